@@ -76,6 +76,29 @@ def test_ucb_makes_the_choices_of_its_definition():
     assert (built_in.played.pulls == plain.played.pulls).all()
 
 
+@pytest.mark.parametrize(("policy", "sign"), [(Elimination, -1), (EliminationAsPrinted, 1)])
+@pytest.mark.parametrize("means", [[0.9, 0.1], [0.05, 0.95, 0.3, 0.8], [0.9, 0.5, 0]], ids=str)
+def test_elimination_makes_the_choices_of_its_definition(policy, sign, means):
+    def by_definition(uniforms):
+        active, totals, pulled = list(range(len(means))), np.zeros(len(means)), []
+        for sweeps in itertools.count(1):
+            for arm in active:
+                if len(pulled) == len(uniforms):
+                    return pulled
+                totals[arm] += uniforms[len(pulled)] < means[arm]
+                pulled.append(arm)
+            radius, average = math.sqrt(2 * math.log(9) / sweeps), totals / sweeps
+            floor = average[active].max() + sign * radius
+            active = [arm for arm in active if average[arm] + radius >= floor]
+
+    played = play(policy, means, 700, 30, T=9).played
+    for column, uniforms in enumerate(np.random.default_rng([0, 0]).random((700, 30)).T):
+        pulled = by_definition(uniforms)
+        arms = range(len(means))
+        assert played.pulls[0, :, column].tolist() == [pulled.count(arm) for arm in arms]
+        assert played.latest[0, :, column].tolist() == [700 - pulled[::-1].index(a) for a in arms]
+
+
 def test_exp3_has_the_regret_of_all_its_paths():
     rewards, step = [[0.9, 0.0], [0.2, 0.6], [1.0, 0.3]], 0.4
     expected = 0.0

@@ -110,26 +110,35 @@ class Elimination(_Averaging):
     def __init__(self, K: int, T: int, batch: Shape = ()) -> None:
         super().__init__(K, batch)
         self.squared_radius = 2 * math.log(T)
-        self.waiting = np.ones(len(self.means), bool)  # for their turn in this sweep
-        self.left = np.full(math.prod(batch), K)
+        self.last = np.full(math.prod(batch), K - 1)  # the active arm that ends a sweep
+        # Outer limits on the active arms' means. Until they are far apart, no arm can be dropped.
+        self.least, self.most = np.full(len(self.last), np.inf), np.full(len(self.last), -np.inf)
 
     def lower(self, mean: Array, radius: Array) -> Array:
         return mean - radius
 
     def choose(self) -> Array:
-        return self.by_arm(self.waiting).argmax(axis=-1)
+        return self.by_arm(self.pulls).argmin(axis=-1)
 
     def observe(self, arm: Array, reward: Array) -> None:
         cell, pulls, mean = self.record(arm, reward)
-        self.means[cell], self.waiting[cell] = mean, False
-        self.left -= 1
-        (swept,) = (self.left == 0).nonzero()
-        if len(swept):
-            cells = self.K * swept + np.arange(self.K)[:, None]
-            means, radius = self.means[cells], np.sqrt(self.squared_radius / pulls.take(swept))
-            active = means + radius >= self.lower(means.max(axis=0), radius)
-            self.means[cells[~active]] = -np.inf
-            self.waiting[cells], self.left[swept] = active, active.sum(axis=0)
+        self.means[cell], radius = mean, np.sqrt(self.squared_radius / pulls)
+        self.least, self.most = np.minimum(self.least, mean), np.maximum(self.most, mean)
+        are_apart = self.least + radius < self.lower(self.most, radius)
+        (due,) = (are_apart & (arm == self.last)).nonzero()
+        if len(due):
+            self._drop_arms(due, radius.take(due))
+
+    def _drop_arms(self, bandits: Array, radius: Array) -> None:
+        """A dropped arm has no mean, and so many pulls that its turn never comes."""
+        arms = np.arange(self.K)[:, None]
+        cells = self.K * bandits + arms
+        means = self.means[cells]
+        self.most[bandits] = best = np.fmax.reduce(means)
+        active = means + radius >= self.lower(best, radius)
+        self.least[bandits] = np.where(active, means, np.inf).min(axis=0)
+        self.last[bandits] = (active * arms).max(axis=0)
+        self.means[cells[~active]], self.pulls[cells[~active]] = np.nan, np.inf
 
 
 @batched

@@ -38,7 +38,7 @@ class Bandit:
     spread: Array = 0.0  # by arm
     switch: Array | None = None  # the rounds in the first of two phases; without it they cycle
 
-    def phase(self, elapsed: int) -> Array:
+    def phase(self, elapsed: Array) -> Array:
         return elapsed % len(self.means) if self.switch is None else elapsed >= self.switch
 
     def rounds(self, steps: int) -> Array:
@@ -46,7 +46,7 @@ class Bandit:
         if self.switch is not None:
             first = np.minimum(self.switch, steps)
             return np.array([first, steps - first])
-        counts = np.bincount(np.arange(steps) % len(self.means), minlength=len(self.means))
+        counts = np.array([len(range(k, steps, len(self.means))) for k in range(len(self.means))])
         return counts.reshape(-1, *[1] * (self.means.ndim - 2))
 
 

@@ -13,7 +13,7 @@ from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup, is_batched
 from tightbound.problems.bandits.instances import Bandit
 
-_BLOCK = 4096  # random numbers drawn at a time
+_BLOCK = 8192  # pulls whose random numbers are drawn, and whose counts are taken, at one time
 
 
 class Policy(Protocol):
@@ -54,35 +54,37 @@ class BanditRun(Run):
         return [(1.0, self)] if is_sure and self.instance.noise is None else None
 
 
-def _uniforms(setup: Setup) -> Iterator[Array]:
-    rounds = max(1, _BLOCK // math.prod(setup.batch))
+def _uniforms(rng: np.random.Generator) -> Iterator[float]:
     while True:
-        block = setup.rng.random((rounds, *setup.batch))
-        yield from block if setup.batch else block.tolist()
+        yield from rng.random(_BLOCK).tolist()
 
 
 def _play_batch(setup: Setup, policy: Any) -> Played:
     """A table is flat, with the phases and arms of each bandit side by side."""
-    bandit, uniforms = setup.instance, _uniforms(setup)
+    bandit, batch = setup.instance, setup.batch
     phases, arms = bandit.means.shape[:2]
-    shape = (*setup.batch, phases, arms)
+    shape, block = (*batch, phases, arms), max(1, _BLOCK // math.prod(batch))
 
     def flat(table: Array) -> Array:
         return np.moveaxis(np.broadcast_to(table, bandit.means.shape), (0, 1), (-2, -1)).ravel()
 
     means, spread, has_spread = flat(bandit.means), flat(bandit.spread), np.ndim(bandit.spread) > 0
     pulls, latest = np.zeros((2, len(means)))
-    first_cell = np.arange(0, len(means), phases * arms).reshape(setup.batch)
-    for elapsed in range(setup.steps):
-        arm = policy.choose()
-        cell = first_cell + (bandit.phase(elapsed) * arms + arm if phases > 1 else arm)
-        np.add.at(pulls, cell, 1.0)
-        latest[cell] = elapsed + 1.0
-        reward = means[cell]
-        if bandit.noise:
-            width = spread[cell] if has_spread else bandit.spread
-            reward = bandit.noise(reward, width, next(uniforms))
-        policy.observe(arm, reward)
+    first_cell = np.arange(0, len(means), phases * arms).reshape(batch)
+    for start in range(0, setup.steps, block):
+        elapsed = np.arange(start, min(start + block, setup.steps)).reshape(-1, *[1] * len(batch))
+        cells = first_cell + bandit.phase(elapsed) * arms
+        uniforms = setup.rng.random(cells.shape if bandit.noise else 0)
+        for row, first_arm in enumerate(cells):
+            arm = policy.choose()
+            cells[row] = cell = first_arm + arm
+            reward = means[cell]
+            if bandit.noise:
+                width = spread[cell] if has_spread else bandit.spread
+                reward = bandit.noise(reward, width, uniforms[row])
+            policy.observe(arm, reward)
+        np.add.at(pulls, cells.ravel(), 1.0)
+        np.maximum.at(latest, cells.ravel(), np.repeat(elapsed + 1.0, first_cell.size))
     return Played(*(np.moveaxis(t.reshape(shape), (-2, -1), (0, 1)) for t in (pulls, latest)))
 
 
@@ -94,7 +96,7 @@ def _play_one(setup: Setup, policy: Policy) -> Played:
                 f"{type(policy).__name__} has no method {method}; "
                 "a policy is a class with choose() and observe(arm, reward)"
             )
-    bandit, uniforms = setup.instance, _uniforms(setup)
+    bandit, uniforms = setup.instance, _uniforms(setup.rng)
     means, arms = bandit.means.tolist(), bandit.means.shape[1]
     spread = np.broadcast_to(bandit.spread, arms).tolist()
     pulls, latest = np.zeros((2, *bandit.means.shape), int).tolist()
