@@ -1,8 +1,10 @@
 """Results and witnesses as JSON. Reading one never executes anything in it."""
 
 import json
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -10,10 +12,11 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.saved import FORMAT, Saved
 
 _S = TypeVar("_S", bound=Saved)
+_adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)  # one takes 25 ms to build
 
 
 def to_json(saved: Saved) -> bytes:
-    return TypeAdapter(type(saved)).dump_json(saved, indent=1) + b"\n"
+    return _adapter(type(saved)).dump_json(saved, indent=1) + b"\n"
 
 
 def read(path: Path, kind: type[_S]) -> _S:
@@ -30,7 +33,7 @@ def read(path: Path, kind: type[_S]) -> _S:
     if version > FORMAT:
         raise ClaimError(f"{path} has format {version}, newer than {FORMAT}; upgrade tightbound")
     try:
-        return TypeAdapter(kind).validate_python(content)
+        return cast("_S", _adapter(kind).validate_python(content))
     except ValidationError as error:
         first = error.errors()[0]
         where = ".".join(map(str, first["loc"]))
