@@ -45,7 +45,7 @@ def search_rate():
         population = climber.populate(structure)
         for _ in range(100):
             population.evolve()
-    return climber.tally.counts.total() / (time.process_time() - started)
+    return climber.tally.counts.sum() / (time.process_time() - started)
 
 
 def test_the_search_against_a_plain_given_loop(benchmark):

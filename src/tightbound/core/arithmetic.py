@@ -53,6 +53,12 @@ def as_float(values: Array) -> Array:
     return values if type(values) is np.float64 else np.asarray(values, float)[()]
 
 
+def filled(values: Array, shape: tuple[int, ...]) -> Array:
+    """The values broadcast to a shape. `np.broadcast_to` is slow even with nothing to do."""
+    values = np.asarray(values)
+    return values if values.shape == shape else np.full(shape, values)
+
+
 def is_exact(values: Array) -> bool:
     """Whether these are rationals or many-digit floats, which NumPy holds as objects."""
     return type(values) is not np.float64 and np.asarray(values).dtype.kind == "O"
@@ -117,7 +123,7 @@ def floor(values: Array) -> Array:
 
 
 def dot(u: Array, v: Array) -> Array:
-    return (u * v).sum(axis=0)
+    return np.add.reduce(u * v, axis=0)
 
 
 def norm(v: Array) -> Array:
@@ -140,7 +146,7 @@ def matvec(matrix: Array, v: Array) -> Array:
 
 def indices(like: Array) -> Array:
     """0, 1, ... along axis 0, shaped to broadcast against `like`."""
-    return np.arange(len(like)).reshape(-1, *[1] * (np.ndim(like) - 1))
+    return np.arange(len(like)).reshape((-1,) + (1,) * (like.ndim - 1))
 
 
 def first_largest(values: Array) -> Array:

@@ -162,7 +162,7 @@ def by_name(spans: Mapping[Any, Any] | None) -> dict[str, Any]:
 
 
 def _declared_symbols(
-    given: ProblemClass, keys: Sequence[object], mentioned: set[sympy.Basic]
+    given: ProblemClass, keys: Sequence[object], mentioned: frozenset[sympy.Basic]
 ) -> dict[str, sympy.Symbol]:
     """The horizon, the class's symbols, and those with a range, by name."""
     of_class = (s for c in given.constants.values() for s in sorted(c.free_symbols, key=str))

@@ -4,9 +4,11 @@ The search supplies them from a point of the unit cube, and a witness from its f
 in range must give an instance that meets the class's assumptions.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from functools import lru_cache
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,20 +20,19 @@ Shape = int | tuple[int, ...]
 Spacing = Literal["uniform", "log", "fraction", "signed", "integer"]
 
 _EDGE = 0.2  # the share of the unit interval spent near each end of a fraction
-_DECADES = 7
+_RATE = math.log(1e7) / _EDGE  # so that each end is approached over seven decades
 
 
 def crowd_ends(u: Array) -> Array:
     """Map [0, 1] onto itself so that both ends are approached on a logarithmic scale."""
     near = np.minimum(u, 1 - u)
-    geometric = 0.1 * 10.0 ** (_DECADES * (near / _EDGE - 1))
-    linear = 0.1 + 0.8 * (near - _EDGE) / (1 - 2 * _EDGE)
-    distance = np.where(near <= 0, 0.0, np.where(near < _EDGE, geometric, linear))
-    return np.where(u < 0.5, distance, 1 - distance)
+    inward = near - _EDGE
+    geometric = 0.1 * np.exp(_RATE * inward) * (near > 0)
+    distance = np.where(inward < 0, geometric, 0.1 + 0.8 / (1 - 2 * _EDGE) * inward)
+    return abs((u >= 0.5) - distance)
 
 
-@dataclass(frozen=True)
-class Knob:
+class Knob(NamedTuple):
     """One named number, or array of numbers, of a family."""
 
     spacing: Spacing
@@ -48,18 +49,21 @@ class Knob:
             case "log":
                 value = low * (high / low) ** u
             case "fraction":
-                value = low + (high - low) * crowd_ends(u)
+                return crowd_ends(u)
             case "signed":
-                value = np.sinh((2 * u - 1) * np.arcsinh(10 * high)) / 10
+                value = np.maximum(np.sinh((2 * u - 1) * math.asinh(10 * high)) / 10, low)
             case "integer":
                 value = np.floor(low + (high - low + 1) * u)
-        return np.clip(value, low, high)
+        return np.minimum(value, high)
 
-    def simplest_unit(self) -> float:
-        grid = np.linspace(0, 1, 1001)
-        if self.spacing == "integer":
-            return (self.simplest - self.low + 0.5) / (self.high - self.low + 1)
-        return float(np.interp(self.simplest, self.from_unit(grid), grid))
+
+@lru_cache(maxsize=4096)
+def simplest_unit(knob: Knob) -> float:
+    """Where on the unit interval the knob takes its simplest value."""
+    if knob.spacing == "integer":
+        return (knob.simplest - knob.low + 0.5) / (knob.high - knob.low + 1)
+    grid = np.linspace(0, 1, 1001)
+    return float(np.interp(knob.simplest, knob.from_unit(grid), grid))
 
 
 @dataclass(frozen=True)
@@ -149,12 +153,13 @@ class Draw:
     def _take(
         self, name: str, spacing: Spacing, low: float, high: float, shape: Shape, simplest: float
     ) -> Array:
+        low, high = float(low), float(high)
         if not low <= high or (spacing == "log" and low <= 0):
             raise ClaimError(
-                f"{name!r} is drawn from {low} to {high}; put the lower end first, "
+                f"{name!r} is drawn from {low:g} to {high:g}; put the lower end first, "
                 "and above 0 for a scale"
             )
-        knob = Knob(spacing, low, high, _tuple(shape), min(max(simplest, low), high))
+        knob = Knob(spacing, low, high, _tuple(shape), min(max(float(simplest), low), high))
         if self.knobs.setdefault(name, knob) != knob:
             raise ClaimError(f"two different draws are called {name!r}; give each its own name")
         value = self.values.get(name)

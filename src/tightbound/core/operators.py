@@ -7,14 +7,14 @@ import numpy as np
 import sympy
 
 from tightbound.core import arithmetic
-from tightbound.core.arithmetic import Array
+from tightbound.core.arithmetic import Array, filled
 from tightbound.core.quantity import Operator, operator, terms_of
 from tightbound.core.rounded import Rounded, multiply
 from tightbound.core.scope import Scope
 
 
 def _errors(v: Rounded) -> Array:
-    return np.broadcast_to(v.error, np.shape(v.value))
+    return filled(v.error, np.shape(v.value))
 
 
 def _sum(scope: Scope, v: Rounded) -> Rounded:

@@ -1,6 +1,7 @@
 """Named quantities and operators: the parts of a claim that come from the instance or the run."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import count
 from numbers import Real
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, cast
@@ -112,11 +113,12 @@ def operator(
     return define
 
 
-def terms_of(*expressions: sympy.Basic) -> set[sympy.Basic]:
+@lru_cache(maxsize=4096)
+def terms_of(*expressions: sympy.Basic) -> frozenset[sympy.Basic]:
     """Every free symbol, quantity and operator call that the expressions depend on."""
     found: set[sympy.Basic] = set()
     for expression in expressions:
         calls = expression.atoms(Operator)
         found |= expression.free_symbols | calls
         found |= terms_of(*(used for call in calls for used in call.uses))
-    return found
+    return frozenset(found)

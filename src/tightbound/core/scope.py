@@ -1,5 +1,6 @@
 """Evaluates SymPy expressions on a run, in any arithmetic, with their rounding error."""
 
+import operator
 from collections.abc import Callable, Mapping
 from functools import cache, reduce
 from typing import TYPE_CHECKING, Any
@@ -49,16 +50,28 @@ class Scope:
         return Rounded(self.arithmetic.ratio(integer, 1), 0.0)
 
     def value(self, expression: sympy.Basic) -> Array:
+        """The value of `evaluate`, which for plain algebra needs no work on the error."""
+        if expression.is_Add or expression.is_Mul:
+            join = operator.add if expression.is_Add else operator.mul
+            return reduce(join, map(self.value, expression.args))
+        if expression.is_Pow:
+            return arithmetic.power(*map(self.value, expression.args))
         return self.evaluate(expression).value
 
     def evaluate(self, expression: sympy.Basic) -> Rounded:
-        if expression not in self._known:
-            kind: type = type(expression)
-            self._known[expression] = _rule_for(kind)(self, expression)
-        return self._known[expression]
+        known = self._known.get(expression)
+        if known is None:
+            known = self._known[expression] = self._compute(expression)
+        return known
+
+    def _compute(self, expression: sympy.Basic) -> Rounded:
+        kind: type = type(expression)
+        return _rule_for(kind)(self, expression)
 
     def holds(self, condition: sympy.Basic, *, within_rounding: bool = False) -> Array:
         """Whether a condition is met; `within_rounding` gives a closed boundary the benefit."""
+        if isinstance(condition, sympy.Rel):
+            return self._relation_holds(condition, within_rounding)
         if condition in (sympy.true, sympy.false):
             return np.bool_(bool(condition))
         if isinstance(condition, sympy.And | sympy.Or):
@@ -67,19 +80,19 @@ class Scope:
             return reduce(join, parts)
         if isinstance(condition, sympy.Not):
             return np.logical_not(self.holds(condition.args[0]))
-        if not isinstance(condition, sympy.Rel):
-            return self.holds(condition.to_nnf(), within_rounding=within_rounding)
-        left, right = self.evaluate(condition.lhs), self.evaluate(condition.rhs)
-        difference, error = as_float(left.value - right.value), left.error + right.error
-        slack = error if within_rounding else 0.0
-        return {
-            "==": abs(difference) <= error,
-            "!=": abs(difference) > error,
-            "<=": difference <= slack,
-            ">=": difference >= -slack,
-            "<": difference < 0,
-            ">": difference > 0,
-        }[condition.rel_op]
+        return self.holds(condition.to_nnf(), within_rounding=within_rounding)
+
+    def _relation_holds(self, relation: sympy.Rel, within_rounding: bool) -> Array:
+        left, right = self.evaluate(relation.lhs), self.evaluate(relation.rhs)
+        difference = as_float(left.value - right.value)
+        if relation.rel_op == "==":
+            return abs(difference) <= left.error + right.error
+        if relation.rel_op == "!=":
+            return abs(difference) > left.error + right.error
+        excess = difference if relation.rel_op[0] == "<" else -difference
+        if relation.rel_op in ("<", ">"):
+            return excess < 0
+        return excess <= (left.error + right.error if within_rounding else 0.0)
 
 
 Rule = Callable[[Scope, Any], Rounded]
@@ -158,8 +171,8 @@ def _function(function: Callable[[Array], Array]) -> Rule:
 
 def _power(scope: Scope, expression: sympy.Pow) -> Rounded:
     base, exponent = map(scope.evaluate, expression.args)
-    value = arithmetic.power(base.value, exponent.value)
-    error = spread(lambda b: b ** as_float(exponent.value), base)
+    value, degree = arithmetic.power(base.value, exponent.value), as_float(exponent.value)
+    error = spread(lambda b: b**degree, base)
     if not expression.exp.is_Rational:
         error = error + spread(lambda e: as_float(base.value) ** e, exponent)
     return Rounded(value, error + scope.eps * abs(as_float(value)))

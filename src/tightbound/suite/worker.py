@@ -1,5 +1,6 @@
 """The inside of a sandbox: runs the tasks that its parent sends."""
 
+import gc
 import os
 import pickle
 import shutil
@@ -92,6 +93,7 @@ class Parent:
 
 def serve(scratch: Path) -> None:
     parent = Parent(scratch)
+    gc.freeze()  # or each full collection would walk through all of SymPy
     with (scratch / "running").open("r+b", buffering=0) as note:
         while True:
             task, limits = parent.inbox.get()

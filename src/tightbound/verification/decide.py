@@ -66,7 +66,7 @@ def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResul
     except RunError as error:
         result = failure(judge, str(error), error.example)
     tally = climber.tally
-    result.instances = max(result.instances, tally.counts[Status.EVIDENCE])
+    result.instances = max(result.instances, int(tally.counts[Status.EVIDENCE]))
     result.covered, result.families = tally.covered, sorted(filter(None, tally.families))
     # The largest of many noisy means is too large.
     if tally.ratio > -math.inf and not theorem.exists and not is_sampled:

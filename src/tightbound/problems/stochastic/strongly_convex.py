@@ -68,8 +68,9 @@ class _StronglyConvex(FunctionClass):
 
 def _longest_gradient(run: Path) -> Array:
     def compute() -> Array:
-        points = [run.x, *(x for x, _ in run.queries[: run.asked[run.steps]])]
-        return sqrt(np.max([dot(g, g) for g in map(run.f.grad, points)], axis=0))
+        asked, is_exact = run.queries[: run.asked[run.steps]], len(run.f.noise.law) == 1
+        gradients = [run.f.grad(run.x), *(g if is_exact else run.f.grad(x) for x, g in asked)]
+        return sqrt(np.max([dot(g, g) for g in gradients], axis=0))
 
     return run.remember(("longest gradient", run.steps), compute)
 

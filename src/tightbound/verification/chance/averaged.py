@@ -19,7 +19,10 @@ class Averaged(Scope):
         super().__init__(scope.at, scope.arithmetic, scope.run)
         self.outcomes = [(p, Scope(run.at, scope.arithmetic, run)) for p, run in outcomes]
 
-    def evaluate(self, expression: sympy.Basic) -> Rounded:
+    def value(self, expression: sympy.Basic) -> Array:
+        return self.evaluate(expression).value
+
+    def _compute(self, expression: sympy.Basic) -> Rounded:
         terms = (
             multiply(Rounded(p, self.allowance * as_float(p)), scope.evaluate(expression), self.eps)
             for p, scope in self.outcomes

@@ -1,5 +1,6 @@
 """Many runs of the same examples, and what they say about a claim."""
 
+import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -46,6 +47,8 @@ class Sample(NamedTuple):
 
 
 def joined(samples: Sequence[Sample], axis: int = -1) -> Sample:
+    if len(samples) == 1:
+        return samples[0]
     entries = max(len(sample.excess) for sample in samples)
     return Sample(
         *(
@@ -58,14 +61,18 @@ def joined(samples: Sequence[Sample], axis: int = -1) -> Sample:
 def standard_error(values: Array) -> Array:
     runs = values.shape[-1]
     # Centring first makes it exactly zero where all are equal.
-    return np.nan_to_num(
-        (values - values[..., :1]).std(axis=-1) / np.sqrt(max(runs - 1, 1)), nan=0.0, posinf=0.0
-    )
+    return _finite((values - values[..., :1]).std(axis=-1) / math.sqrt(max(runs - 1, 1)))
+
+
+def _finite(values: Array) -> Array:
+    return np.where(np.isfinite(values), values, 0.0)[()]
 
 
 def by_mean(sample: Sample, has_ratio: bool, caution: float = CAUTION) -> Reading:
     """Each example's reading, from the means of its runs."""
     entries = _entries(sample, has_ratio, caution)
+    if len(entries.score) == 1:
+        return entries.select(0)
     worst = np.where(entries.status == Status.UNDEFINED, np.inf, entries.score).argmax(axis=0)
     return Reading(*(np.take_along_axis(field, worst[None], axis=0)[0] for field in entries))
 
@@ -93,10 +100,12 @@ def _entries(sample: Sample, has_ratio: bool, caution: float) -> Reading:
     )
     is_upper = sample.sign[..., 0] > 0
     small, large = np.where(is_upper, measured, bound), np.where(is_upper, bound, measured)
-    error = np.nan_to_num(large + excess - small, nan=0.0, posinf=0.0, neginf=0.0)
+    error = _finite(large + excess - small)
     size = abs(large) if has_ratio else (abs(sample.measured) + abs(sample.bound)).mean(axis=-1)
     score = (excess - caution * standard_error(sample.excess)) / (size + abs(error) + _TINY)
-    score = np.where(np.isinf(excess), np.sign(excess) * _HUGE, np.nan_to_num(score, nan=-_HUGE))
+    if not np.isfinite(score).all():
+        score = np.nan_to_num(score, nan=-_HUGE)
+        score = np.where(np.isinf(excess), np.sign(excess) * _HUGE, score)
 
     status = np.where((sample.status == Status.BLURRED).all(axis=-1), Status.BLURRED, 0)
     status = np.where(sample.ceiling.max(axis=-1) <= 0, Status.VACUOUS, status)

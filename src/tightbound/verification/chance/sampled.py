@@ -206,7 +206,7 @@ class SampledJudge(RepeatingJudge):
     def width(self, example: Example, entries: float) -> int:
         """How many runs go in one batch."""
         each = self._entries(steps_of(self.theorem, example.sizes), example.sizes)
-        return int(np.clip(entries // each, _NARROWEST, _WIDEST))
+        return int(min(max(entries // each, _NARROWEST), _WIDEST))
 
     def price(self, example: Example, runs: int) -> float:
         """The modelled time of so many runs."""
@@ -227,7 +227,7 @@ class SampledJudge(RepeatingJudge):
         if not self.trial.batched:
             return 8, 1 if steps > 100 else 8 if self.is_probability else 2
         columns = max(_ENTRIES_IN_SEARCH // self._entries(steps, sizes), _NARROWEST)
-        runs = int(np.clip(columns // 32, 2, 64 if self.is_probability else 6))
+        runs = int(min(max(columns // 32, 2), 64 if self.is_probability else 6))
         return int(min(columns // runs, 32 if self.is_probability else 64)), runs
 
     def _entries(self, steps: int, sizes: Mapping[str, int]) -> float:

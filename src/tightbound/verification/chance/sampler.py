@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float
+from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float, filled
 from tightbound.core.claims import AtLeast, Equal
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
@@ -158,9 +158,7 @@ class Sampler(Trial):
             # Only a test needs the floor. Raised to it, an exact 0 ≤ 0 would lead the climb.
             excess = excess if isinstance(scope, Averaged) else np.maximum(excess, floor)
             fields = (measured, bound, sign, excess, floor, ceiling, reading.score, reading.status)
-            return Sample(
-                *(np.broadcast_to(f, shape).reshape(-1, *batch) for f in (*fields, outcomes))
-            )
+            return Sample(*(filled(f, shape).reshape(-1, *batch) for f in (*fields, outcomes)))
 
         if isinstance(claim, Equal):
             return joined([towards(1, low, high), towards(-1, -high, -low)], axis=0)

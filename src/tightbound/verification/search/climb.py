@@ -45,10 +45,13 @@ class Climber:
         self.spent = 0.0
         self._alarmed: set[tuple[object, ...]] = set()
 
-    def score(self, structure: Structure, cube: Array) -> Array:
+    def read(self, structure: Structure, cube: Array) -> tuple[Example, Reading]:
         examples = self.space.examples(structure, cube, int(self.rng.integers(2**31)))
         self.spent += self.cost(structure, cube.shape[1])
-        return self.observe(structure, cube, examples, self.judge.read(examples))
+        return examples, self.judge.read(examples)
+
+    def score(self, structure: Structure, cube: Array) -> Array:
+        return self.observe(structure, cube, *self.read(structure, cube))
 
     def cost(self, structure: Structure, count: int) -> float:
         return self.judge.cost(structure.steps, structure.sizes, count)
@@ -60,7 +63,7 @@ class Climber:
         self, structure: Structure, cube: Array, examples: Example, reading: Reading
     ) -> Array:
         """Record a reading and return its scores. An alarm that is not confirmed is struck out."""
-        alarms = np.flatnonzero(reading.score > 0)
+        alarms = (reading.score > 0).nonzero()[0]
         if self.stops and len(alarms):
             ranked = alarms[np.argsort(-reading.score[alarms], kind="stable")]
             # Ties that rounding breaks may raise many alarms, and must not hide a sturdy one.

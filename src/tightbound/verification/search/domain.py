@@ -93,24 +93,27 @@ End = tuple[Array, Array]  # its value, and whether it is open
 
 
 def _tightest(ends: list[End], pick: np.ufunc) -> End:
+    if len(ends) == 1:
+        return ends[0]
     value = reduce(pick, (end for end, _ in ends))
     return value, reduce(np.logical_or, (is_open & (end == value) for end, is_open in ends))
 
 
 def _above(end: End, u: Array) -> Array:
     low, is_open = end
-    offset = 10.0 ** (_DECADES * (2 * u - 1))
+    offset = 10.0 ** (2 * _DECADES * u - _DECADES)
     # Above a positive end it is the quotient that matters, as in L >= mu.
-    offset = np.where(low > 0, low * offset**2, offset)
-    return low + np.where((u <= 0) & ~np.asarray(is_open), 0.0, offset)
+    if np.count_nonzero(low > 0):
+        offset = np.where(low > 0, low * offset**2, offset)
+    return low + np.where((u > 0) | is_open, offset, 0.0)
 
 
 def _between(lower: End, upper: End, u: Array) -> Array:
     (low, open_low), (high, open_high) = lower, upper
-    u = np.clip(u, np.where(open_low, _INSIDE, 0), np.where(open_high, 1 - _INSIDE, 1))
-    wide = (low > 0) & (high > 100 * low)
-    geometric = low * (high / np.where(wide, low, high + (high == 0))) ** u
-    value = np.where(wide, geometric, low + (high - low) * crowd_ends(u))
+    u = np.minimum(np.maximum(u, _INSIDE * open_low), 1 - _INSIDE * open_high)
+    value, wide = low + (high - low) * crowd_ends(u), (low > 0) & (high > 100 * low)
+    if np.count_nonzero(wide):
+        value = np.where(wide, low * (high / np.where(wide, low, high + (high == 0))) ** u, value)
     return np.where(u >= 1, high, np.minimum(value, high))
 
 

@@ -11,6 +11,7 @@ Objective = Callable[[Structure, Array], Array]
 
 _PATIENCE = 8  # generations without progress, for a population of 96
 _PROGRESS = 1e-6
+_SHARES = (0.14, 0.26, 0.6)  # of a generation: redrawn from the best, nudged from it, differential
 
 
 def sample(structure: Structure, count: int, rng: np.random.Generator) -> Array:
@@ -19,15 +20,12 @@ def sample(structure: Structure, count: int, rng: np.random.Generator) -> Array:
     Worst cases are rarely generic: they have equal entries, zeros and values at a limit.
     """
     group, groups = structure.group, len(structure.shapes)
-    noise = rng.random((len(group), count))
-    constant = rng.random((groups, count))[group]
-    plainness = rng.uniform(0.05, 0.6, count)
-    is_simplest = (rng.random((groups, count)) < plainness)[group]
-    mode = rng.random((groups, count))[group]
-    varied = np.select(
-        [mode < 0.6, mode < 0.8, mode < 0.9], [noise, constant, noise.round()], constant.round()
-    )
-    return np.where(is_simplest, structure.simplest[:, None], varied)
+    constant, plain, mode = rng.random((3, groups, count))
+    is_simplest = plain < 0.05 + 0.55 * rng.random(count)
+    is_constant, is_extreme = mode > 0.7, (mode > 0.6) & (mode < 0.8)
+    cube = np.where(is_constant[group], constant[group], rng.random((len(group), count)))
+    cube = np.where(is_extreme[group], np.rint(cube), cube)
+    return np.where(is_simplest[group], structure.simplest[:, None], cube)
 
 
 class Population:
@@ -64,45 +62,49 @@ class Population:
         if not len(self.cube):  # nothing to vary, but a noisy score is worth another look
             self.scores = self._objective(self.structure, self.cube)
             return
-        before = self.score
-        local = self._rng.random(self.count) < 0.4
-        trial = np.clip(np.where(local, self._near_best(), self._differential()), 0, 1)
-        scores = self._objective(self.structure, trial)
+        before, members = self.score, self._rng.permutation(self.count)
+        redrawn, nudged, _ = self._rng.multinomial(self.count, _SHARES)
+        local = redrawn + nudged
+        trial = np.hstack([self._near_best(redrawn, nudged), self._differential(members[local:])])
+        trial = trial.clip(0, 1)
+        scores, held = self._objective(self.structure, trial), self.scores[members]
+        better = scores >= held
         # Variations on the best replace only the weaker half, so the rest keeps its diversity.
-        open_to = ~local | (self.scores <= np.median(self.scores)) | (scores > before)
-        better = (scores >= self.scores) & open_to
-        self.cube = np.where(better, trial, self.cube)
-        self.scores = np.where(better, scores, self.scores)
+        median = np.sort(held)[(self.count - 1) // 2]
+        better[:local] &= (held[:local] <= median) | (scores[:local] > before)
+        replaced = members[better]
+        self.cube[:, replaced], self.scores[replaced] = trial[:, better], scores[better]
         # Progress is a share of the way that is left to a counterexample, or of the way come.
         needed = _PROGRESS * min(abs(before), abs(1 + before)) + 1e-13
         self._idle = 0 if self.score - before > needed else self._idle + 1
 
-    def _differential(self) -> Array:
+    def _differential(self, members: Array) -> Array:
         """Current-to-best/1, with crossover that keeps or replaces whole knobs."""
-        rng, cube, count = self._rng, self.cube, self.count
-        elite = np.argsort(-self.scores, kind="stable")[
-            rng.integers(max(count // 8, 1), size=count)
-        ]
-        a, b = rng.integers(count, size=(2, count))
-        weight = rng.uniform(0.3, 1, count)
-        mutant = cube + weight * (cube[:, elite] - cube + cube[:, a] - cube[:, b])
-        return np.where(self._some_knobs(rng.uniform(0.3, 1.2, count)), mutant, cube)
+        count, elite = len(members), max(self.count // 8, 1)
+        weight, crossover, *picks = self._rng.random((5, count))
+        rank, a, b = (np.array([[elite], [self.count], [self.count]]) * picks).astype(int)
+        leaders = np.argsort(-self.scores, kind="stable")[rank]
+        own, leading, at_a, at_b = (self.cube.take(c, axis=1) for c in (members, leaders, a, b))
+        step = (0.3 + 0.7 * weight) * (leading - own + at_a - at_b)
+        crossed = self._some(len(self.structure.shapes), 0.3 + 0.9 * crossover, count)
+        return own + crossed[self.structure.group] * step
 
-    def _near_best(self) -> Array:
+    def _near_best(self, redrawn: int, nudged: int) -> Array:
         """The best point with a knob or an entry redrawn, or nudged on any scale."""
-        rng, count, size = self._rng, self.count, len(self.cube)
+        rng, group, count = self._rng, self.structure.group, redrawn + nudged
+        size, groups = len(group), len(self.structure.shapes)
         best = self.cube[:, self.scores.argmax(), None]
-        together = rng.standard_normal((len(self.structure.shapes), count))[self.structure.group]
-        direction = np.where(rng.random(count) < 0.5, together, rng.standard_normal((size, count)))
-        nudged = best + direction * 10 ** rng.uniform(-3.5, -0.3, count)
-        moved = np.where(rng.random(count) < 0.35, sample(self.structure, count, rng), nudged)
-        few_entries = rng.random((size, count)) < 1 / size
-        few_entries[rng.integers(size, size=count), np.arange(count)] = True
-        few_knobs = self._some_knobs(1 / len(self.structure.shapes))
-        return np.where(np.where(rng.random(count) < 0.3, few_entries, few_knobs), moved, best)
+        scale, coin = rng.random((2, nudged))
+        together = rng.standard_normal((groups, nudged))[group]
+        direction = np.where(coin < 0.5, together, rng.standard_normal((size, nudged)))
+        nearby = best + direction * 10 ** (3.2 * scale - 3.5)
+        moved = np.hstack([sample(self.structure, redrawn, rng), nearby])
+        entries, knobs = self._some(size, 1 / size, count), self._some(groups, 1 / groups, count)
+        return np.where(np.where(rng.random(count) < 0.3, entries, knobs[group]), moved, best)
 
-    def _some_knobs(self, chance: Array) -> Array:
-        groups = len(self.structure.shapes)
-        chosen = self._rng.random((groups, self.count)) < chance
-        chosen[self._rng.integers(groups, size=self.count), np.arange(self.count)] = True
-        return chosen[self.structure.group]
+    def _some(self, rows: int, chance: Array, count: int) -> Array:
+        """A mask in which each column has one row for sure, and the others by chance."""
+        draws = self._rng.random((rows + 1, count))
+        chosen = draws[1:] < chance
+        chosen[(rows * draws[0]).astype(int), np.arange(count)] = True
+        return chosen

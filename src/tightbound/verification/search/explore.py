@@ -7,38 +7,41 @@ import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.errors import NoSuchExample
 
+from tightbound.core.arithmetic import Array
 from tightbound.verification.search.climb import Climber, Found
+from tightbound.verification.search.space import Structure
 from tightbound.verification.search.strategies import Sketch, sketches
 from tightbound.verification.trials.trial import RunError
 
 _MOST_SHRINKS = 60
 
 
+class _Enough(BaseException):
+    """Ends Hypothesis's run. It would take an `Exception` for a failure to shrink."""
+
+
 def explore(climber: Climber, examples: int, budget: float) -> None:
     """Raises the smallest `Found` or `RunError` that Hypothesis reaches."""
-    outcomes: dict[Sketch, Exception | None] = {}
+    tried: dict[Sketch, bool] = {}
+    outcomes: dict[Sketch, Exception] = {}
     end, most = climber.spent + budget, examples
-    count = 24 if climber.judge.trial.batched else 2
+    is_batched = climber.judge.trial.batched
 
     def fails(sketch: Sketch) -> bool:
         nonlocal most, end
-        # Past the budget an unseen sketch counts as passing, which ends the shrinking.
-        if sketch not in outcomes and len(outcomes) < most and climber.spent < end:
-            is_first = not any(outcomes.values())
-            outcome = outcomes[sketch] = attempt(sketch)
-            if is_first and outcome:
-                most, end = len(outcomes) + _MOST_SHRINKS, climber.spent + budget
-            if outcome and not (climber.shrinks and _is_worth_shrinking(outcome)):
-                most = 0
-        return outcomes.get(sketch) is not None
-
-    def attempt(sketch: Sketch) -> Exception | None:
-        try:
-            if (structure := sketch.structure(climber.space)) is not None:
-                climber.score(structure, sketch.cube(structure, count))
-        except Exception as outcome:  # Hypothesis would run it again, and call noise flaky
-            return outcome
-        return None
+        if sketch in tried:
+            return tried[sketch]
+        if len(tried) >= most or climber.spent >= end:
+            raise _Enough
+        # Exact arithmetic is slow, so while an example shrinks it need only seem to fail.
+        if is_batched and any(isinstance(outcome, Found) for outcome in outcomes.values()):
+            return tried.setdefault(sketch, _seems_to_fail(climber, sketch))
+        if outcome := _attempt(climber, sketch):
+            if not outcomes:
+                most, end = len(tried) + 1 + _MOST_SHRINKS, climber.spent + budget
+            outcomes[sketch] = outcome
+            most = most if climber.shrinks and _is_worth_shrinking(outcome) else 0
+        return tried.setdefault(sketch, outcome is not None)
 
     # Every setting is explicit, since Hypothesis changes its defaults when CI is set.
     settings = hypothesis.settings(
@@ -53,11 +56,33 @@ def explore(climber: Climber, examples: int, budget: float) -> None:
         verbosity=Verbosity.quiet,
     )
     random = Random(int(climber.rng.integers(2**63)))
-    with suppress(NoSuchExample):
-        smallest = hypothesis.find(sketches(climber.space), fails, settings=settings, random=random)
-        outcome = outcomes[smallest]
-        assert outcome is not None
-        raise outcome
+    with suppress(NoSuchExample, _Enough):
+        hypothesis.find(sketches(climber.space), fails, settings=settings, random=random)
+    # Sketches compare as Hypothesis ranks them: by their integers, in the order of drawing.
+    for sketch in sorted(filter(tried.get, tried)):
+        if outcome := outcomes.get(sketch) or _attempt(climber, sketch):
+            raise outcome
+
+
+def _points(climber: Climber, sketch: Sketch) -> tuple[Structure, Array] | None:
+    structure, count = sketch.structure(climber.space), 24 if climber.judge.trial.batched else 2
+    return None if structure is None else (structure, sketch.cube(structure, count))
+
+
+def _attempt(climber: Climber, sketch: Sketch) -> Exception | None:
+    try:
+        if points := _points(climber, sketch):
+            climber.score(*points)
+    except Exception as outcome:  # Hypothesis would run it again, and call noise flaky
+        return outcome
+    return None
+
+
+def _seems_to_fail(climber: Climber, sketch: Sketch) -> bool:
+    with suppress(Exception):  # a counterexample is in hand, and is worth more than an error
+        if points := _points(climber, sketch):
+            return bool(climber.read(*points)[1].score.max() > 0)
+    return False
 
 
 def _is_worth_shrinking(outcome: Exception) -> bool:

@@ -4,11 +4,12 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.draw import Draw, Knob, Size, fit
+from tightbound.core.draw import Draw, Knob, Size, fit, simplest_unit
 from tightbound.core.errors import ClaimError, UnsuitableError
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
@@ -66,15 +67,17 @@ class Structure:
 
     @cached_property
     def simplest(self) -> Array:
-        units = [0.5] * len(self.symbols) + [k.simplest_unit() for k in self.knobs.values()]
+        units = [0.5] * len(self.symbols) + [*map(simplest_unit, self.knobs.values())]
         return np.array(units)[self.group]
 
+    @cached_property
+    def _rows(self) -> list[slice]:
+        ends = accumulate(map(math.prod, self.shapes.values()), initial=0)
+        return [slice(*pair) for pair in pairwise(ends)]
+
     def split(self, cube: Array) -> dict[str, Array]:
-        pieces, start = {}, 0
-        for name, shape in self.shapes.items():
-            end = start + math.prod(shape)
-            pieces[name], start = cube[start:end].reshape(shape + cube.shape[1:]), end
-        return pieces
+        batch, places = cube.shape[1:], zip(self.shapes.items(), self._rows, strict=True)
+        return {name: cube[rows].reshape(shape + batch) for (name, shape), rows in places}
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +88,8 @@ class Point:
 
     def moved_to(self, structure: Structure) -> "Point":
         """The nearest point of another structure: coordinates carry over by name."""
+        if [*structure.shapes.items()] == [*self.structure.shapes.items()]:
+            return Point(structure, self.cube, self.seed)
         known, simplest = self.structure.split(self.cube), structure.split(structure.simplest)
         pieces = [
             fit(known.get(name), plain.shape, plain.flat[0] if plain.size else 0).ravel()
@@ -102,6 +107,7 @@ class Space:
         self.domains = domains(theorem)
         self.whole = [name for name in self.domains if theorem.symbols[name].is_integer]
         self.real = tuple(name for name in self.domains if name not in self.whole)
+        self._constants: dict[tuple[int, ...], dict[str, Array]] = {}
 
     @cached_property
     def horizons(self) -> Size | None:
@@ -130,9 +136,8 @@ class Space:
             for name in self.whole:
                 sizes[name] = choose(name, self.domains[name].whole_numbers(sizes))
             steps = steps_of(self.theorem, sizes)
-            symbols = self._symbols(sizes, dict.fromkeys((f"@{name}" for name in self.real), 0.5))
             draw = Draw(sizes, {}, steps=steps, choose=choose)
-            constants = constants_of(self.theorem, Scope({**sizes, **symbols}))
+            constants = self._middling_constants(sizes)
             self.theorem.given.build(family, draw, **constants)
         except UnsuitableError:
             return None
@@ -151,6 +156,13 @@ class Space:
 
     def example(self, point: Point) -> Example:
         return self.examples(point.structure, point.cube, point.seed)
+
+    def _middling_constants(self, whole: Mapping[str, int]) -> dict[str, Array]:
+        key = tuple(whole.values())
+        if key not in self._constants:
+            symbols = self._symbols(whole, {f"@{name}": 0.5 for name in self.real})
+            self._constants[key] = constants_of(self.theorem, Scope({**whole, **symbols}))
+        return self._constants[key]
 
     def _symbols(self, whole: Mapping[str, int], units: Mapping[str, Array]) -> dict[str, Array]:
         values: dict[str, Array] = {}

@@ -1,7 +1,6 @@
 """What a search has seen."""
 
 import math
-from collections import Counter
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,7 @@ class Record(NamedTuple):
 
 class Tally:
     def __init__(self) -> None:
-        self.counts: Counter[Status] = Counter()
+        self.counts = np.zeros(len(Status), int)  # by status
         self.ratio = -math.inf
         self.covered: dict[str, tuple[float, float]] = {}
         self.families: set[str] = set()
@@ -34,26 +33,29 @@ class Tally:
 
     def add(self, structure: Structure, cube: Array, examples: Example, reading: Reading) -> None:
         status = np.asarray(reading.status, int)
-        for kind, count in zip(Status, np.bincount(status, minlength=len(Status)), strict=True):
-            self.counts[kind] += int(count)
-        undefined = np.flatnonzero(status == Status.UNDEFINED)
-        if len(undefined) and self.undefined is None:
-            self.undefined = examples.select(undefined[0])
-        evidence = status == Status.EVIDENCE
-        if not evidence.any():
+        counts = np.bincount(status, minlength=len(self.counts))
+        self.counts += counts
+        if counts[Status.UNDEFINED] and self.undefined is None:
+            self.undefined = examples.select(np.argmax(status == Status.UNDEFINED))
+        if not counts[Status.EVIDENCE]:
             return
+        evidence = status == int(Status.EVIDENCE)
         self.families.add(structure.family)
         self.ratio = float(np.fmax.reduce(reading.ratio, initial=self.ratio))
-        seen: dict[str, Array] = {name: v[evidence] for name, v in examples.symbols.items()}
+        if examples.symbols:
+            seen = np.array([*examples.symbols.values()]).compress(evidence, axis=1)
+            for name, *ends in zip(examples.symbols, seen.min(1), seen.max(1), strict=True):
+                self._cover(name, *ends)
         for name, size in structure.ranges.items():
             if not size.is_choice:
-                seen[name] = np.array(structure.sizes[name])
-        for name, values in seen.items():
-            low, high = self.covered.get(name, (math.inf, -math.inf))
-            self.covered[name] = (min(low, float(values.min())), max(high, float(values.max())))
+                self._cover(name, structure.sizes[name], structure.sizes[name])
         column = np.where(evidence, reading.score, -np.inf).argmax()
         champion = self.champions.get(structure.horizon)
         if champion is None or reading.score[column] > champion.reading.score:
             point = Point(structure, cube[:, column].copy(), examples.seed)
             record = Record(point, examples.select(column), reading.select(column))
             self.champions[structure.horizon] = record
+
+    def _cover(self, name: str, least: float, most: float) -> None:
+        low, high = self.covered.get(name, (math.inf, -math.inf))
+        self.covered[name] = (min(low, float(least)), max(high, float(most)))

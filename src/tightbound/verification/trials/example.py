@@ -20,12 +20,9 @@ class Example:
 
     def select(self, columns: Array) -> "Example":
         """One example of a batch by its index, or a smaller batch by an array of them."""
-        return replace(
-            self,
-            symbols={name: value[..., columns][()] for name, value in self.symbols.items()},
-            values={name: value[..., columns][()] for name, value in self.values.items()},
-            batch=np.shape(columns),
-        )
+        symbols = {name: value[..., columns][()] for name, value in self.symbols.items()}
+        values = {name: value[..., columns][()] for name, value in self.values.items()}
+        return Example(self.family, self.sizes, symbols, values, self.seed, np.shape(columns))
 
     def at_horizon(self, horizon: int) -> "Example":
         return replace(self, sizes={**self.sizes, "T": horizon})

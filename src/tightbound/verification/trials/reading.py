@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightbound.core.arithmetic import EPS, Array, as_float
+from tightbound.core.arithmetic import EPS, Array, as_float, filled
 from tightbound.core.claims import AtLeast, Equal
 from tightbound.core.quantity import Quantity
 from tightbound.core.scope import Scope
@@ -66,27 +66,46 @@ def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
         excess = abs(excess) if isinstance(claim, Equal) else excess
         size = error / max(scope.allowance, EPS) + abs(measured) + abs(bound)
         score, ratio = (excess - error) / (size + 1 / _HUGE), np.nan
+
+    status = np.zeros(np.shape(score), int)
+    if has_ratio:
+        status = _marked(status, (abs(bound) < error) & (bound != 0), Status.BLURRED)
+    status = _marked(status, _is_trivial(theorem, scope, bound), Status.VACUOUS)
+    reading = Reading(measured, bound, error, score, ratio, status)
+    if not np.isfinite(excess + score).all():
+        reading = _beyond_floats(reading, excess, right.error, has_ratio)
+    return _worst_entry(_with_status_heeded(reading, admitted), scope.run.setup.batch)
+
+
+def _marked(status: Array, where: Array, mark: Status) -> Array:
+    return np.where(where, int(mark), status)  # NumPy is slow to convert an enum
+
+
+def _beyond_floats(reading: Reading, excess: Array, bound_error: Array, has_ratio: bool) -> Reading:
+    """Give a meaning to overflows and NaNs."""
+    measured, bound, error, score, ratio, status = reading
     infinite = np.isinf(excess)
     score = np.where(infinite, np.sign(excess) * _HUGE, np.where(np.isnan(score), -_HUGE, score))
     ratio = np.where(infinite & (excess > 0) & has_ratio, np.inf, ratio)
-
-    status = np.where(has_ratio & (abs(bound) < error) & (bound != 0), Status.BLURRED, 0)
-    status = np.where(
-        (excess == -np.inf) | _is_trivial(theorem, scope, bound), Status.VACUOUS, status
-    )
-    status = np.where(score > 0, Status.EVIDENCE, status)
-    status = np.where(np.isnan(excess), Status.UNDEFINED, status)
+    status = _marked(status, excess == -np.inf, Status.VACUOUS)
+    status = _marked(status, np.isnan(excess), Status.UNDEFINED)
     # Where both sides outgrow floats, it means nothing that one of them overflowed first.
-    outgrown = ~(abs(measured) < _VAST) & (np.fmax(abs(bound), right.error) >= _VAST)
+    outgrown = ~(abs(measured) < _VAST) & (np.fmax(abs(bound), bound_error) >= _VAST)
     outgrown &= ~np.isfinite(excess)
-    status, score = np.where(outgrown, Status.BLURRED, status), np.where(outgrown, -_HUGE, score)
-    status = np.where(admitted, status, Status.EXCLUDED)
-    # A vacuous instance still leads the climb towards one where the bound bites.
-    score = np.where((status == Status.EXCLUDED) | (status == Status.UNDEFINED), -np.inf, score)
-    ratio = np.where(status == Status.EVIDENCE, ratio, np.nan)
-    return _worst_entry(
-        Reading(measured, bound, error, score, ratio, status), scope.run.setup.batch
+    score = np.where(outgrown, -_HUGE, np.where(np.isnan(excess), -np.inf, score))
+    return Reading(measured, bound, error, score, ratio, _marked(status, outgrown, Status.BLURRED))
+
+
+def _with_status_heeded(reading: Reading, admitted: Array) -> Reading:
+    """A vacuous instance keeps its score, and so leads the climb to one where the bound bites."""
+    measured, bound, error, score, ratio, status = reading
+    if not status.any() and np.all(admitted):
+        return reading
+    status = _marked(
+        _marked(status, score > 0, Status.EVIDENCE), np.logical_not(admitted), Status.EXCLUDED
     )
+    score, ratio = np.where(admitted, score, -np.inf), np.where(status, np.nan, ratio)
+    return Reading(measured, bound, error, score, ratio, status)
 
 
 def _is_trivial(theorem: Theorem, scope: Scope, bound: Array) -> Array:
@@ -100,10 +119,11 @@ def _is_trivial(theorem: Theorem, scope: Scope, bound: Array) -> Array:
 
 def _worst_entry(reading: Reading, batch: tuple[int, ...]) -> Reading:
     """A claim between vectors is as bad as its worst entry."""
-    if np.shape(reading.score) == batch == ():
+    shape = np.shape(reading.score)
+    if shape == batch == ():
         return Reading(*(np.asarray(field)[()] for field in reading))
-    shape = np.broadcast_shapes(np.shape(reading.score), batch)
-    fields = Reading(*(np.broadcast_to(field, shape) for field in reading))
+    shape = shape if shape == batch else np.broadcast_shapes(shape, batch)
+    fields = Reading(*(filled(field, shape) for field in reading))
     if shape == batch:
         return fields
     flat = Reading(*(field.reshape(-1, *batch) for field in fields))

@@ -8,7 +8,7 @@ from functools import reduce
 import numpy as np
 import sympy
 
-from tightbound.core.arithmetic import FLOAT, Arithmetic, Array
+from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, filled
 from tightbound.core.blame import cause_of
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError, UnsuitableError
@@ -92,6 +92,8 @@ class Trial:
             and T not in terms_of(*formulas, *given.constants.values())
             and (theorem.steps - T).is_number
         )
+        # Parameters may use quantities of the instance, which a run of no steps can supply.
+        self._asks_instance = any(isinstance(s, Quantity) for f in formulas for s in f.free_symbols)
         self._audits = AuditSchedule(given)
         hypotheses = theorem.hypotheses
         self._on_run = [c for c in hypotheses if reads_run(c, theorem)]
@@ -101,7 +103,7 @@ class Trial:
     def admits(self, example: Example) -> Array:
         """Whether the symbols meet the hypotheses."""
         met = _all(Scope({**example.sizes, **example.symbols}), self._on_symbols, True)
-        return np.broadcast_to(met, example.batch)
+        return filled(met, example.batch)
 
     def prepare(self, example: Example, arithmetic: Arithmetic = FLOAT) -> Setup:
         theorem, batch = self.theorem, example.batch
@@ -115,14 +117,7 @@ class Trial:
         setup = Setup(instance, at, steps, None, {}, batch, arithmetic, example.seed, constants)
         if theorem.holds.is_given_the_past:
             setup.past = Past(draw.values[HISTORY])
-        # Parameters may use quantities of the instance, which a run of no steps can supply.
-        needs_instance = any(
-            isinstance(term, Quantity)
-            for value in theorem.params.values()
-            if isinstance(value, sympy.Basic)
-            for term in value.free_symbols
-        )
-        scope = Scope(at, arithmetic, self._unstarted(setup) if needs_instance else Run(setup))
+        scope = Scope(at, arithmetic, self._unstarted(setup) if self._asks_instance else Run(setup))
         scope.run.setup = setup
         params = {name: self._parameter(scope, value) for name, value in theorem.params.items()}
         offered = {**at, **params}
