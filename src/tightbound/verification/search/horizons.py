@@ -39,6 +39,7 @@ def search(climber: Climber, effort: Effort) -> None:
     if horizons is None:
         climb_at(climber, None, budget / 4, [])
         _vary_sizes(climber, budget / 20)
+        _unbalance_sizes(climber, budget / 40)
         return
     # Time grows with a horizon beyond the usual one, so that the search is no weaker there.
     budget *= max(1.0, horizons.high / judge.theorem.searched.get("T", (1, 100))[1])
@@ -54,6 +55,7 @@ def search(climber: Climber, effort: Effort) -> None:
         if rung - below > 1:
             _fill_in(climber, below, rung, leaders[below][:2] + leaders[rung][:2], shares[rung] / 2)
     _vary_sizes(climber, budget / 10)
+    _unbalance_sizes(climber, budget / 20)
     if not judge.anytime:
         _vary_horizon(climber, horizons, budget)
 
@@ -93,6 +95,20 @@ def _vary_sizes(climber: Climber, budget: float) -> None:
     )
     others = distinct(space.structure(structure.family, sizes) for sizes in wanted)
     climber.race([other for other in others if other.key != structure.key], budget, [point])
+
+
+def _unbalance_sizes(climber: Climber, budget: float) -> None:
+    """The races take all sizes to the same end, where a matrix is square. Move one at a time."""
+    closest = climber.tally.closest
+    if closest is None:
+        return
+    structure = closest.point.structure
+    free = {k: size for k, size in structure.ranges.items() if k != "T" and size.low < size.high}
+    if len(free) < 2:
+        return
+    ends = [{name: end} for name, size in free.items() for end in (size.low, size.high)]
+    others = distinct(climber.space.structure(structure.family, structure.sizes | e) for e in ends)
+    climber.race([other for other in others if other.key != structure.key], budget)
 
 
 def _vary_horizon(climber: Climber, horizons: Size, budget: float) -> None:
