@@ -80,8 +80,9 @@ def test_ucb_makes_the_choices_of_its_definition():
 @pytest.mark.parametrize("means", [[0.9, 0.1], [0.05, 0.95, 0.3, 0.8], [0.9, 0.5, 0]], ids=str)
 def test_elimination_makes_the_choices_of_its_definition(policy, sign, means):
     def by_definition(uniforms):
-        active, totals, pulled = list(range(len(means))), np.zeros(len(means)), []
-        for sweeps in itertools.count(1):
+        active, totals, pulled, sweeps = list(range(len(means))), np.zeros(len(means)), [], 0
+        while True:
+            sweeps += 1
             for arm in active:
                 if len(pulled) == len(uniforms):
                     return pulled

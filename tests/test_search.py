@@ -58,35 +58,6 @@ def test_plain_code_is_not_refuted_by_its_rounding(algorithm):
     assert 0.99 < assert_upheld(tight, effort="quick").ratio <= 1
 
 
-def single_precision_unseen(f, x, step):
-    while True:
-        x = (x - step * f.grad(x)).astype(np.float32).tolist()
-        yield x
-
-
-def single_precision_gradients(f, x, step):
-    while True:
-        x = x - step * f.grad(x).astype(np.float32)
-        yield x
-
-
-@pytest.mark.parametrize("algorithm", [single_precision_unseen, single_precision_gradients])
-def test_single_precision_is_noticed_behind_doubles(algorithm):
-    tight = get("gd.smooth.tight").replace(algorithm=algorithm, at={T: 2})
-    result = assert_upheld(tight, effort="quick")
-    assert 0.99 < result.ratio <= 1
-    assert any("single precision" in note for note in result.notes)
-
-
-def test_a_projection_rounded_to_single_precision_is_still_feasible():
-    def projected(f, x, step):
-        while True:
-            x = f.project(x - step * f.grad(x)).astype(np.float32).astype(float)
-            yield x
-
-    assert_upheld(get("pgd.smooth").replace(algorithm=projected, at={T: 2}), effort="quick")
-
-
 def test_double_precision_code_keeps_its_own_allowance():
     bound = (1 - Rational(1, 10**7)) * TRUE_WORST_CASES["gd.smooth"]
     assert_refuted(

@@ -52,6 +52,7 @@ class Setup:
     seed: int = 0
     constants: Mapping[str, Array] = field(default_factory=dict)  # the class's, by their role
     past: Past | None = None  # for a claim given the past
+    hidden_eps: float = 0.0  # of a type that the algorithm computes in, but does not hand back
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -78,7 +79,7 @@ class Run:
         self.instance = setup.instance
         self.at = setup.at
         self.steps = setup.steps
-        self.eps = setup.arithmetic.eps  # raised where the algorithm computes in a coarser type
+        self.eps = max(setup.arithmetic.eps, setup.hidden_eps)  # raised on seeing a coarser type
 
     def outcomes(self) -> "Sequence[tuple[Array, Run]] | None":
         """Every way that chance could have fallen, with its probability; None if too many."""
@@ -86,6 +87,10 @@ class Run:
 
     def blurred(self, rng: np.random.Generator) -> "Run | None":
         """The run with its numbers moved as far as rounding might have; None if not known."""
+        return None
+
+    def last_output(self) -> Array:
+        """The floats that the algorithm yielded last, for a look at their precision; or None."""
         return None
 
     def trace(self) -> Sequence[Mapping[str, object]]:

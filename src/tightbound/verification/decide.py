@@ -1,7 +1,6 @@
 """From a statement of one part to its verdict."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -28,7 +27,7 @@ from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.precision import GaugedTrial
+from tightbound.verification.trials.precision import TYPE_NAMES
 from tightbound.verification.trials.reading import Status
 from tightbound.verification.trials.trial import RunError
 from tightbound.verification.witness import to_witness
@@ -56,7 +55,7 @@ def decide(
 
 
 def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResult:
-    theorem, space = judge.theorem, Space(judge.theorem)
+    theorem, space, eps = judge.theorem, Space(judge.theorem), judge.trial.hidden_eps
     climber = Climber(judge, space, rng)
     if isinstance(judge, SampledJudge):
         climber = NoisyClimber(judge, space, rng)
@@ -65,14 +64,16 @@ def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResul
         result = (_by_sampling if is_sampled else _by_search)(climber, effort)
     except RunError as error:
         result = failure(judge, str(error), error.example)
+    if judge.trial.hidden_eps != eps and result.verdict not in (Verdict.UPHELD, Verdict.ERROR):
+        return _decide(judge, effort, rng)  # since it may rest on too small an allowance
     tally = climber.tally
     result.instances = max(result.instances, int(tally.counts[Status.EVIDENCE]))
     result.covered, result.families = tally.covered, sorted(filter(None, tally.families))
     # The largest of many noisy means is too large.
     if tally.ratio > -math.inf and not theorem.exists and not is_sampled:
         result.ratio = max(tally.ratio, result.ratio or 0)
-    if judge.is_single:
-        result.notes.append("The code rounds like single precision, so it got that allowance.")
+    if coarser := TYPE_NAMES.get(judge.trial.hidden_eps):
+        result.notes.append(f"The code rounds like {coarser}, so it got that allowance.")
     return result
 
 
@@ -89,10 +90,7 @@ def _by_search(climber: Climber, effort: Effort) -> PartResult:
     try:
         search(climber, effort)
     except Found as found:
-        if refuted := _from_example(climber, found, effort):
-            return refuted
-        climber.tally = Tally()
-        return _by_search(climber, effort)
+        return _from_example(climber, found, effort)
     result = _from_no_example(climber, effort)
     result.notes += listed.notes(climber.space.whole)
     result.ratio = result.ratio or listed.ratio
@@ -126,29 +124,15 @@ def confirmed_finding(judge: Judge, example: Example, confirmation: Confirmation
     return replace(result, ratio=None if math.isnan(ratio) else ratio)
 
 
-def _from_example(climber: Climber, found: Found, effort: Effort) -> PartResult | None:
-    """None if the code turns out to round like single precision, and that explains the excess."""
-    judge, was_single = climber.judge, climber.judge.is_single
-    found = shrink(climber, found)
+def _from_example(climber: Climber, found: Found, effort: Effort) -> PartResult:
+    judge, found = climber.judge, shrink(climber, found)
     example, confirmation = polish(judge, climber.space, found, climber.rng)
-    if isinstance(judge.trial, GaugedTrial):
-        judge.trial.gauge(example, _generic_examples(climber.space, example))
-    if judge.is_single != was_single and not judge.confirm(example):
-        return None
     result = confirmed_finding(judge, example, confirmation)
     if result.verdict is Verdict.REFUTED:
         budget = _CURVE_SHARE * judge.budget * effort.scale
         result.curve = sweep(climber, example, budget, stops=False)
         result.notes += off_by_one(climber, found.point, example, effort)
     return result
-
-
-def _generic_examples(space: Space, like: Example) -> Iterator[Example]:
-    """A few of the simplest family, with no number at a special value."""
-    rng, structure = np.random.default_rng(0), space.structure(space.families[0], like.sizes)
-    for _ in range(4):
-        if structure is not None:
-            yield space.examples(structure, rng.uniform(0.3, 0.7, len(structure.group)), like.seed)
 
 
 def _from_no_example(climber: Climber, effort: Effort) -> PartResult:

@@ -131,6 +131,9 @@ class Trajectory(Run):
     def blurred(self, rng: np.random.Generator) -> "Trajectory":
         return blurred(self, rng)
 
+    def last_output(self) -> Array:
+        return self.x
+
     def trace(self) -> list[Mapping[str, object]]:
         events: list[Mapping[str, object]] = [{"x0": self.outputs[0]}]
         for k in range(1, self.steps + 1):

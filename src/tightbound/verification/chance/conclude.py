@@ -34,6 +34,7 @@ def conclude(climber: NoisyClimber, effort: Effort) -> PartResult | None:
     """None if no instance was evidence."""
     judge = climber.judge
     budget = judge.allowance = budget_for(judge, effort)
+    judge.suspicions, judge.insists = [], False
     try:
         finalists = survey(climber, effort)
         # Where runs are few, one that doubled the bound is reason enough to look again.

@@ -31,6 +31,7 @@ MOST_RUNS = 2**16  # of one instance
 _FEWEST_RUNS = 64  # that a test may take, whatever they cost
 _ENTRIES_IN_SEARCH, _ENTRIES_IN_TEST = 1_000_000, 3_000_000  # in one batch
 _OVERRUN = 2
+_GAUGED_RUNS = 16
 _BOOKKEEPING = 30  # the statistics of one run, in entries
 _NARROWEST, _WIDEST = 32, 8192
 
@@ -142,7 +143,8 @@ class SampledJudge(RepeatingJudge):
         rejection = None
         while self.summary(sample).status == Status.EVIDENCE:
             if method := self._rejects(sample, level):
-                rejection = self._rejection(example, sample, level, method)
+                if not self._turns_out_coarser(example):
+                    rejection = self._rejection(example, sample, level, method)
                 break
             if self._should_stop(sample, level, most) if gives_up else sample.runs >= most:
                 break
@@ -150,6 +152,13 @@ class SampledJudge(RepeatingJudge):
             sample = joined([sample, self.sample(example, more, rng)])
         self.credit -= self.price(example, sample.runs)
         return rejection, sample
+
+    def _turns_out_coarser(self, example: Example) -> bool:
+        """Then the runs that seemed to fail had too small an allowance."""
+        eps = self.trial.hidden_eps
+        for offset in range(_GAUGED_RUNS):
+            self.gauge.inspect(replace(example, seed=example.seed + offset))
+        return self.trial.hidden_eps != eps
 
     def alone(self, example: Example) -> Example:
         """With a seed whose run is not a number: no other single run shows anything."""

@@ -138,6 +138,7 @@ class LimitJudge(Judge):
         return reading._replace(ratio=np.nan * reading.ratio)
 
     def confirm(self, example: Example) -> Confirmation | None:
+        self.gauge.inspect(example)
         if self.trial.read(example).status != Status.EVIDENCE:
             return None
         scope = self.trial.run(example)
@@ -221,6 +222,7 @@ class LimitJudge(Judge):
         """A run that moves away has no trap to verify, but it is no support for the claim."""
         longer = min(_LONGER * self.horizon, self.theorem.given.longest_horizon)
         trial = _LimitTrial(self.theorem.replace(at={"T": longer}))
+        trial.hidden_eps = self.trial.hidden_eps
         later = trial.read(example.at_horizon(longer))
         overflows = share == np.inf or (later.ratio == 0 and later.measured > 1e100)
         escapes = overflows or later.ratio > 1e6 * share

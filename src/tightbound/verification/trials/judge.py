@@ -8,7 +8,7 @@ from tightbound.core.result import PartResult
 from tightbound.core.theorem import Theorem
 from tightbound.verification.trials.confirm import Confirmation, confirm
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.precision import GaugedTrial
+from tightbound.verification.trials.precision import Gauge
 from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import Trial, steps_of
 
@@ -31,13 +31,14 @@ def subject_of(theorem: Theorem) -> Subject:
 class Judge:
     """Judges a claim that must hold on every run. Other senses of a claim subclass it."""
 
-    trial_type: type[Trial] = GaugedTrial
+    trial_type: type[Trial] = Trial
     heats = 0  # short races from scratch before the search, where there are many false summits
     unconfirmed_is_doubt = True  # whether an alarm that is not confirmed spoils the verdict
 
     def __init__(self, theorem: Theorem) -> None:
         self.theorem = theorem
         self.trial = self.trial_type(theorem)
+        self.gauge = Gauge(self.trial)
         self.is_random = theorem.given.random or "rng" in theorem.keywords or not self.trial.batched
         self.anytime = self.trial.anytime
         self.budget = (0.5 if self.trial.batched else 6.0) * theorem.given.effort * theorem.budget
@@ -46,14 +47,8 @@ class Judge:
         return self.trial.read(examples)
 
     def confirm(self, example: Example) -> Confirmation | None:
-        if isinstance(self.trial, GaugedTrial):
-            self.trial.gauge(example)
+        self.gauge.inspect(example)
         return confirm(self.trial, example)
-
-    @property
-    def is_single(self) -> bool:
-        """Whether the code has turned out to round like single precision."""
-        return isinstance(self.trial, GaugedTrial) and self.trial.is_single
 
     def alone(self, example: Example) -> Example:
         """An example from a batch, with a seed that shows its fault when it is run by itself.

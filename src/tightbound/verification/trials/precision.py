@@ -1,57 +1,81 @@
-"""Notices code that computes in single precision and hands back doubles."""
+"""Notices code that computes in a coarser type than that of the arrays it hands back."""
 
 import copy
-from collections.abc import Iterable, Sequence
-from itertools import chain
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 
 import numpy as np
 
-from tightbound.core.arithmetic import EPS, FLOAT, Arithmetic
-from tightbound.core.scope import Scope
+from tightbound.core.arithmetic import EPS, Array
+from tightbound.verification.search.space import Space
 from tightbound.verification.trials.confirm import perturbed
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.trial import RunError, Trial
 
-_SINGLE = float(np.finfo(np.float32).eps)
+_SINGLE, _HALF, _BFLOAT = 2.0**-23, 2.0**-10, 2.0**-7
+TYPE_NAMES = {_SINGLE: "single precision", _HALF: "half precision", _BFLOAT: "bfloat16"}
 # Each moves a single by a few units in its last place. One alone could fall in step with them.
 _SPACINGS = (2.7 * _SINGLE, 13.3 * _SINGLE)
 _POINTS = 12
+_SHORT = 3  # a horizon at which no sound method has yet amplified its rounding
 
 
-class GaugedTrial(Trial):
-    """Gives every run the allowance of single precision, once `gauge` has seen its rounding."""
+class Gauge:
+    """Raises a trial's `hidden_eps`, and so the allowance of all its later runs."""
 
-    is_single = False
+    def __init__(self, trial: Trial) -> None:
+        self._trial = trial
 
-    def run(self, example: Example, arithmetic: Arithmetic = FLOAT) -> Scope:
-        scope = super().run(example, arithmetic)
-        if not self.is_single:
-            return scope
-        scope.run.eps = max(scope.run.eps, _SINGLE)
-        return Scope(scope.at, arithmetic, scope.run)
-
-    def read_each(
-        self, examples: Sequence[Example], horizons: Sequence[int]
-    ) -> list[list[Reading]]:
-        if self.is_single:  # which other workers would not know
-            return [self.read_alone(example, horizons) for example in examples]
-        return super().read_each(examples, horizons)
-
-    def gauge(self, example: Example, others: Iterable[Example] = ()) -> None:
-        """Look at the code's rounding, if that of single precision could explain this excess.
-
-        It may not show on the example itself, as where a gradient is constant, but on `others`.
-        """
-        if self.batched or self.is_single:
+    def inspect(self, example: Example) -> None:
+        """Look at the code's rounding, if the claim fails on this example."""
+        trial = self._trial
+        if trial.batched or trial.hidden_eps > _SINGLE or not trial.read(example).score > 0:
             return
-        lenient = copy.copy(self)
-        lenient.is_single = True
-        if not lenient.read(example).score > 0 and self.read(example).score > 0:
-            self.is_single = any(map(lenient._is_rough, chain([example], others)))
+        if eps := self._eps_of_short_floats:
+            trial.hidden_eps = eps
+        elif not trial.hidden_eps and not self._lenient.read(example).score > 0:
+            # It may not show on the example itself, as where a gradient is constant.
+            is_single = self._is_rough(example) or self._is_rough_in_general
+            trial.hidden_eps = _SINGLE if is_single else 0.0
+
+    @property
+    def _lenient(self) -> Trial:
+        lenient = copy.copy(self._trial)
+        lenient.hidden_eps = _SINGLE
+        return lenient
+
+    def _generic(self, count: int) -> Iterator[Example]:
+        """Short runs on the simplest family, with no number at a special value."""
+        space, rng = Space(self._trial.theorem), np.random.default_rng(0)
+        structures = (space.structure(family, {"T": _SHORT}) for family in space.families)
+        if structure := next(filter(None, structures), None):
+            cubes = rng.uniform(0.3, 0.7, (count, len(structure.group)))
+            examples = (space.examples(structure, cube, 0) for cube in cubes)
+            with suppress(RunError):  # the example in hand shows more than this one's failure
+                yield from (e for e in examples if self._trial.read(e).score > -np.inf)
+
+    @cached_property
+    def _eps_of_short_floats(self) -> float:
+        """A 16-bit float keeps its few significant bits when it is widened."""
+        seen: set[float] = set()
+        for example in self._generic(_POINTS):
+            output = self._trial.run(example).run.last_output()
+            if output is None or not _fits(output, _HALF):
+                return 0.0
+            seen.update(np.ravel(output))
+        values = np.array([*seen])
+        # Constants and small whole numbers have few bits too, in any type.
+        if len(values) < _POINTS / 2 or _fits(values, 4 * _BFLOAT):
+            return 0.0
+        return _BFLOAT if _fits(values, _BFLOAT) else _HALF
+
+    @cached_property
+    def _is_rough_in_general(self) -> bool:
+        return any(map(self._is_rough, self._generic(4)))
 
     def _is_rough(self, example: Example) -> bool:
-        usual = self.read(example).error * EPS / _SINGLE
+        usual = self._lenient.read(example).error * EPS / _SINGLE
         return any(self._noise(example, spacing) > usual for spacing in _SPACINGS)
 
     def _noise(self, example: Example, spacing: float) -> float:
@@ -59,9 +83,16 @@ class GaugedTrial(Trial):
 
         A kink or a tie spoils three of them, and the median passes over those.
         """
+        trial = self._lenient
         line = (
-            perturbed(self, example, k * spacing, np.random.default_rng(0))
+            perturbed(trial, example, k * spacing, np.random.default_rng(0))
             for k in range(1, _POINTS + 1)
         )
-        excesses = [reading.measured - reading.bound for reading in map(self.read, line)]
+        excesses = [reading.measured - reading.bound for reading in map(trial.read, line)]
         return float(np.median(abs(np.diff(excesses, 3))))
+
+
+def _fits(values: Array, eps: float) -> bool:
+    """Whether a type with this precision holds the values exactly."""
+    mantissas, _ = np.frexp(values)
+    return not np.any(mantissas % (eps / 2))

@@ -74,6 +74,8 @@ def _schedule(scope: Scope, formula: sympy.Expr) -> Callable[[int], Array]:
 class Trial:
     """A statement of one part, ready to be tried on examples."""
 
+    hidden_eps = 0.0  # of a coarser type that the code has turned out to compute in
+
     def __init__(self, theorem: Theorem) -> None:
         self.theorem, given, algorithm = theorem, theorem.given, theorem.algorithm
         formulas = [value for value in theorem.params.values() if isinstance(value, sympy.Basic)]
@@ -115,6 +117,7 @@ class Trial:
         instance = theorem.given.build(example.family, draw, **constants)
         at = constants | at
         setup = Setup(instance, at, steps, None, {}, batch, arithmetic, example.seed, constants)
+        setup.hidden_eps = self.hidden_eps
         if theorem.holds.is_given_the_past:
             setup.past = Past(draw.values[HISTORY])
         scope = Scope(at, arithmetic, self._unstarted(setup) if self._asks_instance else Run(setup))
@@ -172,6 +175,8 @@ class Trial:
         self, examples: Sequence[Example], horizons: Sequence[int]
     ) -> list[list[Reading]]:
         """Read independent single examples, on many workers if they are slow."""
+        if self.hidden_eps:  # which other workers would not know
+            return [self.read_alone(example, horizons) for example in examples]
         return host.get().read_each(self, examples, horizons)
 
     def _read(self, example: Example, horizons: Sequence[int]) -> list[Reading]:

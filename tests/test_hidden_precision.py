@@ -1,0 +1,98 @@
+"""Code that hands back doubles gets the allowance of the type that it really computes in."""
+
+import numpy as np
+import pytest
+from sympy import Rational
+
+from tightbound import (
+    AtMost,
+    Eventually,
+    assert_refuted,
+    assert_upheld,
+    check,
+    get,
+    in_expectation,
+    with_probability,
+)
+from tightbound.problems import Noisy, SmoothConvex, distance
+from tightbound.symbols import L, R, T, mu
+
+TIGHT = get("gd.smooth.tight").replace(at={T: 2})
+
+
+def single(x):
+    return x.astype(np.float32).astype(float)
+
+
+def half(x):
+    return x.astype(np.float16).astype(float)
+
+
+def bfloat16(x):
+    mantissas, exponents = np.frexp(x)
+    return np.ldexp(np.round(256 * mantissas) / 256, exponents)
+
+
+def descent_in(rounded):
+    def descent(f, x, step):
+        while True:
+            x = rounded(f.project(x - step * f.grad(x)))
+            yield x
+
+    return descent
+
+
+def single_precision_gradients(f, x, step):
+    while True:
+        x = x - step * f.grad(x).astype(np.float32)
+        yield x
+
+
+@pytest.mark.parametrize("algorithm", [descent_in(single), single_precision_gradients])
+def test_single_precision_is_noticed_behind_doubles(algorithm):
+    result = assert_upheld(TIGHT.replace(algorithm=algorithm), effort="quick")
+    assert 0.99 < result.ratio <= 1
+    assert any("single precision" in note for note in result.notes)
+
+
+def test_a_projection_rounded_to_single_precision_is_still_feasible():
+    theorem = get("pgd.smooth").replace(algorithm=descent_in(single), at={T: 2})
+    assert_upheld(theorem, effort="quick")
+
+
+@pytest.mark.parametrize(
+    "theorem",
+    [
+        get("sgd.convex").replace(at={T: 2}),
+        TIGHT.replace(holds=in_expectation),
+        TIGHT.replace(holds=with_probability(0.9)),
+        TIGHT.replace(given=Noisy(SmoothConvex(L, R), 0), holds=in_expectation),
+        get("gd.strongly-convex").replace(
+            claim=Eventually(AtMost(distance, 0)), params={"step": 1.5 / L}, at={mu: L / 2, T: 60}
+        ),
+    ],
+    ids=["noisy", "noiseless", "probability", "listed outcomes", "limit"],
+)
+def test_single_precision_is_noticed_in_every_sense_of_a_claim(theorem):
+    theorem = theorem.replace(algorithm=descent_in(single), budget=0.3)
+    assert check(theorem, effort="quick").verdict != "refuted"
+
+
+@pytest.mark.parametrize(("rounded", "name"), [(half, "half precision"), (bfloat16, "bfloat16")])
+def test_a_16_bit_float_is_noticed_behind_doubles(rounded, name):
+    theorem = TIGHT.replace(algorithm=descent_in(rounded), at={L: 1, R: 1}, budget=0.3)
+    result = check(theorem, effort="quick")
+    assert result.verdict in ("upheld", "inconclusive")
+    assert any(name in note for note in result.notes)
+
+
+@pytest.mark.parametrize("rounded", [np.round, np.sign, lambda x: np.round(x, 3)])
+def test_rounding_that_no_float_type_does_is_a_fault(rounded):
+    assert_refuted(TIGHT.replace(algorithm=descent_in(rounded)), effort="quick")
+
+
+@pytest.mark.parametrize("holds", [in_expectation, with_probability(0.9)], ids=["mean", "p"])
+def test_single_precision_does_not_hide_a_false_bound(holds):
+    bound = Rational(99, 100) * L * R**2 / (4 * T + 2)
+    theorem = TIGHT.replace(algorithm=descent_in(single), bound=bound, holds=holds)
+    assert_refuted(theorem, effort="quick")
