@@ -1,7 +1,6 @@
 """From a statement of one part to its verdict."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,11 +8,10 @@ from tightbound.core.estimate import FALSE_ALARM
 from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.conclude import conclude
-from tightbound.verification.chance.noiseless import NoisyAfterAll
-from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.chance.survey import NoisyClimber
 from tightbound.verification.enumeration import enumerate_instances
-from tightbound.verification.judges import judge_for
+from tightbound.verification.findings import confirmed_finding, failure, from_undefined
+from tightbound.verification.judges import climber_for, with_judge
 from tightbound.verification.off_by_one import off_by_one
 from tightbound.verification.prove import prove
 from tightbound.verification.search.climb import Climber, Found
@@ -22,10 +20,8 @@ from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.horizons import search
 from tightbound.verification.search.polish import polish
 from tightbound.verification.search.shrink import shrink
-from tightbound.verification.search.space import Space
 from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.confirm import Confirmation
-from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.precision import TYPE_NAMES
 from tightbound.verification.trials.reading import Status
@@ -48,17 +44,11 @@ def decide(
     if proof := prove(theorem):
         return PartResult(verdict=Verdict.PROVED, reason=proof)
     noise = rng.spawn(1)[0]
-    try:
-        return _decide(judge_for(theorem, false_alarm, noise), effort, rng)
-    except NoisyAfterAll:
-        return _decide(judge_for(theorem, false_alarm, noise, is_noisy=True), effort, rng)
+    return with_judge(theorem, lambda judge: _decide(judge, effort, rng), false_alarm, noise)
 
 
 def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResult:
-    theorem, space, eps = judge.theorem, Space(judge.theorem), judge.trial.hidden_eps
-    climber = Climber(judge, space, rng)
-    if isinstance(judge, SampledJudge):
-        climber = NoisyClimber(judge, space, rng)
+    theorem, climber, eps = judge.theorem, climber_for(judge, rng), judge.trial.hidden_eps
     is_sampled = isinstance(climber, NoisyClimber)
     try:
         result = (_by_sampling if is_sampled else _by_search)(climber, effort)
@@ -106,22 +96,6 @@ def _by_sampling(climber: Climber, effort: Effort) -> PartResult:
         # What passed for evidence on a few runs missed a side condition on more.
         tally.counts[Status.EVIDENCE] = 0
     return result or _from_no_example(climber, effort)
-
-
-def failure(judge: Judge, reason: str, example: Example) -> PartResult:
-    witness = to_witness(judge.trial, example, None)
-    return PartResult(verdict=Verdict.ERROR, reason=reason, witness=witness)
-
-
-def confirmed_finding(judge: Judge, example: Example, confirmation: Confirmation) -> PartResult:
-    witness = to_witness(judge.trial, example, confirmation)
-    result = PartResult(
-        verdict=Verdict.REFUTED, witness=witness, estimate=judge.estimate(confirmation)
-    )
-    if judge.theorem.exists:
-        return replace(result, verdict=Verdict.PROVED, reason="an instance was found")
-    ratio = float(judge.read(example).ratio)
-    return replace(result, ratio=None if math.isnan(ratio) else ratio)
 
 
 def _from_example(climber: Climber, found: Found, effort: Effort) -> PartResult:
@@ -172,33 +146,3 @@ def _why_inconclusive(judge: Judge, tally: Tally) -> str | None:
     if judge.theorem.exists:
         return "no instance was found; widen the ranges or raise the effort"
     return None
-
-
-def from_undefined(judge: Judge, example: Example) -> PartResult:
-    """A run that overflowed is refuted at its first step over the bound. A NaN is an error."""
-    example = judge.alone(example)
-    theorem, reading = judge.theorem, judge.trial.read(example)
-    if judge.anytime:
-        unconfined = judge_for(_without_horizon_limits(theorem))
-        last = example.sizes["T"]
-        horizons = range(max(last - judge.trial.prepare(example).steps, 1), last + 1)
-        readings = unconfined.trial.read_horizons(example, horizons)
-        for horizon, earlier in zip(horizons, readings, strict=True):
-            shorter = example.at_horizon(horizon)
-            if earlier.score > 0 and (confirmation := unconfined.confirm(shorter)):
-                result = confirmed_finding(unconfined, shorter, confirmation)
-                return replace(result, notes=[f"The run overflows before T = {last}."])
-            if earlier.status == Status.UNDEFINED:
-                example, reading = shorter, earlier
-                break
-    if np.isnan(reading.bound):
-        reason = f"the bound {theorem.claim.bound} is not a real number here; add a side condition"
-    else:
-        reason = (
-            f"{theorem.claim.measure} is NaN here; look for 0/0 or an overflow in the algorithm"
-        )
-    return failure(judge, reason, example)
-
-
-def _without_horizon_limits(theorem: Theorem) -> Theorem:
-    return theorem.replace(at={"T": (0, theorem.given.longest_horizon)})

@@ -1,4 +1,7 @@
-"""Which judge a statement gets."""
+"""Which judge a statement gets, and which climber a judge."""
+
+from collections.abc import Callable
+from typing import TypeVar
 
 import numpy as np
 
@@ -6,10 +9,15 @@ from tightbound.core.estimate import FALSE_ALARM
 from tightbound.core.limits import Eventually
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.exact import ExactJudge
-from tightbound.verification.chance.noiseless import NoiselessJudge
+from tightbound.verification.chance.noiseless import NoiselessJudge, NoisyAfterAll
 from tightbound.verification.chance.sampled import SampledJudge
+from tightbound.verification.chance.survey import NoisyClimber
 from tightbound.verification.limits.limit import LimitJudge
+from tightbound.verification.search.climb import Climber
+from tightbound.verification.search.space import Space
 from tightbound.verification.trials.judge import Judge, is_about_probability
+
+_T = TypeVar("_T")
 
 
 def judge_for(
@@ -32,3 +40,23 @@ def judge_for(
         judge.trial.lists_outcomes &= not is_noisy
         return judge
     return NoiselessJudge(theorem)
+
+
+def with_judge(
+    theorem: Theorem,
+    work: Callable[[Judge], _T],
+    false_alarm: float = FALSE_ALARM,
+    rng: np.random.Generator | None = None,
+) -> _T:
+    """Do the work, and do it again by sampling if the algorithm turns out to toss coins."""
+    try:
+        return work(judge_for(theorem, false_alarm, rng))
+    except NoisyAfterAll:
+        return work(judge_for(theorem, false_alarm, rng, is_noisy=True))
+
+
+def climber_for(judge: Judge, rng: np.random.Generator) -> Climber:
+    space = Space(judge.theorem)
+    if isinstance(judge, SampledJudge):
+        return NoisyClimber(judge, space, rng)
+    return Climber(judge, space, rng)

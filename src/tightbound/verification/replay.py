@@ -3,11 +3,10 @@
 from tightbound.core.estimate import FALSE_ALARM
 from tightbound.core.result import Finding, Verdict, Witness
 from tightbound.core.theorem import Theorem
-from tightbound.verification.chance.conclude import refutation
-from tightbound.verification.chance.noiseless import NoisyAfterAll
+from tightbound.verification.chance.rejection import refutation
 from tightbound.verification.chance.sampled import MOST_RUNS, SampledJudge
-from tightbound.verification.decide import confirmed_finding, failure
-from tightbound.verification.judges import judge_for
+from tightbound.verification.findings import confirmed_finding, failure
+from tightbound.verification.judges import with_judge
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
@@ -19,10 +18,7 @@ from tightbound.verification.witness import from_witness
 def replay(theorem: Theorem, witness: Witness) -> Finding:
     """What the witness shows about the theorem as it stands now. Its own figures are ignored."""
     part = theorem.part(witness.part) if "" not in theorem.parts else theorem
-    try:
-        return _replay(judge_for(part), witness)
-    except NoisyAfterAll:
-        return _replay(judge_for(part, is_noisy=True), witness)
+    return with_judge(part, lambda judge: _replay(judge, witness))
 
 
 def _replay(judge: Judge, witness: Witness) -> Finding:

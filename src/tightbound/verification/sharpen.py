@@ -12,7 +12,7 @@ from tightbound.core.estimation import NoWorstCaseError
 from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
 from tightbound.core.worst_case import WorstCase, certified_at, settings_of
-from tightbound.verification.decide import confirmed_finding, failure
+from tightbound.verification.findings import confirmed_finding, failure
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example

@@ -40,8 +40,8 @@ def trace(theorem: Theorem, witness: Witness | None) -> list[str]:
 
 def _simplest(theorem: Theorem) -> Example | None:
     space = Space(theorem)
-    structures = (space.structure(family, {}) for family in space.families)
-    return next((space.examples(s, s.simplest, 0) for s in structures if s), None)
+    structure = space.simplest_structure({})
+    return space.examples(structure, structure.simplest, 0) if structure else None
 
 
 def _steps(theorem: Theorem, example: Example | None, horizon: int) -> int | None:

@@ -48,8 +48,7 @@ class WorstCases:
     def setting(self, horizon: int, wanted: Mapping[str, float] | None = None) -> Example | None:
         """Any example that meets the hypotheses, with symbols at 1 unless others are `wanted`."""
         space = self.space
-        structures = (space.structure(family, {"T": horizon}) for family in space.families)
-        structure = next(filter(None, structures), None)
+        structure = space.simplest_structure({"T": horizon})
         if structure is None or structure.sizes.get("T", horizon) != horizon:
             return None
         for otherwise, ones in ((0.5, True), (0.5, False), (0.25, False), (0.75, False)):

@@ -6,20 +6,16 @@ import numpy as np
 
 from tightbound.core.audit import Outcome
 from tightbound.core.errors import ClaimError
-from tightbound.core.estimate import FALSE_ALARM
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.core.result import Verdict
 from tightbound.core.theorem import Theorem
-from tightbound.verification.chance.noiseless import NoisyAfterAll
-from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.chance.survey import NoisyClimber, survey
-from tightbound.verification.decide import from_undefined
 from tightbound.verification.enumeration import enumerate_instances
-from tightbound.verification.judges import judge_for
-from tightbound.verification.search.climb import Climber, Found
+from tightbound.verification.findings import from_undefined
+from tightbound.verification.judges import climber_for, with_judge
+from tightbound.verification.search.climb import Found
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.horizons import search
-from tightbound.verification.search.space import Space
 from tightbound.verification.sharpen import usual_horizons
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
@@ -36,19 +32,13 @@ def try_to_refute(
     """
     noise = rng.spawn(1)[0]
     try:
-        try:
-            return _attempt(judge_for(theorem, FALSE_ALARM, noise), effort, rng)
-        except NoisyAfterAll:
-            return _attempt(judge_for(theorem, FALSE_ALARM, noise, is_noisy=True), effort, rng)
+        return with_judge(theorem, lambda judge: _attempt(judge, effort, rng), rng=noise)
     except (RunError, ClaimError) as error:
         return Outcome.ERROR, str(error).removeprefix(f"{theorem.id}: ")
 
 
 def _attempt(judge: Judge, effort: Effort, rng: np.random.Generator) -> tuple[Outcome, str]:
-    space = Space(judge.theorem)
-    climber = Climber(judge, space, rng)
-    if isinstance(judge, SampledJudge):
-        climber = NoisyClimber(judge, space, rng)
+    climber = climber_for(judge, rng)
     climber.shrinks = False
     try:
         if isinstance(climber, NoisyClimber):
@@ -59,7 +49,7 @@ def _attempt(judge: Judge, effort: Effort, rng: np.random.Generator) -> tuple[Ou
                 return _caught(suspect)
             search(climber, effort)
     except Found as found:
-        return _caught(space.example(found.point))
+        return _caught(climber.space.example(found.point))
     if climber.tally.undefined is not None:
         result = from_undefined(judge, climber.tally.undefined)
         if result.verdict is Verdict.REFUTED:

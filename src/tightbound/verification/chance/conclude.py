@@ -4,20 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from tightbound.core.claims import AtMost
 from tightbound.core.result import Curve, PartResult, Verdict
+from tightbound.verification.chance.curve import sampled_curve
+from tightbound.verification.chance.rejection import from_rejection
 from tightbound.verification.chance.sample import Sample, joined, standard_error
-from tightbound.verification.chance.sampled import Rejection, SampledJudge
+from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.chance.survey import Finalist, NoisyClimber, budget_for, survey
 from tightbound.verification.search.climb import Found
-from tightbound.verification.search.curve import clearest, typical_symbols
+from tightbound.verification.search.curve import typical_symbols
 from tightbound.verification.search.effort import Effort
-from tightbound.verification.search.horizons import ladder
-from tightbound.verification.search.polish import polish, rounded
-from tightbound.verification.search.shrink import shrink
-from tightbound.verification.search.space import Point, Space
+from tightbound.verification.search.space import Point
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Status
@@ -55,34 +52,14 @@ def conclude(climber: NoisyClimber, effort: Effort) -> PartResult | None:
             if result and result.verdict is Verdict.UPHELD:
                 known = [finalist._replace(sample=sample), *finalists]
                 reference = typical_symbols(climber, finalist.point)
-                result.curve = _curve(climber, reference, known, budget / 5)
+                result.curve = sampled_curve(climber, reference, known, budget / 5)
                 if reason := _why_runaway(judge, reference, result.curve):
                     result = replace(result, verdict=Verdict.INCONCLUSIVE, reason=reason)
             if result:
                 return result
     except Found as found:
-        return _from_rejection(climber, found, budget)
+        return from_rejection(climber, found, budget)
     return None
-
-
-def refutation(judge: SampledJudge, example: Example, confirmation: Confirmation) -> PartResult:
-    if isinstance(confirmation, Rejection):
-        sample = confirmation.sample
-        witness = to_witness(judge.trial, replace(example, seed=confirmation.seed), confirmation)
-        witness.evidence = {"replications": sample.runs, "level": confirmation.level}
-    else:
-        sample, witness = judge.sample(example, 1), to_witness(judge.trial, example, confirmation)
-    return PartResult(
-        verdict=Verdict.REFUTED,
-        witness=witness,
-        ratio=_ratio(judge, sample),
-        estimate=judge.estimate(confirmation),
-    )
-
-
-def _ratio(judge: SampledJudge, sample: Sample) -> float | None:
-    ratio = float(judge.summary(sample).ratio)
-    return None if math.isnan(ratio) else ratio
 
 
 def _examine(
@@ -105,7 +82,7 @@ def _examine(
     result = PartResult(verdict=Verdict.UPHELD, closest=closest, estimate=estimate)
     if reason := _why_hidden(judge, entry, finalists):
         return replace(result, verdict=Verdict.INCONCLUSIVE, reason=reason), sample
-    ratio = _ratio(judge, sample)
+    ratio = judge.ratio(sample)
     # Half of all samples overshoot a bound that is met with equality.
     return replace(result, ratio=None if ratio is None else min(ratio, 1.0)), sample
 
@@ -148,100 +125,3 @@ def _why_runaway(judge: SampledJudge, example: Example, curve: Curve | None) -> 
         f"the method seems to diverge: the measure reaches {last:.1g} by T = {curve.horizons[-1]}, "
         "and the bound holds only because it grows with the run; shorten the steps"
     )
-
-
-def _curve(
-    climber: NoisyClimber, reference: Example, finalists: Sequence[Finalist], budget: float
-) -> Curve | None:
-    """Each horizon's best finalist, measured with the reference's symbols."""
-    judge, horizons = climber.judge, climber.space.horizons
-    if horizons is None or not finalists:
-        return None
-    at = {k: v for k, v in reference.sizes.items() if k in judge.theorem.symbols and k != "T"}
-    pinned = at | {name: float(value) for name, value in reference.symbols.items()}
-    space, rungs = Space(judge.theorem, pinned), ladder(horizons)
-    samples: dict[int, Sample] = {}
-    examples: dict[int, Example] = {}
-    for rung in rungs:
-        best = min(finalists, key=lambda f: abs((f.point.structure.horizon or 0) - rung))
-        old = best.point.structure
-        structure = space.structure(old.family, old.sizes | {"T": rung})
-        if structure is None:
-            continue
-        example = examples[rung] = space.example(best.point.moved_to(structure))
-        runs = min(judge.affordable(example, budget / len(rungs)), _MOST_RUNS // 8)
-        if structure.key == old.key and not reference.symbols:
-            samples[rung] = best.sample
-        elif judge.price(example, runs) <= budget:
-            samples[rung] = judge.sample(example, runs)
-    shown = {h: s for h, s in samples.items() if judge.summary(s).status == Status.EVIDENCE}
-    if len(shown) < 2:
-        return None
-    entries = [sample.worst_entry() for sample in shown.values()]
-    return Curve(
-        at=dict(pinned),
-        horizons=list(shown),
-        measured=[float(entry.measured.mean()) for entry in entries],
-        bound=[float(entry.bound.mean()) for entry in entries],
-        intervals=[judge.interval(sample) for sample in shown.values()],
-        sample=to_witness(judge.trial, examples[clearest(shown)], None),
-    )
-
-
-def _from_rejection(climber: NoisyClimber, found: Found, budget: float) -> PartResult:
-    judge, space, structure = climber.judge, climber.space, found.point.structure
-    first = found.confirmation
-    sample = (
-        first.sample
-        if isinstance(first, Rejection)
-        else judge.sample(space.example(found.point), 1)
-    )
-    finalist = Finalist(found.point, 0, sample)
-    count = judge.population(structure.steps, structure.sizes)
-    is_cheap = 20 * judge.cost(structure.steps, structure.sizes, count) < judge.budget
-    judge.allowance, judge.insists = budget / 4, False
-    # Without noise the ordinary shrinking works, which climbs again at each smaller size.
-    is_steady = not judge.is_probability and not np.ptp(sample.excess, axis=-1).any()
-    is_free = sample.is_certain and judge.trial.batched
-    if is_free or (is_cheap and is_steady):
-        judge.credit = (20 if is_free else 2) * budget
-        found = shrink(climber, found)
-        judge.credit = max(judge.credit, budget)
-        example, rejection = polish(judge, space, found, climber.rng)
-    else:
-        example, rejection = _simplify(judge, space, found, budget)
-    result = refutation(judge, example, rejection)
-    result.curve = _curve(climber, example, [finalist], budget / 5)
-    return result
-
-
-def _simplify(
-    judge: SampledJudge, space: Space, found: Found, budget: float
-) -> tuple[Example, Confirmation]:
-    """Lower the sizes and round the numbers, keeping each change that fails a test of its own."""
-    point, best = found.point, (space.example(found.point), found.confirmation)
-
-    def fails(example: Example) -> bool:
-        nonlocal best
-        if rejection := judge.confirm(example):
-            best = example, rejection
-        return rejection is not None
-
-    def resized(name: str, value: int) -> Point | None:
-        structure = space.structure(point.structure.family, point.structure.sizes | {name: value})
-        return point.moved_to(structure) if structure else None
-
-    judge.credit = budget / 2
-    for name in sorted(point.structure.ranges, key=lambda name: name == "T"):
-        least = point.structure.ranges[name].low if name in point.structure.ranges else math.inf
-        while (present := point.structure.sizes.get(name, 0)) > least:
-            halved = int(float(f"{present // 2:.1g}"))
-            values = (least, halved, present - 1) if present <= 10 else (least, halved)
-            smaller = (resized(name, int(v)) for v in dict.fromkeys(values) if least <= v < present)
-            moved = next((p for p in smaller if p and fails(space.example(p))), None)
-            if moved is None or moved.structure.sizes[name] >= present:
-                break
-            point = moved
-    judge.credit = budget
-    rounded(space, point, fails)
-    return best

@@ -8,9 +8,10 @@ import numpy as np
 
 from tightbound.core.claims import Equal
 from tightbound.core.errors import ClaimError
-from tightbound.core.estimate import CONFIDENCE, FALSE_ALARM, Estimate
+from tightbound.core.estimate import FALSE_ALARM, Estimate
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance import betting, binomial
+from tightbound.verification.chance.interval import confidence_interval
 from tightbound.verification.chance.noiseless import RepeatingJudge
 from tightbound.verification.chance.sample import (
     CAUTION,
@@ -18,14 +19,13 @@ from tightbound.verification.chance.sample import (
     by_mean,
     by_quantile,
     joined,
-    standard_error,
 )
 from tightbound.verification.chance.sampler import Sampler, as_batch
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import is_about_probability, subject_of
 from tightbound.verification.trials.reading import Reading, Status
-from tightbound.verification.trials.trial import RunError, steps_of
+from tightbound.verification.trials.trial import steps_of
 
 MOST_RUNS = 2**16  # of one instance
 _FEWEST_RUNS = 64  # that a test may take, whatever they cost
@@ -91,6 +91,10 @@ class SampledJudge(RepeatingJudge):
 
     def summary(self, sample: Sample, caution: float = CAUTION) -> Reading:
         return by_mean(sample, self.has_ratio or self.is_probability, caution)
+
+    def ratio(self, sample: Sample) -> float | None:
+        ratio = float(self.summary(sample).ratio)
+        return None if math.isnan(ratio) else ratio
 
     def sample(
         self, examples: Example, runs: int, rng: np.random.Generator | None = None
@@ -188,23 +192,7 @@ class SampledJudge(RepeatingJudge):
         )
 
     def interval(self, sample: Sample) -> tuple[float, float]:
-        """By betting at an end that has a sure limit, and from Student's t at one that has none."""
-        from scipy.special import stdtrit
-
-        entry, tail = sample.worst_entry(), (1 - CONFIDENCE) / 2
-        if sample.is_certain:
-            return float(entry.measured[0]), float(entry.measured[0])
-        if self.is_probability:
-            return binomial.interval(int(entry.measured.sum()), sample.runs, tail)
-        excess, floor, ceiling = entry.excess, float(entry.floor[0]), float(entry.ceiling[0])
-        low = betting.lower_end(excess, floor, tail)
-        if math.isfinite(ceiling):
-            high = -betting.lower_end(-excess, -ceiling, tail)
-        else:
-            high = excess.mean() + stdtrit(sample.runs - 1, 1 - tail) * standard_error(excess)
-        sign, bound = entry.sign[0], entry.bound.mean()
-        ends = (bound + sign * low, bound + sign * high, entry.measured.mean())
-        return float(min(ends)), float(max(ends))
+        return confidence_interval(sample.worst_entry(), is_probability=self.is_probability)
 
     def population(self, steps: int, sizes: Mapping[str, int]) -> int:
         return self.plan(steps, sizes)[0]
@@ -274,8 +262,7 @@ class SampledJudge(RepeatingJudge):
         return min(betting.runs_needed(*entry, level / len(floors)) for entry in entries)
 
     def _rejection(self, example: Example, sample: Sample, level: float, test: str) -> Rejection:
-        for broken in self.theorem.given.audit(self.trial.run(example).run):
-            raise RunError(f"the family {example.family!r} left its class: {broken}", example)
+        self.trial.audit(example, self.trial.run(example).run)
         entry = sample.worst_entry()
         method = f"by {test} on {sample.runs:,} fresh runs, at level {level:.1g}"
         measured, bound = float(entry.measured.mean()), float(entry.bound.mean())

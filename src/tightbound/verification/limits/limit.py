@@ -1,17 +1,14 @@
 """Judges `Eventually(claim)`: floats look for a run that settles, and a trap proves that it did."""
 
-from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import cast
 
 import numpy as np
 import sympy
 
-from tightbound.core.arithmetic import FLOAT, Array, as_float
-from tightbound.core.claims import AtLeast, Claim, Equal
+from tightbound.core.arithmetic import FLOAT, Array
 from tightbound.core.errors import ClaimError
-from tightbound.core.limits import Autonomous, Eventually
+from tightbound.core.limits import Autonomous
 from tightbound.core.quantity import Operator, Quantity, terms_of
 from tightbound.core.result import PartResult, Verdict
 from tightbound.core.scope import Scope
@@ -19,21 +16,18 @@ from tightbound.core.symbols import T
 from tightbound.core.theorem import Theorem
 from tightbound.verification.limits.enclosure import Enclosure
 from tightbound.verification.limits.memory import UnreadableError
-from tightbound.verification.limits.settling import Recurrence, recurrence
+from tightbound.verification.limits.settling import Recurrence
+from tightbound.verification.limits.steering import STALL, LimitTrial, excess_of, kind_of
 from tightbound.verification.limits.trap import Trap, find_trap
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.reading import Reading, Status
-from tightbound.verification.trials.trial import RunError, Trial
 from tightbound.verification.witness import to_witness
 
 _SHORTEST = 12  # steps, to see anything settle
-_CLEAR = 100  # times the rounding allowance, for an excess to be worth verifying
-_MOST_FAILURES = 7  # in a row of one kind, after which that kind raises no alarm
 _LONGER = 50  # times the horizon, to tell a run that escapes from one that overshoots
-_STALL, _POINT, _CYCLE = range(3)
 
 
 @dataclass(frozen=True)
@@ -41,76 +35,11 @@ class _Trapped(Confirmation):
     evidence: dict[str, Array] = field(default_factory=dict)
 
 
-def _excess(claim: Claim, measured: Array, bound: Array) -> Array:
-    if isinstance(claim, Equal):
-        return abs(measured - bound)
-    return bound - measured if isinstance(claim, AtLeast) else measured - bound
-
-
-def _kind(seen: Recurrence) -> Array:
-    return np.where(seen.period > 1, _CYCLE, np.where(seen.has_moved, _POINT, _STALL))
-
-
-class _LimitTrial(Trial):
-    """A reading's score is positive where the run seems to have settled beyond the bound.
-
-    Its ratio is the excess at the end as a share of that at the start.
-    """
-
-    def __init__(self, theorem: Theorem) -> None:
-        super().__init__(theorem)
-        self.anytime = False
-        self.claim = cast(Eventually, theorem.claim).inner
-        self.failures: Counter[int] = Counter()
-        self._plain = Trial(theorem.replace(claim=self.claim))
-
-    def judge(self, scope: Scope, admitted: Array = True) -> Reading:
-        return self.inspect(scope, admitted)[0]
-
-    def read_each(
-        self, examples: Sequence[Example], horizons: Sequence[int]
-    ) -> list[list[Reading]]:
-        # Another worker would know nothing of the failures so far.
-        return [self.read_alone(example, horizons) for example in examples]
-
-    def inspect(self, scope: Scope, admitted: Array = True) -> tuple[Reading, Recurrence, Array]:
-        """The reading, how the run settles, and whether it ends clearly beyond the bound."""
-        run = scope.run
-        end = self._plain.judge(scope, admitted)
-        start = self._plain.judge(scope.earlier(run.steps))
-        excess = _excess(self.claim, end.measured, end.bound)
-        left = np.fmax(excess - end.error, 0)
-        at_first = abs(_excess(self.claim, start.measured, start.bound))
-        share = left / (at_first + end.error + 1e-300)
-        lingering, is_clear = np.fmin(share, 1), excess > _CLEAR * end.error
-
-        orbit = as_float(cast(Autonomous, self.theorem.given).orbit(run))
-        seen = recurrence(orbit, lingering, run.eps)
-        # Climb first towards runs that are slow to die down, then towards those that close up.
-        slowness = np.where(at_first > _CLEAR * end.error, seen.persistence, -16)
-        # Rewarding more would tune the run onto an unstable cycle, which traps nothing.
-        closing = np.clip(np.log10(lingering / seen.closure), 0, 2)
-        merit = np.nan_to_num(np.where(is_clear & (lingering > 1e-3), closing, slowness), nan=-16)
-        trusted = [k for k in (_STALL, _POINT, _CYCLE) if self.failures[k] < _MOST_FAILURES]
-        alarm = is_clear & seen.is_settled & np.isin(_kind(seen), trusted)
-        # Coarse scores let a population stall, and so give the other families their turn.
-        score = np.where(alarm, 1 + seen.is_exact + lingering, (merit.round(1) - 20) / 40)
-
-        overflows = np.fmax.reduce(abs(orbit), axis=(0, 1)) > 1e100
-        status = np.where(end.status == Status.BLURRED, Status.EVIDENCE, end.status)
-        status = np.where(overflows & (status == Status.UNDEFINED), Status.EVIDENCE, status)
-        share = np.where(at_first > _CLEAR * end.error, share, np.nan)
-        share = np.where(overflows & ~(excess <= 0), np.inf, share)
-        counts = status == Status.EVIDENCE
-        score, share = np.where(counts, score, -np.inf), np.where(counts, share, np.nan)
-        return end._replace(score=score[()], ratio=share[()], status=status[()]), seen, is_clear
-
-
 class LimitJudge(Judge):
     """Every run lasts for the longest horizon that the statement's range of T allows."""
 
-    trial: _LimitTrial
-    trial_type = _LimitTrial
+    trial: LimitTrial
+    trial_type = LimitTrial
     unconfirmed_is_doubt = False  # an alarm that fails is only slow progress
 
     def __init__(self, theorem: Theorem) -> None:
@@ -145,11 +74,10 @@ class LimitJudge(Judge):
         _, seen, is_clear = self.trial.inspect(scope)
         if not is_clear:
             return None
-        for broken in self.theorem.given.audit(scope.run):
-            raise RunError(f"the family {example.family!r} left its class: {broken}", example)
+        self.trial.audit(example, scope.run)
         confirmation = self._verified(example, seen)
         if confirmation is None:
-            self.trial.failures[int(_kind(seen))] += 1
+            self.trial.failures[int(kind_of(seen))] += 1
             return None
         self.trial.failures.clear()
         points = cast(Autonomous, self.theorem.given).orbit(scope.run)[-seen.period :]
@@ -174,16 +102,16 @@ class LimitJudge(Judge):
         return self._with_furthest(result, *self._furthest, is_typical=shares.min() > 1)
 
     def _verified(self, example: Example, seen: Recurrence) -> _Trapped | None:
-        period, kind = int(seen.period), _kind(seen)
+        period, kind = int(seen.period), kind_of(seen)
         shape = f"a cycle of period {period}" if period > 1 else "a fixed point"
         # A run that never moved has nothing to wait for.
-        watched = example.at_horizon(_SHORTEST) if kind == _STALL else example
+        watched = example.at_horizon(_SHORTEST) if kind == STALL else example
         try:
             found, how = find_trap(self.trial, watched, period), "in rigorous arithmetic"
         except UnreadableError as error:
             # Rounding can stall a run, but it cannot keep up steps that dwarf it.
             found, how = self._cycle_in_floats(example, period), "in its own floats"
-            if not found and kind != _STALL and seen.is_exact:
+            if not found and kind != STALL and seen.is_exact:
                 self._unreadable = (
                     f"a run seems to end in {shape} beyond the bound, but the algorithm cannot "
                     f"be followed: {error}; write it as `while True:` over NumPy arrays"
@@ -208,7 +136,7 @@ class LimitJudge(Judge):
             left, right = scope.evaluate(claim.measure), scope.evaluate(claim.bound)
             pairs = np.broadcast(np.asarray(left.value), np.asarray(right.value))
             for measured, bound in pairs:
-                excess = _excess(claim, measured, bound)
+                excess = excess_of(claim, measured, bound)
                 margin = excess.radius if isinstance(excess, Enclosure) else 0
                 if float(excess) > margin + np.max(left.error + right.error):
                     return float(measured), float(bound)
@@ -221,7 +149,7 @@ class LimitJudge(Judge):
     ) -> PartResult:
         """A run that moves away has no trap to verify, but it is no support for the claim."""
         longer = min(_LONGER * self.horizon, self.theorem.given.longest_horizon)
-        trial = _LimitTrial(self.theorem.replace(at={"T": longer}))
+        trial = LimitTrial(self.theorem.replace(at={"T": longer}))
         trial.hidden_eps = self.trial.hidden_eps
         later = trial.read(example.at_horizon(longer))
         overflows = share == np.inf or (later.ratio == 0 and later.measured > 1e100)

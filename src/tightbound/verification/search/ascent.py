@@ -7,9 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.estimate import CONFIDENCE
 from tightbound.core.theorem import Theorem
-from tightbound.verification.chance.sample import standard_error
+from tightbound.verification.chance.interval import student_margin
 from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.judges import judge_for
 from tightbound.verification.search.climb import Climber, distinct
@@ -85,14 +84,11 @@ def _further(before: Point, now: Point) -> Point:
 
 def _by_fresh_runs(judge: SampledJudge, space: Space, population: Population) -> Worst:
     """The largest of many noisy means is too large, so the winner is measured on other runs."""
-    from scipy.special import stdtrit
-
     best = np.argsort(-population.scores, kind="stable")[:_FINALISTS]
     examples = space.examples(population.structure, population.cube[:, best], 0)
     runs = _RUNS if judge.trial.batched else _RUNS // 4
     sample, half = judge.trial.sample(examples, runs, judge.rng), runs // 2
     winner = int(judge.summary(sample.at(np.s_[..., :half]), caution=0).score.argmax())
     entry = sample.at(np.s_[:, winner, half:]).worst_entry()
-    margin = stdtrit(half - 1, (1 + CONFIDENCE) / 2) * standard_error(entry.measured)
     sides = float(entry.measured.mean()), float(entry.bound.mean())
-    return Worst(examples.select(winner), *sides, float(margin))
+    return Worst(examples.select(winner), *sides, student_margin(entry.measured))

@@ -29,6 +29,12 @@ def typical_symbols(climber: Climber, point: Point) -> Example:
     return typical if climber.judge.trial.admits(typical) else space.example(point)
 
 
+def symbols_of(theorem: Theorem, example: Example) -> dict[str, float]:
+    """Their values, but for the horizon's."""
+    whole = {k: v for k, v in example.sizes.items() if k in theorem.symbols and k != "T"}
+    return whole | {name: float(value) for name, value in example.symbols.items()}
+
+
 def clearest(horizons: Iterable[int]) -> int:
     """The one whose run makes the best picture."""
     return min(horizons, key=lambda horizon: abs(horizon - 10))
@@ -39,8 +45,7 @@ def sweep(searched: Climber, reference: Example, budget: float, *, stops: bool) 
     judge, horizons = searched.judge, searched.space.horizons
     if horizons is None or horizons.low == horizons.high:
         return None
-    at = {k: v for k, v in reference.sizes.items() if k in judge.theorem.symbols and k != "T"}
-    pinned = at | {name: float(value) for name, value in reference.symbols.items()}
+    pinned = symbols_of(judge.theorem, reference)
     space = Space(judge.theorem, pinned)
     climber = Climber(judge, space, searched.rng, stops=False)
     rungs = sorted({*ladder(horizons), *([] if stops else [reference.sizes["T"]])})

@@ -143,6 +143,10 @@ class Space:
             return None
         return Structure(family, draw.sizes, ranges, self.real, draw.knobs, steps)
 
+    def simplest_structure(self, wanted: Mapping[str, int]) -> Structure | None:
+        """That of the first family which has one."""
+        return next(filter(None, (self.structure(f, wanted) for f in self.families)), None)
+
     def examples(self, structure: Structure, cube: Array, seed: int) -> Example:
         units = structure.split(cube)
         return Example(

@@ -11,7 +11,7 @@ from tightbound.core.draw import Draw, Knob
 from tightbound.core.scope import Scope
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading
-from tightbound.verification.trials.trial import RunError, Trial, constants_of
+from tightbound.verification.trials.trial import Trial, constants_of
 
 _PERTURBATIONS = 8
 _MOST_DIGITS = 300
@@ -31,8 +31,7 @@ def confirm(trial: Trial, example: Example) -> Confirmation | None:
         return None
     given = trial.theorem.given
     run = trial.run(example).run
-    for broken in given.audit(run):
-        raise RunError(f"the family {example.family!r} left its class: {broken}", example)
+    trial.audit(example, run)
     if not (trial.batched and given.precise):
         return _under_perturbation(trial, example, reading, run.eps)
     if run.steps <= given.rational_steps and given.cost(run.steps, example.sizes) <= _RATIONAL_COST:

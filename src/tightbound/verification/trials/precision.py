@@ -48,8 +48,7 @@ class Gauge:
     def _generic(self, count: int) -> Iterator[Example]:
         """Short runs on the simplest family, with no number at a special value."""
         space, rng = Space(self._trial.theorem), np.random.default_rng(0)
-        structures = (space.structure(family, {"T": _SHORT}) for family in space.families)
-        if structure := next(filter(None, structures), None):
+        if structure := space.simplest_structure({"T": _SHORT}):
             cubes = rng.uniform(0.3, 0.7, (count, len(structure.group)))
             examples = (space.examples(structure, cube, 0) for cube in cubes)
             with suppress(RunError):  # the example in hand shows more than this one's failure

@@ -145,6 +145,12 @@ class Trial:
     def judge(self, scope: Scope, admitted: Array = True) -> Reading:
         return compare(self.theorem, scope, admitted & _all(scope, self._on_run, False))
 
+    def audit(self, example: Example, run: Run) -> None:
+        """A family that leaves its class is an error, whatever it does to the claim."""
+        for broken in self.theorem.given.audit(run):
+            self._audits.has_failed = True
+            raise RunError(f"the family {example.family!r} left its class: {broken}", example)
+
     def read(self, example: Example) -> Reading:
         return self.read_horizons(example, [example.sizes.get("T", 0)])[0]
 
@@ -186,7 +192,7 @@ class Trial:
                 self.judge(scope) if horizon == last else self._judge_earlier(scope, last - horizon)
                 for horizon in horizons
             ]
-            self._audit(example, scope, readings)
+            self._audit_if_due(example, scope, readings)
             return readings
         except (ClaimError, RunError):
             raise
@@ -199,8 +205,7 @@ class Trial:
                 return [EXCLUDED] * len(horizons)
             raise RunError(cause_of(error), example) from error
 
-    def _audit(self, example: Example, scope: Scope, readings: Sequence[Reading]) -> None:
-        """A user's family that leaves its class is an error, whatever it does to the claim."""
+    def _audit_if_due(self, example: Example, scope: Scope, readings: Sequence[Reading]) -> None:
         if example.family not in self._audits.families:
             return
         scores = np.max([reading.score for reading in readings], axis=0)
@@ -209,9 +214,7 @@ class Trial:
         if example.batch:
             example = example.select(scores.argmax())
             scope = self.run(example)
-        for broken in self.theorem.given.audit(scope.run):
-            self._audits.has_failed = True
-            raise RunError(f"the family {example.family!r} left its class: {broken}", example)
+        self.audit(example, scope.run)
 
     def _judge_earlier(self, scope: Scope, steps: int) -> Reading:
         earlier = scope.earlier(steps)

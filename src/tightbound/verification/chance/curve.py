@@ -1,0 +1,52 @@
+"""The mean at each horizon, with the other symbols held still."""
+
+from collections.abc import Sequence
+
+from tightbound.core.result import Curve
+from tightbound.verification.chance.sample import Sample
+from tightbound.verification.chance.survey import Finalist, NoisyClimber
+from tightbound.verification.search.curve import clearest, symbols_of
+from tightbound.verification.search.horizons import ladder
+from tightbound.verification.search.space import Space
+from tightbound.verification.trials.example import Example
+from tightbound.verification.trials.reading import Status
+from tightbound.verification.witness import to_witness
+
+_MOST_RUNS = 512  # at one horizon
+
+
+def sampled_curve(
+    climber: NoisyClimber, reference: Example, finalists: Sequence[Finalist], budget: float
+) -> Curve | None:
+    """Each horizon's best finalist, measured with the reference's symbols."""
+    judge, horizons = climber.judge, climber.space.horizons
+    if horizons is None or not finalists:
+        return None
+    pinned = symbols_of(judge.theorem, reference)
+    space, rungs = Space(judge.theorem, pinned), ladder(horizons)
+    samples: dict[int, Sample] = {}
+    examples: dict[int, Example] = {}
+    for rung in rungs:
+        best = min(finalists, key=lambda f: abs((f.point.structure.horizon or 0) - rung))
+        old = best.point.structure
+        structure = space.structure(old.family, old.sizes | {"T": rung})
+        if structure is None:
+            continue
+        example = examples[rung] = space.example(best.point.moved_to(structure))
+        runs = min(judge.affordable(example, budget / len(rungs)), _MOST_RUNS)
+        if structure.key == old.key and not reference.symbols:
+            samples[rung] = best.sample
+        elif judge.price(example, runs) <= budget:
+            samples[rung] = judge.sample(example, runs)
+    shown = {h: s for h, s in samples.items() if judge.summary(s).status == Status.EVIDENCE}
+    if len(shown) < 2:
+        return None
+    entries = [sample.worst_entry() for sample in shown.values()]
+    return Curve(
+        at=dict(pinned),
+        horizons=list(shown),
+        measured=[float(entry.measured.mean()) for entry in entries],
+        bound=[float(entry.bound.mean()) for entry in entries],
+        intervals=[judge.interval(sample) for sample in shown.values()],
+        sample=to_witness(judge.trial, examples[clearest(shown)], None),
+    )

@@ -1,0 +1,61 @@
+"""What one example shows: a counterexample, an instance that was asked for, or an error."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from tightbound.core.result import PartResult, Verdict
+from tightbound.core.theorem import Theorem
+from tightbound.verification.judges import judge_for
+from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.example import Example
+from tightbound.verification.trials.judge import Judge
+from tightbound.verification.trials.reading import Status
+from tightbound.verification.witness import to_witness
+
+
+def failure(judge: Judge, reason: str, example: Example) -> PartResult:
+    witness = to_witness(judge.trial, example, None)
+    return PartResult(verdict=Verdict.ERROR, reason=reason, witness=witness)
+
+
+def confirmed_finding(judge: Judge, example: Example, confirmation: Confirmation) -> PartResult:
+    witness = to_witness(judge.trial, example, confirmation)
+    result = PartResult(
+        verdict=Verdict.REFUTED, witness=witness, estimate=judge.estimate(confirmation)
+    )
+    if judge.theorem.exists:
+        return replace(result, verdict=Verdict.PROVED, reason="an instance was found")
+    ratio = float(judge.read(example).ratio)
+    return replace(result, ratio=None if math.isnan(ratio) else ratio)
+
+
+def from_undefined(judge: Judge, example: Example) -> PartResult:
+    """A run that overflowed is refuted at its first step over the bound. A NaN is an error."""
+    example = judge.alone(example)
+    theorem, reading = judge.theorem, judge.trial.read(example)
+    if judge.anytime:
+        unconfined = judge_for(_without_horizon_limits(theorem))
+        last = example.sizes["T"]
+        horizons = range(max(last - judge.trial.prepare(example).steps, 1), last + 1)
+        readings = unconfined.trial.read_horizons(example, horizons)
+        for horizon, earlier in zip(horizons, readings, strict=True):
+            shorter = example.at_horizon(horizon)
+            if earlier.score > 0 and (confirmation := unconfined.confirm(shorter)):
+                result = confirmed_finding(unconfined, shorter, confirmation)
+                return replace(result, notes=[f"The run overflows before T = {last}."])
+            if earlier.status == Status.UNDEFINED:
+                example, reading = shorter, earlier
+                break
+    if np.isnan(reading.bound):
+        reason = f"the bound {theorem.claim.bound} is not a real number here; add a side condition"
+    else:
+        reason = (
+            f"{theorem.claim.measure} is NaN here; look for 0/0 or an overflow in the algorithm"
+        )
+    return failure(judge, reason, example)
+
+
+def _without_horizon_limits(theorem: Theorem) -> Theorem:
+    return theorem.replace(at={"T": (0, theorem.given.longest_horizon)})
