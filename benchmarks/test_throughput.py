@@ -3,8 +3,6 @@
 import time
 
 import numpy as np
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from tightbound import get
 from tightbound.verification.search.climb import Climber
@@ -12,27 +10,7 @@ from tightbound.verification.search.space import Space
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
 
-STEPS = 50
-
-
-def plain_rate():
-    tried = []
-
-    @settings(max_examples=1000, database=None, deadline=None)
-    @given(*[st.floats(1e-3, 1e3)] * 2, st.floats(1e-6, 2), st.floats(-1, 1), st.floats(-100, 100))
-    def descent_on_huber(L, R, delta, start, shift):
-        minimiser = np.array([shift * R])
-        x = minimiser + R * start
-        for _ in range(STEPS):
-            x = x - L * R * np.clip((x - minimiser) / R, -delta, delta) / L
-        u = (x - minimiser) / R
-        slope = np.clip(u, -delta, delta)
-        assert L * R**2 * (slope @ (u - slope / 2)) <= 2 * L * R**2 / STEPS
-        tried.append(x)
-
-    started = time.process_time()
-    descent_on_huber()
-    return len(tried) / (time.process_time() - started)
+STEPS = 50  # as in the peer
 
 
 def search_rate():
@@ -48,8 +26,8 @@ def search_rate():
     return climber.tally.counts.sum() / (time.process_time() - started)
 
 
-def test_the_search_against_a_plain_given_loop(benchmark):
-    ours, plain = benchmark.pedantic(search_rate, rounds=3), plain_rate()
+def test_the_search_against_a_plain_given_loop(benchmark, plain_rate):
+    ours, plain = benchmark.pedantic(search_rate, rounds=3), plain_rate
     benchmark.extra_info.update(ours=ours, plain=plain, ratio=ours / plain)
     print(f"\n{ours:,.0f} instances/s against {plain:,.0f}: {ours / plain:.0f} times")
     assert ours / plain >= 100
