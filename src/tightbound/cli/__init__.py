@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import shlex
 import sys
 from collections.abc import Sequence
 
@@ -9,7 +10,7 @@ from tightbound.cli.listing import list_statements, show
 from tightbound.cli.new import new
 from tightbound.cli.replay import replay
 from tightbound.cli.report import report
-from tightbound.cli.verify import audit, verify
+from tightbound.cli.verify import AuditCommand, verify
 from tightbound.cli.worst_case import worst_case
 from tightbound.core.errors import ClaimError
 
@@ -20,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(verify)
-app.command()(audit)
+app.command("audit", cls=AuditCommand)(verify)
 app.command("worst-case")(worst_case)
 app.command("list")(list_statements)
 app.command()(show)
@@ -32,8 +33,9 @@ app.command()(report)
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 if every verdict was the expected one, 1 if not, and 2 for a wrong call."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    command = shlex.join(["tightbound", *arguments])  # for the results to record
     try:
-        return int(app(arguments, "tightbound", standalone_mode=False, obj=arguments) or 0)
+        return int(app(arguments, "tightbound", standalone_mode=False, obj=command) or 0)
     except ClaimError as error:
         message = str(error)
     except OSError as error:

@@ -1,6 +1,5 @@
 """tightbound worst-case"""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -28,6 +27,6 @@ def worst_case(
     from tightbound.suite.worst_cases import tabulate_selection
 
     what_if = from_flags(None, param or [], algorithm, at or [])
-    command = shlex.join(["tightbound", *context.obj])
-    results = tabulate_selection([target], what_if, out, command, Limits(time_limit, memory_limit))
+    limits = Limits(time_limit, memory_limit)
+    results = tabulate_selection([target], what_if, out, context.obj, limits)
     return 0 if all(part.worst_case for result in results.results for part in result.parts) else 1

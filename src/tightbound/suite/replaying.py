@@ -11,7 +11,6 @@ from tightbound.core.resources import Limits
 from tightbound.core.result import Finding, Verdict, WhatIf, Witness
 from tightbound.problems.first_order.estimation.certificate import recheck
 from tightbound.semidefinite.checker import RejectedError
-from tightbound.suite.claim_files import Shipment
 from tightbound.suite.sandbox import Breakdown, Sandbox
 from tightbound.suite.selection import Selected
 from tightbound.suite.tasks import Job, Replay
@@ -49,10 +48,10 @@ def rerun_witness(
     theorem = selected.load()
     if not selected.files or "::" in (claim_file or ""):
         return replay(theorem, witness)
-    job = Job(selected, 0, "default", tuple(map(Shipment.of, selected.files)))
+    job = Job.without_search(selected)
     with closing(Sandbox()) as sandbox:
         try:
-            finding: Finding = sandbox.call(Replay(job, witness), limits, repr)
+            finding: Finding = sandbox.call(Replay(job, witness), limits)
         except Breakdown as breakdown:
             return Finding(
                 verdict=Verdict.ERROR,

@@ -86,11 +86,14 @@ class Sandbox:
         Thread(target=self._listen, daemon=True).start()
         self.is_open = True
 
-    def call(self, task: Callable[[], Any], limits: Limits, serve: Callable[[Any], Any]) -> Any:
+    def call(
+        self, task: Callable[[], Any], limits: Limits, serve: Callable[[Any], Any] | None = None
+    ) -> Any:
         """The task's result. `serve` answers what the task asks of its parent meanwhile."""
         os.truncate(self._output, 0)
         self._send((task, limits))
         while (message := self._receive(limits)).kind == "asks":
+            assert serve is not None
             self._send(serve(message.content))
         if message.kind == "raised":
             if isinstance(message.content, Breakdown):

@@ -35,6 +35,11 @@ class Job:
     audits: bool = False
     comparisons: tuple[Comparison, ...] = ()  # those of the course that name it
 
+    @classmethod
+    def without_search(cls, selected: Selected) -> "Job":
+        """For work on which the seed and the effort have no bearing."""
+        return cls(selected, 0, "default", tuple(map(Shipment.of, selected.files)))
+
     def unpack(self, scratch: Path) -> None:
         for shipment in self.shipments:
             shipment.unpack(scratch)

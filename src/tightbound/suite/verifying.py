@@ -17,8 +17,8 @@ from tightbound.reports import audit, terminal
 from tightbound.reports.files import data_files, possible_names, report_files, witness_name
 from tightbound.reports.folder import Folder
 from tightbound.suite.claim_files import Shipment
-from tightbound.suite.jobs import Machines, check_all
 from tightbound.suite.journal import Journal
+from tightbound.suite.scheduling import Machines, check_all
 from tightbound.suite.selection import Selected, course_for
 from tightbound.suite.tasks import Job
 from tightbound.verification.search.effort import effort_named

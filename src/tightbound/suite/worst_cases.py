@@ -1,10 +1,9 @@
 """The worst-case command's job: tabulate, save and print."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.resources import Limits
@@ -15,10 +14,8 @@ from tightbound.reports.certificates import certificate_files
 from tightbound.reports.files import data_files, possible_names, witness_name
 from tightbound.reports.folder import Folder
 from tightbound.reports.intervals import print_intervals
-from tightbound.suite.claim_files import Shipment
-from tightbound.suite.jobs import Sandboxes, perform
-from tightbound.suite.sandbox import Breakdown
-from tightbound.suite.selection import Selected, select
+from tightbound.suite.local import Workers
+from tightbound.suite.selection import select
 from tightbound.suite.tasks import Check, Job
 from tightbound.suite.verifying import replay_command, versions
 from tightbound.verification.check import worst_case
@@ -38,8 +35,10 @@ def tabulate_selection(
     selection = select(targets, what_if)
     folder = Folder(out)
     folder.reserve(possible_names(selected.id for selected in selection))
-    with closing(Sandboxes()) as sandboxes:
-        found = [_tabulate(selected, sandboxes, limits) for selected in selection]
+    tasks = [Tabulate(Job.without_search(selected)) for selected in selection]
+    with ExitStack() as stack:
+        workers = Workers(1, limits, stack)
+        found = [workers.result(task) if task.job.shipments else task() for task in tasks]
     results = Results(seed=0, command=command, versions=versions(), results=found)
     try:
         folder.write(data_files(results))
@@ -49,16 +48,6 @@ def tabulate_selection(
         _print(result, out)
     terminal.console().print(f"results: {out / 'results.json'}")
     return results
-
-
-def _tabulate(selected: Selected, sandboxes: Sandboxes, limits: Limits) -> Result:
-    job = Job(selected, 0, "default", tuple(map(Shipment.of, selected.files)))
-    outcome = perform(sandboxes, Tabulate(job), limits) if job.shipments else Tabulate(job)()
-    if isinstance(outcome, Breakdown):
-        return job.failure(outcome.reason, *(outcome.running or ()))
-    if isinstance(outcome, Exception):
-        raise outcome
-    return cast(Result, outcome)
 
 
 def _print(result: Result, out: Path) -> None:

@@ -1,0 +1,63 @@
+"""Checks statements in this machine's sandboxes, and spreads slow readings over the idle ones."""
+
+import math
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from joblib import cpu_count  # unlike that of os, it heeds a container's quota
+
+from tightbound.core.resources import Limits
+from tightbound.core.result import Result
+from tightbound.suite.pool import Pool
+from tightbound.suite.sandbox import Breakdown
+from tightbound.suite.tasks import Check, Job, Lost, Read, Task
+
+
+class Workers:
+    """They last as long as `stack`. Without a `count`, there is one for each core."""
+
+    def __init__(self, count: int | None, limits: Limits, stack: ExitStack) -> None:
+        self.count, self.limits = count or cpu_count(), limits
+        self._threads = ThreadPoolExecutor(self.count)
+        stack.callback(self._threads.shutdown, wait=False, cancel_futures=True)
+        self._pool = Pool()
+        stack.callback(self._pool.close)
+
+    def result(self, check: Check) -> Result:
+        outcome = self._outcome(check)
+        if isinstance(outcome, Breakdown):
+            return self._failure(check.job, outcome)
+        if isinstance(outcome, Exception):
+            raise outcome
+        assert isinstance(outcome, Result)
+        return outcome
+
+    def perform_all(self, tasks: Sequence[Task]) -> list[Any]:
+        """Their outcomes in order, with a fault in place of any that failed."""
+        return list(self._threads.map(partial(self._pool.perform, limits=self.limits), tasks))
+
+    def _outcome(self, check: Check) -> Any:
+        return self._pool.perform(check, self.limits, share=self._share)
+
+    def _failure(self, job: Job, breakdown: Breakdown) -> Result:
+        if breakdown.running is None:
+            return job.failure(breakdown.reason)
+        # To describe the instance may run the very code that broke down.
+        task = Lost(job, breakdown.reason, *breakdown.running)
+        described = self._pool.perform(task, self.limits)
+        if isinstance(described, Result):
+            return described
+        return job.failure(breakdown.reason, breakdown.running.part)
+
+    def _share(self, read: Read) -> Any:
+        size = math.ceil(len(read.examples) / self.count)
+        starts = range(0, len(read.examples), size)
+        pieces = [replace(read, examples=read.examples[i : i + size]) for i in starts]
+        answers = self.perform_all(pieces)
+        # The first fault in order, as one process would have met it.
+        fault = next((answer for answer in answers if isinstance(answer, Exception)), None)
+        return fault or [readings for answer in answers for readings in answer]

@@ -1,0 +1,70 @@
+"""Sandboxes that are kept between tasks, since one takes a second to start."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tightbound.core.errors import ClaimError
+from tightbound.core.resources import Limits
+from tightbound.core.result import Result
+from tightbound.suite.sandbox import Breakdown, Sandbox
+from tightbound.suite.tasks import Check, Read, Task
+from tightbound.verification.trials.trial import RunError
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._all: dict[Sandbox, str] = {}  # with the run that each was started for
+        self._idle: list[Sandbox] = []
+        self._lock, self._is_closed = threading.Lock(), False
+
+    def perform(
+        self,
+        task: Task,
+        limits: Limits,
+        *,
+        share: Callable[[Read], Any] | None = None,
+        run: str = "",
+    ) -> Any:
+        """The task's outcome. A fault is returned, not raised, so that no scheduler retries it."""
+        with self._borrow(run) as sandbox:
+            try:
+                outcome = sandbox.call(task, limits, share)
+            except (ClaimError, RunError) as error:
+                return error
+            except Breakdown as breakdown:
+                if not isinstance(task, Read):
+                    return breakdown
+                example = breakdown.running.example if breakdown.running else task.examples[0]
+                return RunError(breakdown.reason, example, is_costly=True)
+            if task.job.shipments:
+                if isinstance(outcome, Result) and (printed := sandbox.printed()):
+                    outcome.notes.append(f"The last that the code printed: {printed}")
+                if isinstance(task, Check) and sandbox.gigabytes() > limits.gigabytes / 2:
+                    sandbox.close()  # or the next statement would be blamed for this one's leak
+            return outcome
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+        for sandbox in self._all:
+            sandbox.close()
+
+    @contextmanager
+    def _borrow(self, run: str) -> Iterator[Sandbox]:
+        """A cluster outlives a run, and a sandbox would keep that run's modules as they were."""
+        with self._lock:
+            if self._is_closed:
+                raise InterruptedError
+            for stale in [idle for idle in self._idle if self._all[idle] != run]:
+                self._idle.remove(stale)
+                stale.close()
+            sandbox = self._idle.pop() if self._idle else Sandbox()
+            self._all = {s: r for s, r in self._all.items() if s.is_open} | {sandbox: run}
+        try:
+            yield sandbox
+        finally:
+            with self._lock:
+                if sandbox.is_open:
+                    self._idle.append(sandbox)
