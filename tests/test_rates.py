@@ -16,8 +16,8 @@ from tightbound.core.growth import growth
 from tightbound.core.result import PartResult, Result, Results, Verdict
 from tightbound.core.symbols import T
 from tightbound.reports.cost import read_timings
-from tightbound.reports.fit import assess, slope
 from tightbound.reports.page import render
+from tightbound.reports.slopes import assess, slope
 from tightbound.verification.rates import rates
 
 HORIZONS = [100, 200, 400, 800, 1600]

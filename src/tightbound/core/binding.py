@@ -13,7 +13,7 @@ from tightbound.core import operators, signature
 from tightbound.core.claims import Claim, Holds
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import conditions, expression
-from tightbound.core.isolate import implied_limits
+from tightbound.core.implied_limits import implied_limits
 from tightbound.core.problem import Numbers, ProblemClass
 from tightbound.core.quantity import Quantity, terms_of
 from tightbound.core.ranges import declared_limits, limits

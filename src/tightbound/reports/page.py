@@ -113,22 +113,10 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     helpers = (
-        *(
-            math,
-            plot,
-            curve_picture,
-            counterexample,
-            leading_part,
-            instance.fact_lines,
-            instance.shown,
-        ),
-        *(
-            setting.setting,
-            setting.shared_setting,
-            setting.shared_terms,
-            setting.sense,
-            setting.claim,
-        ),
+        *(math, plot, curve_picture, counterexample, leading_part),
+        *(instance.fact_lines, instance.shown),
+        *(setting.setting, setting.shared_setting, setting.shared_terms),
+        *(setting.sense, setting.claim),
         *(audit.audited, audit.totals, audit.warnings, audit.worth),
         *(wording.sides, wording.spaced, certified_at, estimate_line),
         *(wording.greek, wording.number, wording.digits_to_tell, wording.reached, wording.flags),

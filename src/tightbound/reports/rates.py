@@ -8,7 +8,7 @@ from fractions import Fraction
 from tightbound.core.comparison import Comparison, Growth, Rate
 from tightbound.core.picture import Picture, Series
 from tightbound.core.result import Formula, Result, Results
-from tightbound.reports.fit import TOLERANCE, Assessment, Slope, assess
+from tightbound.reports.slopes import TOLERANCE, Assessment, Slope, assess
 from tightbound.reports.wording import greek, number
 
 

@@ -1,7 +1,6 @@
 """The main job: check a selection, save it, and say what came out."""
 
 import platform
-import shlex
 from collections.abc import Sequence
 from contextlib import closing
 from importlib.metadata import version
@@ -11,19 +10,17 @@ from typing import NamedTuple
 from rich.progress import track
 
 from tightbound.core.errors import InterruptedRunError
-from tightbound.core.result import Result, Results, Verdict
-from tightbound.core.summary import explain
-from tightbound.reports import audit, terminal
-from tightbound.reports.files import data_files, possible_names, report_files, witness_name
+from tightbound.core.result import Results
+from tightbound.reports import terminal
+from tightbound.reports.files import data_files, possible_names, report_files
 from tightbound.reports.folder import Folder
+from tightbound.reports.outcome import print_verdicts
 from tightbound.suite.claim_files import Shipment
 from tightbound.suite.journal import Journal
 from tightbound.suite.scheduling import Machines, check_all
 from tightbound.suite.selection import Selected, course_for
 from tightbound.suite.tasks import Job
 from tightbound.verification.search.effort import effort_named
-
-_FEW = 3  # statements, each of which is then explained in full
 
 
 def versions() -> dict[str, str]:
@@ -91,31 +88,5 @@ def verify_selection(
         saved = f"{len(done)} of {len(work)} results are saved"
         raise InterruptedRunError(f"{cause}; {saved}; add --resume to go on") from error
     journal.forget(work)
-    _print_outcome(results.results, request)
+    print_verdicts(results.results, request.out, audits=request.audits)
     return results
-
-
-def _print_outcome(results: Sequence[Result], request: Request) -> None:
-    console, out = terminal.console(), request.out
-    for result in results:
-        has_news = result.verdict is not Verdict.UPHELD or result.notes
-        if not result.as_expected or result.fitted or (len(results) <= _FEW and has_news):
-            console.print(explain(result.id, result))
-            if result.witness:
-                console.print(f"  replay: {replay_command(result, out / witness_name(result.id))}")
-            console.print()
-        for part in (part for part in result.parts if part.trace):
-            name = ":".join(filter(None, [result.id, part.name]))
-            console.print("\n  ".join([f"{name}, step by step", *part.trace]), end="\n\n")
-    rows = audit.audited(results)
-    terminal.print_table(audit.table(rows) if rows else terminal.closing_table(results))
-    if request.audits:
-        console.print("\n".join(["", *audit.closing_lines(rows)]))
-    console.print(f"\n{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
-
-
-def replay_command(result: Result, witness: Path) -> str:
-    words = ["tightbound", "replay", str(witness), *filter(None, [result.claim_file])]
-    if result.what_if and result.what_if.algorithm:
-        words += ["--algorithm", result.what_if.algorithm]
-    return shlex.join(words)

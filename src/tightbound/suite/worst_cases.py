@@ -2,22 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.resources import Limits
-from tightbound.core.result import Result, Results, Verdict, WhatIf
-from tightbound.core.summary import explain
-from tightbound.reports import terminal
-from tightbound.reports.certificates import certificate_files
-from tightbound.reports.files import data_files, possible_names, witness_name
+from tightbound.core.result import Result, Results, WhatIf
+from tightbound.reports.files import data_files, possible_names
 from tightbound.reports.folder import Folder
-from tightbound.reports.intervals import print_intervals
+from tightbound.reports.outcome import print_worst_cases
 from tightbound.suite.local import Workers
 from tightbound.suite.selection import select
 from tightbound.suite.tasks import Check, Job
-from tightbound.suite.verifying import replay_command, versions
+from tightbound.suite.verifying import versions
 from tightbound.verification.check import worst_case
 
 
@@ -44,21 +41,5 @@ def tabulate_selection(
         folder.write(data_files(results))
     except OSError as error:
         raise ClaimError(f"cannot write to {out} ({error}); choose another with --out") from None
-    for result in found:
-        _print(result, out)
-    terminal.console().print(f"results: {out / 'results.json'}")
+    print_worst_cases(found, out)
     return results
-
-
-def _print(result: Result, out: Path) -> None:
-    console = terminal.console()
-    print_intervals(result)
-    if result.verdict is Verdict.ERROR:
-        console.print(explain(result.id, replace(result, notes=[])))
-    if result.witness:
-        console.print(
-            f"  {result.verdict}: {replay_command(result, out / witness_name(result.id))}"
-        )
-    for name in list(certificate_files(result))[-1:]:
-        console.print(f"  recheck: {replay_command(result, out / name)}")
-    console.print()

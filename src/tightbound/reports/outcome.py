@@ -1,0 +1,56 @@
+"""What a command prints once its files are written."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tightbound.core.result import Result, Verdict
+from tightbound.core.summary import explain
+from tightbound.reports import audit, terminal
+from tightbound.reports.certificates import certificate_files
+from tightbound.reports.files import witness_name
+from tightbound.reports.intervals import print_intervals
+
+_FEW = 3  # statements, each of which is then explained in full
+
+
+def print_verdicts(results: Sequence[Result], out: Path, *, audits: bool) -> None:
+    console = terminal.console()
+    for result in results:
+        has_news = result.verdict is not Verdict.UPHELD or result.notes
+        if not result.as_expected or result.fitted or (len(results) <= _FEW and has_news):
+            console.print(explain(result.id, result))
+            if result.witness:
+                console.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}")
+            console.print()
+        for part in (part for part in result.parts if part.trace):
+            name = ":".join(filter(None, [result.id, part.name]))
+            console.print("\n  ".join([f"{name}, step by step", *part.trace]), end="\n\n")
+    rows = audit.audited(results)
+    terminal.print_table(audit.table(rows) if rows else terminal.closing_table(results))
+    if audits:
+        console.print("\n".join(["", *audit.closing_lines(rows)]))
+    console.print(f"\n{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
+
+
+def print_worst_cases(results: Sequence[Result], out: Path) -> None:
+    console = terminal.console()
+    for result in results:
+        print_intervals(result)
+        if result.verdict is Verdict.ERROR:
+            console.print(explain(result.id, replace(result, notes=[])))
+        if result.witness:
+            command = _replay_command(result, out / witness_name(result.id))
+            console.print(f"  {result.verdict}: {command}")
+        for name in list(certificate_files(result))[-1:]:
+            console.print(f"  recheck: {_replay_command(result, out / name)}")
+        console.print()
+    console.print(f"results: {out / 'results.json'}")
+
+
+def _replay_command(result: Result, file: Path) -> str:
+    words = ["tightbound", "replay", str(file), *filter(None, [result.claim_file])]
+    if result.what_if and result.what_if.algorithm:
+        words += ["--algorithm", result.what_if.algorithm]
+    return shlex.join(words)
