@@ -6,12 +6,16 @@ import signal
 import subprocess
 import sys
 import time
+from fractions import Fraction
 from pathlib import Path
 
 import psutil
 import pytest
+import sympy
 
 import tightbound
+from tightbound.core.expressions import parse
+from tightbound.suite import tasks
 from tightbound.verification.trials.watch import Host, host
 
 FAULTS = """
@@ -205,12 +209,37 @@ def test_an_interrupted_run_resumes(cli, write, stop):
 @pytest.mark.slow
 def test_resume_does_not_reuse_a_result_of_other_code_or_another_seed(cli, write, monkeypatch):
     arguments = ["verify", write("claims.py", GATED) + ":first", "--effort", "quick"]
-    with monkeypatch.context() as patch:
-        patch.setattr(os, "fsync", lambda descriptor: os.close(-1))
-        assert cli(*arguments).status == 2
+    stopped_before_the_report(cli, monkeypatch, *arguments)
     assert "0 of 1" in cli(*arguments, "--resume", "--seed", 1).err
     write("claims.py", GATED.replace("x - step", "x + 3 * step"))
     assert cli(*arguments, "--resume").results["first"]["verdict"] == "refuted"
+
+
+def stopped_before_the_report(cli, monkeypatch, *arguments):
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: os.close(-1))
+        run = cli(*arguments)
+    assert (run.status, "1 of 1 results are saved" in run.err) == (2, True)
+
+
+def test_resume_checks_an_error_again(cli, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(tasks, "check", lambda *arguments, **options: 1 / 0)
+        stopped_before_the_report(cli, patch, *SOUND)
+    run = cli(*SOUND, "--resume")
+    assert (run.status, run.results["gd.smooth"]["verdict"]) == (0, "upheld")
+    assert "0 of 1" in run.err
+
+
+def test_a_resumed_audit_keeps_its_own_results_and_not_those_of_verify(cli, monkeypatch):
+    audit = ("audit", *SOUND[1:], "--resume")
+    stopped_before_the_report(cli, monkeypatch, *SOUND)
+    stopped_before_the_report(cli, monkeypatch, *audit)
+    monkeypatch.setattr(tasks, "check", pytest.fail)
+    run = cli(*audit)
+    assert (run.status, "1 of 1" in run.err) == (0, True)
+    assert run.results["gd.smooth"]["parts"][0]["audit"]["tightened"]["outcome"] == "caught"
+    assert "tightened bounds: 1 of 1 caught" in run.out
 
 
 @pytest.mark.parametrize(
@@ -222,12 +251,32 @@ def test_resume_does_not_reuse_a_result_of_other_code_or_another_seed(cli, write
         "--bound=exp(exp(exp(99)))",
         "--at=L=1e400",
         "--at=L=10**400",
+        "--bound=1e-999999999",
+        "--bound=0E999999999999999999999",
+        "--bound=L*1e-900*1e-900*1e-900*1e-900*1e-900",
+        "--bound=1/T**T**T**T",
+        "--bound=exp(-exp(2**T))",
     ],
 )
 def test_a_number_past_the_limits_is_refused(cli, option):
     run = cli("verify", "gd.smooth", option)
     assert (run.status, run.err.count("\n")) == (2, 1)
     assert "over the limit" in run.err
+
+
+def test_a_symbol_that_floats_would_take_for_zero_is_refused(cli):
+    run = cli("verify", "gd.smooth", "--at=L=1e-400")
+    assert (run.status, "1e-308" in run.err) == (2, True)
+
+
+@pytest.mark.parametrize("decimal", ["1e-400", "0.100000000000000000001", "1_0.5E+1", ".5", "2."])
+def test_a_decimal_is_read_as_typed(decimal):
+    assert parse(f"η × {decimal}", "it", {"η": sympy.S.One}) == Fraction(decimal)
+
+
+def test_a_bound_below_all_floats_is_recorded_as_it_is(cli):
+    run = cli("verify", "gd.smooth", "--bound", "1e-400", "--at", "T=1", "--effort", "quick")
+    assert run.results["gd.smooth"]["witness"]["claim"] == f"gap <= 1/{10**400}"
 
 
 def test_a_power_too_long_for_rationals_is_confirmed_in_many_digits(cli):

@@ -17,6 +17,7 @@ from tightbound.core.errors import ClaimError, unknown
 
 LONGEST_TEXT = 2000
 _MOST_DIGITS = 1000
+_HIGHEST_TOWER = 2  # as in T**T**T; with one more, no memory holds even the value's exponent
 _LARGEST = 1e308  # about where floats end
 # SymPy works these out for a number, in a time that grows with it.
 _COSTLY = {"exp": 2000, "harmonic": 2000} | dict.fromkeys(
@@ -92,7 +93,7 @@ def parse(text: str, what: str, names: Mapping[str, Any]) -> sympy.Expr:
         raise ClaimError(f"{what} has {len(text)} characters; the limit is {LONGEST_TEXT}")
     source = text.strip().replace("^", "**").replace("−", "-").replace("×", "*").replace("·", "*")
     try:
-        formula = _translate(ast.parse(source, mode="eval").body, {**_BUILT_IN, **names})
+        formula = _translate(_tree(source), {**_BUILT_IN, **names})
     except ClaimError as error:
         raise ClaimError(f"{what} {text!r}: {error}") from None
     except (SyntaxError, TypeError, ValueError, RecursionError):
@@ -102,17 +103,48 @@ def parse(text: str, what: str, names: Mapping[str, Any]) -> sympy.Expr:
             f"cannot read {what} {text!r}; write a formula such as 2*L*R**2/T, "
             "with * for every product"
         )
+    if _digits(formula) > _MOST_DIGITS:
+        raise ClaimError(f"a number in {what} {text!r} is over the limit of {_MOST_DIGITS} digits")
+    if _height(formula) > _HIGHEST_TOWER:
+        raise ClaimError(
+            f"the tower of exponents in {what} {text!r} is over the limit of {_HIGHEST_TOWER}; "
+            "a**b**c means a**(b**c), so check the brackets"
+        )
     if formula.is_number and formula.is_real and abs(formula) > _LARGEST:
         raise ClaimError(f"{what} {text!r} is over the limit of {_LARGEST:g}")
     return _checked(formula, what)
 
 
+def _tree(source: str) -> ast.expr:
+    """With each decimal as it was typed, where Python has rounded it to a float."""
+    tree = ast.parse(source, mode="eval").body
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and isinstance(node.value, float):
+            typed = str(ast.get_source_segment(source, node))
+            if abs(int(typed.lower().partition("e")[2] or 0)) > _MOST_DIGITS:
+                raise ClaimError(f"a number in it is over the limit of {_MOST_DIGITS} digits")
+            node.value = Fraction(typed)  # type: ignore[assignment]
+    return tree
+
+
+def _digits(formula: sympy.Expr) -> float:
+    """Those of its longest numerator or denominator."""
+    return max((math.log10(max(abs(x.p), x.q)) for x in formula.atoms(sympy.Rational)), default=0)
+
+
+def _height(formula: sympy.Basic) -> int:
+    """How many exponents with symbols in them stand on one another."""
+    heights = [_height(argument) for argument in formula.args]
+    if isinstance(formula, sympy.Pow | sympy.exp) and not formula.exp.is_number:
+        heights[-1] += 1
+    return max(heights, default=0)
+
+
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
     # SymPy works out a number's power at once, also inside a product such as (2*L)**n.
-    if exponent.is_number and exponent.is_finite:
-        digits = [math.log10(max(abs(x.p), x.q)) for x in base.atoms(sympy.Rational)]
-        if abs(exponent) * max([*digits, 0.01]) > _MOST_DIGITS:
-            raise ClaimError(f"a power in it has more than {_MOST_DIGITS} digits")
+    is_plain = exponent.is_number and exponent.is_finite
+    if is_plain and abs(exponent) * max(_digits(base), 0.01) > _MOST_DIGITS:
+        raise ClaimError(f"a power in it has more than {_MOST_DIGITS} digits")
     return base**exponent
 
 
@@ -129,10 +161,10 @@ _OPERATIONS: dict[type, Callable[..., Any]] = {
 
 def _translate(node: ast.expr, names: Mapping[str, Any]) -> Any:
     match node:
-        case ast.Constant(value=int() | float() as number) if not isinstance(number, bool):
+        case ast.Constant(value=int() | Fraction() as number) if not isinstance(number, bool):
             if number > _LARGEST:
                 raise ClaimError(f"a number in it is over the limit of {_LARGEST:g}")
-            return sympy.Rational(Fraction(repr(number)))
+            return sympy.Rational(number)
         case ast.Name(id=name):
             if name not in names:
                 raise unknown("name", name, (n for n in names if n not in _BUILT_IN))

@@ -8,6 +8,8 @@ import sympy
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import expression
 
+_SMALLEST = sympy.Rational(1, 10**308)
+
 
 def limits(
     symbol: sympy.Symbol, span: object, names: Mapping[str, Any], *, closed: bool
@@ -23,6 +25,8 @@ def limits(
     else:
         ends, open_ends = [span, span], (False, False)
     low, high = (expression(end, what, names) for end in ends)
+    if any(end.is_comparable and 0 < abs(end) < _SMALLEST for end in (low, high)):
+        raise ClaimError(f"{what} has an end so near 0 that floats lose it; the limit is 1e-308")
     if low == high and not any(open_ends):
         if symbol.is_integer and low.is_integer is False:
             raise ClaimError(f"{symbol} is a whole number, so it cannot be {float(low):g}")
