@@ -143,6 +143,7 @@ def test_replay_runs_only_code_that_the_user_names(cli, write):
         (["verify", "pgd.lipschitz:nope"], "any-step"),
         (["verify", "--sed", "1"], "--seed"),
         (["verify", "--seed", "-1"], "--seed"),
+        (["audit", "gd.smooth", "--fit", "C"], "No such option"),
         (["verfy"], "verify"),
         (["verify", "gd.smooth", "--effort", "max"], "thorough"),
         (["verify", "gd.smooth", "--bound", "L*Q"], "'Q'"),

@@ -113,6 +113,25 @@ def test_a_cluster_runs_the_code_as_it_is_now_and_survives_its_faults(cli, write
     assert "exit status 3" in reasons[2]
 
 
+def test_a_cluster_that_goes_down_gets_one_line_with_the_way_on(cli):
+    with LocalCluster(n_workers=0, processes=False, **LOOPBACK) as cluster:
+        address = cluster.scheduler_address
+
+        def close_once_it_has_work():
+            while cluster.status.name == "running" and not cluster.scheduler.tasks:
+                time.sleep(0.02)
+            cluster.close()
+
+        closer = threading.Thread(target=close_once_it_has_work, daemon=True)
+        closer.start()
+        run = cli("verify", "gd.smooth", "--scheduler", address)
+        closer.join()
+    (message,) = (line for line in run.err.splitlines() if line.startswith("tightbound:"))
+    assert run.status == 2
+    assert f"the cluster at {address} failed" in message
+    assert "--resume" in message
+
+
 def test_a_shipment_loads_where_the_files_are_not(cli, claims, tmp_path_factory, monkeypatch):
     monkeypatch.setattr(claim_files, "_arrived", {})
     shipment = Shipment.of(claims)

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tightbound.suite import tasks
+from tightbound.suite import process_tree, tasks
 
 PRELUDE = """
     import ctypes, os, re, subprocess, sys, threading
@@ -172,6 +172,61 @@ def test_a_worker_stuck_in_compiled_code_does_not_outlive_a_killed_run(cli, writ
             time.sleep(0.05)
         process.kill()
     assert ends(int(Path("stuck").read_text()))
+
+
+@pytest.mark.slow
+def test_the_memory_limit_counts_and_ends_a_child_process(cli, write):
+    delegating = """
+    def delegate():
+        hoard = "import sys; kept = b'x' * 2**29; sys.stdin.read()"
+        helper = subprocess.Popen(
+            [sys.executable, "-c", hoard], stdin=subprocess.PIPE, start_new_session=True
+        )
+        with open("helper", "w") as file:
+            print(helper.pid, file=file)
+        helper.wait()
+
+    claim = _base.replace(id="delegates", algorithm=descent(delegate))
+    """
+    run = cli("verify", write("claims.py", PRELUDE + delegating), "--memory-limit", 0.5, *QUICK)
+    assert "over 0.5 GB of memory" in run.results["delegates"]["reason"]
+    assert ends(int(Path("helper").read_text()))
+
+
+def test_memory_that_forks_share_counts_once(monkeypatch):
+    forking = """if True:
+        import os, sys
+        kept = b"x" * 2**27
+        if all(os.fork() for _ in range(4)):
+            print(flush=True)
+        sys.stdin.read()
+    """
+    monkeypatch.setattr(process_tree, "_CENSUS", -1)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", forking], **pipes) as process:
+        process.stdout.readline()
+        assert 1 / 8 < process_tree.ProcessTree(process.pid).gigabytes() < 1 / 4
+
+
+@pytest.mark.slow
+def test_a_worker_is_kept_until_it_leaks(cli, write):
+    leaking = """
+    kept = {}
+
+    def holding(id, size):
+        def hold():
+            if id not in kept:
+                kept[id] = b"x" * size
+                print(os.getpid())
+
+        return _base.replace(id=id, algorithm=descent(hold), budget=0.1)
+
+    claims = [holding("before", 0), holding("leaks", 2**29), holding("after", 0)]
+    """
+    run = cli("verify", write("claims.py", PRELUDE + leaking), "--memory-limit", 1, *QUICK)
+    before, leaks, after = (int(r["notes"][-1].split()[-1]) for r in run.results.values())
+    assert run.status == 0
+    assert before == leaks != after
 
 
 def test_a_report_built_into_another_runs_folder_leaves_none_of_its_witnesses(cli):

@@ -44,7 +44,8 @@ TimeLimit = Annotated[
     Option("--time-limit", min=0.1, metavar="SECONDS", help="For one run of your algorithm."),
 ]
 MemoryLimit = Annotated[
-    float, Option("--memory-limit", min=0.25, metavar="GB", help="For each worker process.")
+    float,
+    Option("--memory-limit", min=0.25, metavar="GB", help="For each worker, with its children."),
 ]
 At = Annotated[
     list[str] | None,

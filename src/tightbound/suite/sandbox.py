@@ -14,14 +14,13 @@ from tempfile import TemporaryDirectory
 from threading import Lock, Thread
 from typing import IO, Any, Literal, NamedTuple
 
-import psutil
-
 from tightbound.core.blame import cause_of
 from tightbound.core.resources import Limits
+from tightbound.suite.process_tree import ProcessTree
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.watch import overtime_reason
 
-MOST_OUTPUT = 50 * 2**20  # bytes that one call may print
+_MOST_OUTPUT = 50 * 2**20  # bytes that one call may print
 _GLANCE = 0.05
 _GRACE = 1.0  # the worker's own watchdog gets the first try
 _TAIL = 500
@@ -81,7 +80,7 @@ class Sandbox:
                 start_new_session=True,  # Ctrl-C is for the parent to act on
             )
         self._killing, self._is_killed = Lock(), False
-        self._watched = psutil.Process(self._process.pid)
+        self._tree = ProcessTree(self._process.pid)
         self._inbox: SimpleQueue[Message] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()
         self.is_open = True
@@ -102,10 +101,7 @@ class Sandbox:
         return message.content
 
     def gigabytes(self) -> float:
-        """The memory that it holds."""
-        with suppress(psutil.Error):
-            return self._watched.memory_info().rss / 2**30
-        return 0.0
+        return self._tree.gigabytes()
 
     def output(self, most: int) -> str:
         """The last bytes of what the last call printed."""
@@ -133,6 +129,7 @@ class Sandbox:
                 with suppress(OSError):
                     os.killpg(self._process.pid, signal.SIGKILL)
             self._is_killed = True
+            self._tree.kill_descendants()
             self._process.kill()
             self._process.wait()
 
@@ -171,8 +168,8 @@ class Sandbox:
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             last_words = f"; it printed: {self.printed()}" if self.printed() else ""
             return f"the process ended ({how}){last_words}"
-        if self._output.stat().st_size > MOST_OUTPUT:
-            return f"the code printed over {MOST_OUTPUT >> 20} MB; remove the printing"
+        if self._output.stat().st_size > _MOST_OUTPUT:
+            return f"the code printed over {_MOST_OUTPUT >> 20} MB; remove the printing"
         note = self._note.stat()
         if note.st_size and time.time() - note.st_mtime > limits.seconds + _GRACE:
             return overtime_reason(limits.seconds)
