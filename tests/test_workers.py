@@ -229,6 +229,18 @@ def test_a_worker_is_kept_until_it_leaks(cli, write):
     assert before == leaks != after
 
 
+@pytest.mark.slow
+def test_worst_case_survives_a_crash_that_describing_the_instance_repeats(cli, write):
+    fragile = """
+    given = tightbound.problems.SmoothConvex(L, tightbound.symbols.R)
+    given.describe = crash
+    claim = _base.replace(id="fragile", given=given, algorithm=descent(crash))
+    """
+    run = cli("worst-case", write("claims.py", PRELUDE + fragile))
+    assert run.status == 1
+    assert "Segmentation fault" in run.out
+
+
 def test_a_report_built_into_another_runs_folder_leaves_none_of_its_witnesses(cli):
     cli("verify", "gd.smooth", "--bound", "L*R^2/100", "--at", "T=1", *QUICK)
     cli("verify", "gd.smooth", "--at", "T=1", "--out", "other", *QUICK)

@@ -15,7 +15,8 @@ class AuditCommand(TyperCommand):
     """Verify, then tighten each upheld bound and break its algorithm, to see the check fail."""
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
-        super().__init__(*arguments, **settings | {"help": self.__doc__})
+        super().__init__(*arguments, **settings)
+        self.help = self.__doc__
         self.params = [option for option in self.params if option.name not in ("fit", "explain")]
 
 
