@@ -27,9 +27,7 @@ def projected_gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[
 @batched
 def subgradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← x − η g, for whichever subgradient g ∈ ∂f(x) the oracle gives"""
-    for eta in schedule(step):
-        x = x - eta * f.grad(x)
-        yield x
+    return gradient_descent(f, x, step)
 
 
 @batched

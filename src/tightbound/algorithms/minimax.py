@@ -95,7 +95,7 @@ def no_regret_self_play(
 @batched
 def multiplicative_weights(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterator[Pair]:
     """xᵢ ∝ xᵢ exp(−η (Ay)ᵢ) and yⱼ ∝ yⱼ exp(η (Aᵀx)ⱼ)"""
-    yield from no_regret_self_play(f, x, y, step, step)
+    return no_regret_self_play(f, x, y, step, step)
 
 
 @batched

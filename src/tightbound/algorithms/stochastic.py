@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol
 
+from tightbound.algorithms.descent import gradient_descent, projected_gradient_descent
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array, indices
 from tightbound.core.protocols import Oracle
@@ -20,17 +21,13 @@ class Coordinates(Protocol):
 @batched
 def stochastic_gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← x − η v, where v is the oracle's random estimate of a subgradient at x"""
-    for eta in schedule(step):
-        x = x - eta * f.grad(x)
-        yield x
+    return gradient_descent(f, x, step)
 
 
 @batched
 def projected_stochastic_gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← Π(x − η v), where v estimates the gradient and Π is the nearest feasible point"""
-    for eta in schedule(step):
-        x = f.project(x - eta * f.grad(x))
-        yield x
+    return projected_gradient_descent(f, x, step)
 
 
 @batched
