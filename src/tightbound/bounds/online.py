@@ -1,15 +1,12 @@
 """Online convex optimisation."""
 
-from sympy import Symbol, sqrt
+from sympy import sqrt
 
 from tightbound.algorithms.online import online_gradient_descent
-from tightbound.core.symbols import T
+from tightbound.core.symbols import D, G, T
 from tightbound.core.theorem import Theorem
 from tightbound.problems.online.convex import OnlineConvex, RepeatedLoss
 from tightbound.problems.online.game import gap_at_mean_play, online_regret
-
-G = Symbol("G", positive=True)
-D = Symbol("D", positive=True)
 
 jensen = Theorem(
     "online.jensen",

@@ -1,8 +1,16 @@
-"""The allowance for a quantity that rounding can move by a jump, such as a count."""
+"""How far the numbers of a run are trusted."""
+
+import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
+
+
+def heed_precision(run: Run, array: Array) -> None:
+    """Widen the run's allowance if a user's code gave this array in a coarser type of float."""
+    if array.dtype.kind == "f":
+        run.eps = max(run.eps, float(np.finfo(array.dtype).eps))
 
 
 def relative_rounding(run: Run) -> float:
@@ -11,5 +19,5 @@ def relative_rounding(run: Run) -> float:
 
 
 def size_of_doubt(run: Run, doubt: Array) -> Array:
-    """The `size` of a quantity whose allowance is to be `doubt`."""
+    """The `size` of a quantity whose allowance is to be `doubt`, as for a count that may jump."""
     return doubt / (relative_rounding(run) or 1)

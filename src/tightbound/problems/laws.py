@@ -43,6 +43,10 @@ class Law(NamedTuple):
         return Rounded(low, high - low)
 
 
+def is_distribution(masses: Array) -> bool:
+    return bool(masses.min() >= 0 and abs(masses.sum() - 1) <= 1e-12)
+
+
 def binomial_law(trials: int, chance: Array) -> Array:
     """The probability of 0, 1, ..., `trials` successes."""
     from scipy.special import gammaln, xlog1py, xlogy

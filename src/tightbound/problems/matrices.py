@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, NotRationalError, is_exact
+from tightbound.core.arithmetic import Array, NotRationalError, indices, is_exact
 from tightbound.core.draw import Draw
-from tightbound.problems.first_order.shape import diagonal
 
 
 def transposed(matrix: Array) -> Array:
@@ -16,6 +15,10 @@ def transposed(matrix: Array) -> Array:
 
 def product(left: Array, right: Array) -> Array:
     return (left[:, :, None] * right[None]).sum(axis=1)
+
+
+def diagonal(entries: Array) -> Array:
+    return entries[:, None] * (indices(entries)[:, None] == indices(entries)[None])
 
 
 def identity(draw: Draw, size: int) -> Array:

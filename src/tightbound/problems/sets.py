@@ -8,6 +8,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, divide, dot, first_largest, indices, norm, sqrt, unit
 from tightbound.core.errors import ClaimError
+from tightbound.problems.arrays import clip
 
 
 class ConvexSet(Protocol):
@@ -50,7 +51,7 @@ class Box:
     high: Array
 
     def project(self, x: Array) -> Array:
-        return np.minimum(np.maximum(x, self.low), self.high)
+        return clip(x, self.low, self.high)
 
     def violation(self, x: Array) -> Array:
         return np.maximum(self.low - x, x - self.high).max(axis=0)

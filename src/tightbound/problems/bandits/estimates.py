@@ -15,6 +15,8 @@ from tightbound.core.quantity import Quantity, operator
 from tightbound.core.rounded import Rounded
 from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
+from tightbound.problems.arrays import numbered
+from tightbound.problems.laws import binomial_law
 
 
 class Arm(NamedTuple):
@@ -55,12 +57,10 @@ deviation = Quantity(
 @operator(r"\Pr\left(\left|\hat\mu_n - \mu\right| > %s\right)")
 def chance_beyond(scope: Scope, radius: Rounded) -> Rounded:
     """The probability that the deviation exceeds a radius, summed over the binomial law."""
-    from scipy.special import gammaln, xlog1py, xlogy
+    from scipy.special import gammaln
 
     run, n = scope.run, scope.run.at["n"]
-    wins, chance = np.arange(n + 1).reshape(-1, *[1] * len(run.setup.batch)), run.instance.chance
-    ways = gammaln(n + 1) - gammaln(wins + 1) - gammaln(n - wins + 1)
-    masses = np.exp(ways + xlogy(wins, chance) + xlog1py(n - wins, -chance))
+    wins, masses = numbered(n + 1, run.setup.batch), binomial_law(n, run.instance.chance)
     # A count that only rounding puts beyond the radius is left out.
     total = (masses * (_deviation(run, wins) > radius.value + radius.error + 8 * scope.eps)).sum(0)
     return Rounded(total, scope.allowance * (1 + gammaln(n + 1)) * total)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
+from tightbound.problems.arrays import numbered
 
 # A reward from its mean, its spread and a number that is uniform on [0, 1).
 Noise = Callable[[Array, Array, Array], Array]
@@ -55,7 +56,7 @@ def _one_ahead(draw: Draw, K: int) -> Array:
     gap, level = draw.uniform("gap", 0, 1, simplest=0.5), draw.uniform("level", 0, 1, simplest=0.5)
     best = draw.integers("best arm", 0, K - 1)
     others = (1 - gap) * level
-    arms = np.arange(K).reshape(-1, *[1] * len(draw.batch))
+    arms = numbered(K, draw.batch)
     means = np.where(arms == best, np.minimum(others + gap, 1), others)
     if K == 2:
         return means

@@ -12,6 +12,7 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup, is_batched
 from tightbound.problems.bandits.instances import Bandit
+from tightbound.problems.learner import start_learner
 
 _BLOCK = 8192  # pulls whose random numbers are drawn, and whose counts are taken, at one time
 
@@ -47,7 +48,7 @@ class BanditRun(Run):
             return Played(*np.zeros((2, *self.instance.means.shape)))
         if self.is_built_in:
             return _play_batch(setup, setup.algorithm(**setup.arguments, batch=setup.batch))
-        return _play_one(setup, setup.start())
+        return _play_one(setup, start_learner(setup, "choose()", "observe(arm, reward)"))
 
     def outcomes(self) -> Sequence[tuple[Array, Run]] | None:
         is_sure = self.is_built_in and "rng" not in self.setup.arguments
@@ -90,12 +91,6 @@ def _play_batch(setup: Setup, policy: Any) -> Played:
 
 def _play_one(setup: Setup, policy: Policy) -> Played:
     """The same game in plain Python numbers, which a user's policy expects and which are faster."""
-    for method in ("choose", "observe"):
-        if not callable(getattr(policy, method, None)):
-            raise UnusableOutputError(
-                f"{type(policy).__name__} has no method {method}; "
-                "a policy is a class with choose() and observe(arm, reward)"
-            )
     bandit, uniforms = setup.instance, _uniforms(setup.rng)
     means, arms = bandit.means.tolist(), bandit.means.shape[1]
     spread = np.broadcast_to(bandit.spread, arms).tolist()

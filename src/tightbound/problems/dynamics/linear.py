@@ -14,9 +14,10 @@ from tightbound.core.run import Run, Setup
 from tightbound.problems.dynamics import measures
 from tightbound.problems.faults import OF_MATRICES, OF_ORACLES
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.shape import Shape, diagonal
+from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.matrices import (
+    diagonal,
     draw_rotation,
     identity,
     in_basis,

@@ -7,8 +7,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float, dot, matvec, norm
 from tightbound.core.quantity import OfRun, Quantity
-from tightbound.problems.first_order.shape import diagonal
-from tightbound.problems.matrices import product, spectral_norm, transposed
+from tightbound.problems.matrices import diagonal, product, spectral_norm, transposed
 
 _UNDERFLOW = 1e-130  # below this a norm's squares lose digits
 

@@ -14,9 +14,9 @@ from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.shape import Shape, diagonal, draw_direction, draw_start
+from tightbound.problems.first_order.shape import Shape, draw_direction, draw_start
 from tightbound.problems.first_order.trajectory import Trajectory
-from tightbound.problems.matrices import draw_rotation, in_basis, transposed
+from tightbound.problems.matrices import diagonal, draw_rotation, in_basis, transposed
 
 # Shapes have L = R = 1, so `gamma` below is γ/L. Their start is the centre of the random one.
 

@@ -13,6 +13,7 @@ from tightbound.core.estimation import Estimator
 from tightbound.core.picture import Picture
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import positive
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order import lipschitz_convex, smooth_convex, smooth_nonconvex
 from tightbound.problems.first_order.audit import Regularity, broken_assumptions
@@ -81,8 +82,7 @@ class FunctionClass(ProblemClass):
         return (*self.promises(), start)
 
     def conditions(self) -> Sequence[sympy.Basic]:
-        unknown = (c for c in self.constants.values() if not c.is_positive)
-        return [sympy.Gt(constant, 0, evaluate=False) for constant in unknown]
+        return positive(self.constants.values())
 
     def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
         if family == interpolant.FAMILY and (kind := self.kind()):

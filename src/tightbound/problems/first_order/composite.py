@@ -10,10 +10,10 @@ from tightbound.core.arithmetic import Array, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run, Setup
+from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.constrained import Constrained
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.shape import clip
 from tightbound.problems.first_order.trajectory import RecordingOracle, Trajectory
 
 _NEAR = 1e-9

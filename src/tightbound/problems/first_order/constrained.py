@@ -7,10 +7,11 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, dot, indices, norm
 from tightbound.core.draw import Draw
-from tightbound.core.errors import unknown
+from tightbound.problems.constants import chosen_names
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.estimation.question import Kind
-from tightbound.problems.first_order.shape import Shape, diagonal, draw_direction, draw_reflection
+from tightbound.problems.first_order.shape import Shape, draw_direction, draw_reflection
+from tightbound.problems.matrices import diagonal
 from tightbound.problems.sets import Affine, Ball, Box, ConvexSet, Simplex
 
 # A set that holds the origin, and a vector s with s · u ≥ 0 all over it.
@@ -59,10 +60,7 @@ class Constrained(Variation):
 
     def __init__(self, functions: FunctionClass, sets: Sequence[str] = tuple(REGIONS)) -> None:
         super().__init__(functions)
-        self.sets = [sets] if isinstance(sets, str) else list(sets)
-        for name in set(self.sets) - REGIONS.keys():
-            raise unknown("set", name, REGIONS)
-
+        self.sets = chosen_names("set", sets, REGIONS)
         self.is_any_set = set(self.sets) == REGIONS.keys()
 
     def kind(self) -> Kind | None:

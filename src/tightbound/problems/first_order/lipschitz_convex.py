@@ -14,10 +14,10 @@ from tightbound.core.arithmetic import (
     unit,
 )
 from tightbound.core.draw import Draw
+from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.shape import (
     Family,
     Shape,
-    clip,
     draw_direction,
     draw_rows,
     draw_start,

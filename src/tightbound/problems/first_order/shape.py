@@ -59,12 +59,3 @@ def draw_reflection(draw: Draw, d: int) -> Function:
 def one_per_step(draw: Draw, per_step: int = 1) -> int:
     """The dimension in which every step can meet fresh coordinates, as far as memory allows."""
     return min(per_step * draw.steps + 1, max(8, _MOST_STORED // (draw.steps + 1)))
-
-
-def clip(u: Array, low: Array, high: Array) -> Array:
-    # np.clip is three times slower on small arrays.
-    return np.minimum(np.maximum(u, low), high)
-
-
-def diagonal(entries: Array) -> Array:
-    return entries[:, None] * (indices(entries)[:, None] == indices(entries)[None])

@@ -6,16 +6,16 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, dot, exp, indices, log, matvec, unit
 from tightbound.core.draw import Draw
+from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.shape import (
     Family,
     Shape,
-    clip,
-    diagonal,
     draw_reflection,
     draw_rows,
     draw_start,
     one_per_step,
 )
+from tightbound.problems.matrices import diagonal
 
 
 def quadratic(draw: Draw) -> Shape:

@@ -5,7 +5,8 @@ import numpy as np
 from tightbound.core.arithmetic import Array, cos, dot, exp, floor, sin
 from tightbound.core.draw import Draw
 from tightbound.problems.first_order import smooth_convex
-from tightbound.problems.first_order.shape import Family, Shape, diagonal, draw_start
+from tightbound.problems.first_order.shape import Family, Shape, draw_start
+from tightbound.problems.matrices import diagonal
 
 
 def cosine(draw: Draw) -> Shape:

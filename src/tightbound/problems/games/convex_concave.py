@@ -11,7 +11,7 @@ from tightbound.algorithms.minimax import Pair
 from tightbound.core.arithmetic import Array, as_float, divide, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.run import Run
-from tightbound.problems.first_order.shape import clip
+from tightbound.problems.arrays import clip
 from tightbound.problems.games.game import Game, GameClass, Play
 from tightbound.problems.games.measures import OF_CONSTRAINED_PLAY, duality_gap, quantity
 from tightbound.problems.sets import Box

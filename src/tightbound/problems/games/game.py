@@ -17,6 +17,7 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup, is_batched, yields_steps
 from tightbound.core.signature import name_of
+from tightbound.problems.doubt import heed_precision
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.matrices import transposed
 from tightbound.problems.sets import ConvexSet
@@ -113,8 +114,7 @@ class Play(Run):
                     f"the algorithm {action} {name} = {side!r:.60}; "
                     f"use reals of the start's shape, {start.shape}"
                 )
-            if side.dtype.kind == "f":
-                self.eps = max(self.eps, float(np.finfo(side.dtype).eps))
+            heed_precision(self, side)
         return x.astype(float), y.astype(float)
 
 

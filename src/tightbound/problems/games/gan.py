@@ -12,6 +12,7 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import OfRun, Quantity
 from tightbound.core.run import Run
 from tightbound.problems.games.measures import quantity
+from tightbound.problems.laws import is_distribution
 
 
 class Adversaries(NamedTuple):
@@ -108,7 +109,7 @@ class DiscreteGAN(ProblemClass):
 
     def audit(self, run: Run) -> Iterable[str]:
         for name, side in zip("pq", run.instance, strict=False):
-            if side.min() < 0 or abs(side.sum() - 1) > 1e-12:
+            if not is_distribution(side):
                 yield f"{name} is not a distribution"
 
     def describe(self, run: Run) -> Mapping[str, object]:

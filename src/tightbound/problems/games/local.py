@@ -12,10 +12,9 @@ from tightbound.core.arithmetic import Array, as_float, dot, is_exact, matvec
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
-from tightbound.problems.first_order.shape import diagonal
 from tightbound.problems.games.game import Game, GameClass, Play
 from tightbound.problems.games.measures import OF_FREE_PLAY, quantity
-from tightbound.problems.matrices import eigenvalues, spectral_norm, transposed
+from tightbound.problems.matrices import diagonal, eigenvalues, spectral_norm, transposed
 
 
 @dataclass(frozen=True, kw_only=True)

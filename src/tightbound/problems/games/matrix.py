@@ -11,7 +11,6 @@ import sympy
 from tightbound.algorithms.minimax import Pair
 from tightbound.core.arithmetic import EPS, Array, as_float, divide, first_largest, indices, log
 from tightbound.core.draw import Draw
-from tightbound.core.errors import ClaimError
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
 from tightbound.problems.games import measures, value
@@ -88,9 +87,7 @@ def _solver_size(run: Play) -> Array:
 
 
 def _divergence(run: Play, step: int) -> Array:
-    if run.game.saddle is None:
-        raise ClaimError("this class knows no equilibrium; use MatrixGame(unique=True)")
-    best, z = np.concatenate(run.game.saddle), run.points[step]
+    best, z = measures.equilibrium(run), run.points[step]
     counts = (best > 0) & (z > 0)
     terms = best * log(np.where(counts, divide(best, z), 0 * best + 1))
     return np.where(((best > 0) & (z <= 0)).any(axis=0), np.inf, terms.sum(axis=0))[()]

@@ -21,7 +21,7 @@ def reach(run: Play) -> Array:
     return np.fmax.reduce(abs(as_float(run.points))).sum(axis=0) + 1e-130
 
 
-def _saddle(run: Play) -> Array:
+def equilibrium(run: Play) -> Array:
     if run.game.saddle is None:
         raise ClaimError("this class knows no equilibrium; use MatrixGame(unique=True)")
     return np.concatenate(run.game.saddle)
@@ -41,14 +41,14 @@ equilibrium_distance = quantity(
     "equilibrium_distance",
     r"\|z_T - z^*\|",
     "the distance from z = (x, y) to the equilibrium nearest to the start",
-    lambda run: norm(run.points[-1] - _saddle(run)),
+    lambda run: norm(run.points[-1] - equilibrium(run)),
     reach,
 )
 start_distance = quantity(
     "start_distance",
     r"\|z_0 - z^*\|",
     "the distance from the start to the nearest equilibrium",
-    lambda run: norm(run.points[0] - _saddle(run)),
+    lambda run: norm(run.points[0] - equilibrium(run)),
     lambda run: reach(run.upto(0)),
 )
 gradient_length = quantity(

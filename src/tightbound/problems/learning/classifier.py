@@ -7,6 +7,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, is_batched
+from tightbound.problems.doubt import heed_precision
 from tightbound.problems.learner import as_array, start_learner
 
 
@@ -49,6 +50,5 @@ class Classifier:
             raise UnusableOutputError(
                 f"{method} returned {returned!r:.60}; return one number, with labels as -1 and +1"
             )
-        if array.dtype.kind == "f":
-            self._run.eps = max(self._run.eps, float(np.finfo(array.dtype).eps))
+        heed_precision(self._run, array)
         return float(array.item())

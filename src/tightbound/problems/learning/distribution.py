@@ -12,7 +12,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup, is_batched
-from tightbound.problems.laws import draw_points, law_of_points_seen, members
+from tightbound.problems.laws import draw_points, is_distribution, law_of_points_seen, members
 from tightbound.problems.learning.classifier import Classifier
 from tightbound.problems.learning.separable import Examples, Separable
 
@@ -164,7 +164,7 @@ class SeparableDistribution(Separable):
 
     def audit(self, run: Run) -> Iterable[str]:
         yield from self.broken_by(run.instance.support, run)
-        if run.instance.masses.min() < 0 or abs(run.instance.masses.sum() - 1) > 1e-12:
+        if not is_distribution(run.instance.masses):
             yield "the masses are not a distribution"
 
     def describe(self, run: Run) -> Mapping[str, object]:

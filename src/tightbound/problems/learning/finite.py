@@ -12,6 +12,8 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
+from tightbound.problems.arrays import numbered
+from tightbound.problems.constants import check_count
 from tightbound.problems.faults import OF_CHOICES
 from tightbound.problems.laws import Law, Risk, binomial_law
 from tightbound.problems.learner import as_array
@@ -76,7 +78,7 @@ def _after(chances: Array) -> Array:
 
 def _law_of_deviation(run: Selection) -> Law:
     hypotheses, size = run.instance, run.steps
-    errors = np.arange(size + 1).reshape(-1, *[1] * len(run.setup.batch)) / size
+    errors = numbered(size + 1, run.setup.batch) / size
     values = np.concatenate([abs(errors - hypotheses.best), abs(errors - hypotheses.others)])
     order = np.argsort(values, axis=0, kind="stable")
     best, others = (binomial_law(size, risk) for risk in (hypotheses.best, hypotheses.others))
@@ -132,8 +134,7 @@ class FiniteHypotheses(ProblemClass):
 
     def __init__(self, n: object) -> None:
         super().__init__(n=n)
-        if not (self.constants["n"].is_integer and self.constants["n"].is_positive):
-            raise ClaimError(f"the number of hypotheses must be a positive whole number, not {n}")
+        check_count(self.constants["n"], "the number of hypotheses")
 
     def assumptions(self) -> Sequence[str]:
         return [

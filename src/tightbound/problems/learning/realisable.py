@@ -14,7 +14,14 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup, is_batched
 from tightbound.problems.faults import OF_CLASSIFIERS
-from tightbound.problems.laws import Law, Risk, draw_points, law_of_points_seen, members
+from tightbound.problems.laws import (
+    Law,
+    Risk,
+    draw_points,
+    is_distribution,
+    law_of_points_seen,
+    members,
+)
 from tightbound.problems.learning.classifier import Classifier
 from tightbound.problems.learning.concepts import Concepts
 
@@ -193,7 +200,7 @@ class Realisable(ProblemClass):
 
     def audit(self, run: Run) -> Iterable[str]:
         task: Task = run.instance
-        if task.masses.min() < 0 or abs(task.masses.sum() - 1) > 1e-12:
+        if not is_distribution(task.masses):
             yield "the masses are not a distribution"
         if 0 not in task.layout.wrong_sets:
             yield f"none of the {self.concepts} gives the labels"

@@ -9,11 +9,12 @@ import sympy
 
 from tightbound.core.arithmetic import Array, as_float, dot, floor, norm, sqrt, unit
 from tightbound.core.draw import Draw
-from tightbound.core.errors import ClaimError
 from tightbound.core.picture import Picture
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import OfRun, Quantity
 from tightbound.core.run import Run, Setup
+from tightbound.problems.arrays import numbered
+from tightbound.problems.constants import check_count, positive
 from tightbound.problems.doubt import relative_rounding, size_of_doubt
 from tightbound.problems.faults import OF_CLASSIFIERS
 from tightbound.problems.learning.classifier import Classifier
@@ -43,8 +44,8 @@ def _labelled(draw: Draw, signed: Array, separator: Array) -> Examples:
 def _axes(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     """As many coordinate axes as the margin allows, in turn. No label tells of another."""
     used = np.minimum(as_float(floor(1 / gamma**2)), d).astype(int)
-    axis = np.arange(d).reshape(-1, *[1] * len(draw.batch))
-    turn = np.arange(count).reshape(-1, 1, *[1] * len(draw.batch)) % used
+    axis = numbered(d, draw.batch)
+    turn = numbered(count, draw.batch)[:, None] % used
     separator = (1 - 2 * draw.integers("flipped", 0, 1, d)) * (axis < used) * draw.constant(1)
     return _labelled(draw, (axis == turn) * separator, separator)
 
@@ -69,8 +70,8 @@ def _cycle(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
 
 def _lopsided(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     """Two examples on the margin, as far apart as they can be. One is the rarer."""
-    axis = np.arange(d).reshape(-1, *[1] * len(draw.batch))
-    turn = np.arange(count).reshape(-1, 1, *[1] * len(draw.batch))
+    axis = numbered(d, draw.batch)
+    turn = numbered(count, draw.batch)[:, None]
     side = np.where((turn + 1) % draw.integers("rare every", 2, 12) == 0, -1, 1)
     separator = (axis == 0) * draw.constant(1)
     return _labelled(draw, gamma * separator + side * (axis == 1) * sqrt(1 - gamma**2), separator)
@@ -85,13 +86,11 @@ class Separable(ProblemClass):
 
     def __init__(self, d: object, gamma: object) -> None:
         super().__init__(d=d, gamma=gamma)
-        if not (self.constants["d"].is_integer and self.constants["d"].is_positive):
-            raise ClaimError(f"the dimension must be a positive whole number, not {d}")
+        check_count(self.constants["d"], "the dimension")
 
     def conditions(self) -> Sequence[sympy.Basic]:
         gamma = self.constants["gamma"]
-        positive = [] if gamma.is_positive else [sympy.Gt(gamma, 0, evaluate=False)]
-        return [*positive, sympy.Le(gamma, 1, evaluate=False)]
+        return [*positive([gamma]), sympy.Le(gamma, 1, evaluate=False)]
 
     def assumptions(self) -> Sequence[str]:
         d, gamma = self.constants["d"], self.constants["gamma"]

@@ -6,7 +6,6 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-import sympy
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
@@ -14,6 +13,7 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run
+from tightbound.problems.constants import check_count, count_at
 from tightbound.problems.learning.concepts import Concepts, by_halfspaces, most_shattered
 
 
@@ -70,15 +70,10 @@ class PointSets(ProblemClass):
     def __init__(self, **constants: object) -> None:
         super().__init__(**constants)
         for role, size in self.constants.items():
-            if not (size.is_integer and size.is_positive):
-                raise ClaimError(f"{role} must be a positive whole number, not {size}")
+            check_count(size, role)
 
     def describe(self, run: Run) -> Mapping[str, object]:
         return {"points, one to a row": run.instance.points}
-
-    def size(self, role: str, sizes: Mapping[str, int]) -> int:
-        formula: sympy.Expr = self.constants[role]
-        return int(formula.subs({s: sizes.get(s.name, 1) for s in formula.free_symbols}))
 
 
 class Orderings(PointSets):
@@ -119,7 +114,7 @@ class Orderings(PointSets):
             yield "two points share a coordinate"
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
-        return 300.0 * 2.0 ** self.size("n", sizes)
+        return 300.0 * 2.0 ** count_at(self.constants["n"], sizes)
 
     def __repr__(self) -> str:
         return f"Orderings({self.concepts}, {self.constants['n']})"
@@ -154,7 +149,7 @@ class FiniteClasses(PointSets):
         return {"labels, a row for each hypothesis": run.instance.points.T}
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
-        return 60.0 * self.size("n", sizes) * self.size("d", sizes)
+        return 60.0 * count_at(self.constants["n"], sizes) * count_at(self.constants["d"], sizes)
 
 
 def _lattice(reach: int) -> Callable[[Draw, int, int], PointSet]:
@@ -185,4 +180,8 @@ class Halfspaces(PointSets):
         return [text.format(**self.constants)]
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
-        return 300.0 * 2.0 ** self.size("n", sizes) * self.size("d", sizes)
+        return (
+            300.0
+            * 2.0 ** count_at(self.constants["n"], sizes)
+            * count_at(self.constants["d"], sizes)
+        )

@@ -7,6 +7,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.run import Run, Setup, is_batched
+from tightbound.problems.doubt import heed_precision
 
 
 class Answered(Run):
@@ -26,8 +27,7 @@ class Answered(Run):
                 f"the algorithm returned {output!r:.60}; "
                 f"return an array of reals of shape {vector.shape}"
             )
-        if array.dtype.kind == "f":
-            self.eps = max(self.eps, float(np.finfo(array.dtype).eps))
+        heed_precision(self, array)
         return array.astype(float)
 
 

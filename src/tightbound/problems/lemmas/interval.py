@@ -13,7 +13,8 @@ from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run
-from tightbound.problems.first_order.shape import clip
+from tightbound.problems.arrays import clip
+from tightbound.problems.constants import positive
 from tightbound.problems.lemmas.terms import f, of_instance, subgradient, supplied, theta, x, y
 
 _EXAMPLE = "ConvexOnInterval()"
@@ -158,8 +159,7 @@ class ConvexOnInterval(ProblemClass):
         self.families = MappingProxyType(_LIPSCHITZ | steep)
 
     def conditions(self) -> Sequence[sympy.Basic]:
-        unknown = (c for c in self.constants.values() if not c.is_positive)
-        return [sympy.Gt(constant, 0, evaluate=False) for constant in unknown]
+        return positive(self.constants.values())
 
     def assumptions(self) -> Sequence[str]:
         lipschitz = f" and {self.constants['L']}-Lipschitz" if self.constants else ""

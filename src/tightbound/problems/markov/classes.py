@@ -14,6 +14,7 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import count_at
 from tightbound.problems.faults import OF_MODELS
 from tightbound.problems.markov import families, measures, slopes
 from tightbound.problems.markov.bellman import bellman, sup_norm
@@ -71,13 +72,6 @@ class MarkovClass(ProblemClass):
             yield "the discount is outside [0, 1)"
         if model.rho is not None and model.rho.min() <= 0:
             yield "rho leaves out a state"
-
-    def count(self, role: str, sizes: Mapping[str, int]) -> int:
-        """The number of states, actions or agents at these sizes; 1 where they do not say."""
-        count = self.constants[role]
-        if count.is_Symbol:
-            return sizes.get(count.name, 1)
-        return int(count.xreplace({s: sizes.get(s.name, 1) for s in count.free_symbols}))
 
 
 def _not_distributions(**tables: Array) -> Iterator[str]:
@@ -203,7 +197,7 @@ class FiniteMDP(MarkovClass):
         return {name: value for name, value in shown.items() if value is not None}
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
-        S, A = self.count("S", sizes), self.count("A", sizes)
+        S, A = count_at(self.constants["S"], sizes), count_at(self.constants["A"], sizes)
         solves = A**S if A**S <= MOST_ENUMERATED else 4 * S
         return ((steps + 1) * S * S * A + solves * S**3 / 2) / 4
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
-from tightbound.problems.markov.mdp import one_hot
+from tightbound.problems.arrays import one_hot
 
 Dynamics = tuple[Array, Array]
 MOVES = ((0, 1), (1, 0), (0, -1), (-1, 0))  # east, south, west and north, as (down, across)

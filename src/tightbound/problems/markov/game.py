@@ -6,7 +6,8 @@ from functools import reduce
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.problems.markov.mdp import MDP, one_hot
+from tightbound.problems.arrays import one_hot
+from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.sets import Simplex
 
 

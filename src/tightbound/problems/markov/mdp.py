@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tightbound.core.arithmetic import Array
+from tightbound.problems.arrays import one_hot
 from tightbound.problems.sets import Simplex
 
 
@@ -85,11 +86,6 @@ class MDP:
 
     def _chain(self, table: Array) -> Array:
         return (table[:, :, None] * self.P).sum(axis=1)
-
-
-def one_hot(index: Array, count: int, axis: int) -> Array:
-    """Zeros with a 1 at `index`, along a new axis."""
-    return np.moveaxis(np.eye(count, dtype=int)[index], -1, axis)
 
 
 def discounted_sum(chain: Array, gamma: Array, rewards: Array) -> Array:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.problems.markov.mdp import MDP, discounted_sum, one_hot
+from tightbound.problems.arrays import one_hot
+from tightbound.problems.markov.mdp import MDP, discounted_sum
 
 MOST_ENUMERATED = 81  # policies: four states with three actions each
 

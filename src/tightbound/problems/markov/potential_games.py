@@ -10,6 +10,7 @@ from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
+from tightbound.problems.constants import count_at
 from tightbound.problems.markov import families, nash
 from tightbound.problems.markov.classes import (
     MarkovClass,
@@ -154,5 +155,5 @@ class MarkovPotentialGame(MarkovClass):
         }
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
-        n, S, A = (self.count(role, sizes) for role in "nSA")
+        n, S, A = (count_at(self.constants[role], sizes) for role in "nSA")
         return float((steps + 4) * n * S * S * A**n / 4)

@@ -11,6 +11,8 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup, is_batched, yields_steps
 from tightbound.core.signature import name_of
+from tightbound.problems.arrays import one_hot
+from tightbound.problems.doubt import heed_precision
 
 _OFF_SIMPLEX = 1e-5  # a long step costs a projection this much accuracy
 _FORMS = {
@@ -82,8 +84,7 @@ class Solving(Run):
             array = _array(given)
             if array.dtype.kind not in "fiu":
                 raise UnusableOutputError(_NOT_AN_ARRAY.format(given))
-            if array.dtype.kind == "f":
-                self.eps = max(self.eps, float(np.finfo(array.dtype).eps))
+            heed_precision(self, array)
             shape = self.instance.initial_policy.shape
             checked[kind] = _policy(array, shape) if kind == "policy" else _values(array, shape[-2])
         return checked
@@ -119,7 +120,7 @@ def _policy(array: Array, shape: tuple[int, ...]) -> Array:
                 f"the algorithm yielded the actions {array.tolist()!r:.60}; "
                 f"number them from 0 to {shape[-1] - 1}"
             )
-        return np.eye(shape[-1])[array.astype(int)]
+        return one_hot(array.astype(int), shape[-1], axis=-1).astype(float)
     if array.shape != shape:
         raise UnusableOutputError(
             f"the algorithm yielded a policy of shape {array.shape}; yield actions in shape "

@@ -7,7 +7,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array, norm
 from tightbound.core.draw import Draw
 from tightbound.problems.online.losses import Contrary, Distance, Feasible, Linear, Quadratic
-from tightbound.problems.online.patterns import periodic, with_ending, with_opening
+from tightbound.problems.online.patterns import periodic, round_numbers, with_ending, with_opening
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def spike(arena: Arena) -> Linear:
     """A rare steep loss, and gentler ones against it in between."""
     draw, slope = arena.draw, arena.slopes("slope", 1)
     period = draw.integers("spike every", 2, 40)
-    is_spike = np.arange(draw.steps).reshape(-1, 1, *[1] * len(draw.batch)) % period == 0
+    is_spike = round_numbers(draw) % period == 0
     undone = draw.uniform("share undone", 0, 1, simplest=0.5)
     return _linear(np.where(is_spike, slope, -slope * undone / (period - 1)))
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, indices
 from tightbound.core.draw import Draw
+from tightbound.problems.arrays import numbered
 from tightbound.problems.online.patterns import Rows, periodic, round_numbers, with_ending
 
 
@@ -39,10 +40,6 @@ def _fractions(draw: Draw, n: int) -> Rows:
     return lambda name, rounds: draw.fraction(name, (rounds, n), simplest=0)
 
 
-def _experts(draw: Draw, n: int) -> Array:
-    return np.arange(n).reshape(-1, *[1] * len(draw.batch))
-
-
 def raw_bits(draw: Draw, n: int) -> Array:
     return _bits(draw, n)("wrong", draw.steps)
 
@@ -53,7 +50,7 @@ def periodic_bits(draw: Draw, n: int) -> Array:
 
 def rotation(draw: Draw, n: int) -> Array:
     """The experts take turns to be wrong, in groups. At the end only some are ever right."""
-    experts = _experts(draw, n)
+    experts = numbered(n, draw.batch)
     groups = n + 1 - draw.integers("groups merged", 1, n, simplest=1)
     turns = (experts % groups == round_numbers(draw) % groups).astype(int)
 
@@ -67,7 +64,7 @@ def halving(draw: Draw, n: int) -> Array:
     """Half of the experts are wrong, then half of the rest, and so on; then it starts again."""
     block = np.array([(n // (n - expert)).bit_length() - 1 for expert in range(n)])
     period = max(block.max() + draw.choice("last expert errs", (0, 1)), 1)
-    wrong = block[_experts(draw, n)] == round_numbers(draw) % period
+    wrong = block[numbered(n, draw.batch)] == round_numbers(draw) % period
     return np.broadcast_to(wrong.astype(int), (draw.steps, n, *draw.batch))
 
 

@@ -13,6 +13,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import unknown
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import positive
 from tightbound.problems.faults import OF_ONLINE_ORACLES
 from tightbound.problems.first_order.measures import squared_gradients
 from tightbound.problems.online import adversaries
@@ -103,8 +104,7 @@ class OnlineConvex(ProblemClass):
             self.families = MappingProxyType({**self.families, "contrary": adversaries.contrary})
 
     def conditions(self) -> Sequence[sympy.Basic]:
-        unsure = (c for c in self.constants.values() if not c.is_positive)
-        return [sympy.Gt(constant, 0, evaluate=False) for constant in unsure]
+        return positive(self.constants.values())
 
     def assumptions(self) -> Sequence[str]:
         kind = self.shapes[0] if len(self.shapes) == 1 else "convex set"

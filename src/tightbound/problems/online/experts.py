@@ -6,12 +6,12 @@ from types import MappingProxyType
 import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
-from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity, operator
 from tightbound.core.rounded import Rounded
 from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
+from tightbound.problems.constants import check_count, count_at
 from tightbound.problems.faults import OF_EXPERTS
 from tightbound.problems.laws import Law, binomial_law
 from tightbound.problems.online import advice
@@ -67,8 +67,7 @@ class Experts(ProblemClass):
 
     def __init__(self, n: object, *, fractional: bool = False, adaptive: bool = False) -> None:
         super().__init__(n=n)
-        if not (self.constants["n"].is_integer and self.constants["n"].is_positive):
-            raise ClaimError(f"the number of experts must be a positive whole number, not {n}")
+        check_count(self.constants["n"], "the number of experts")
         self.fractional, self.adaptive = fractional, adaptive
         self.families = MappingProxyType(
             (advice.ADAPTIVE if adaptive else {})
@@ -110,8 +109,7 @@ class Experts(ProblemClass):
         return shown | {"each expert's total loss": run.losses.sum(axis=0)}
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
-        n = self.constants["n"]
-        return 2 * (steps + 1) * int(n.subs({s: sizes.get(s.name, 1) for s in n.free_symbols}))
+        return 2 * (steps + 1) * count_at(self.constants["n"], sizes)
 
 
 class CoinFlips(Experts):

@@ -20,7 +20,7 @@ Rounds: TypeAlias = int | slice
 def linear_minimiser(feasible: Feasible, g: Array) -> Array:
     """A feasible point with the least g · x; the most central one if there are several."""
     if isinstance(feasible, Ball):
-        return feasible.centre - feasible.radius * unit(g)
+        return feasible.lmo(g)
     middle = (feasible.low + feasible.high) / 2
     return np.where(g > 0, feasible.low, np.where(g < 0, feasible.high, middle))
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
+from tightbound.problems.arrays import numbered
 
 # Draws the rounds of one section: given a name and a count, an array with a row for each round.
 Rows = Callable[[str, int], Array]
@@ -13,7 +14,7 @@ Rows = Callable[[str, int], Array]
 
 def round_numbers(draw: Draw) -> Array:
     """0, 1, ..., T − 1, shaped to broadcast against one vector for each round."""
-    return np.arange(draw.steps).reshape(-1, 1, *[1] * len(draw.batch))
+    return numbered(draw.steps, draw.batch)[:, None]
 
 
 def periodic(draw: Draw, rows: Rows, longest: int) -> Array:

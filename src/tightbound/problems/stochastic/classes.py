@@ -8,9 +8,10 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, dot, norm
 from tightbound.core.draw import Draw
-from tightbound.core.errors import ClaimError, unknown
+from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import expression
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import chosen_names
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape
@@ -83,7 +84,7 @@ class Noisy(RandomOracle):
         self, functions: FunctionClass, sigma: object = None, *, noises: Sequence[str] = NOISES
     ) -> None:
         super().__init__(functions)
-        self.noises = known_noises(noises, NOISES)
+        self.noises = chosen_names("noise", noises, NOISES)
         if sigma is not None:
             self.constants["sigma"] = expression(sigma, "sigma")
         elif self.is_smooth:
@@ -129,14 +130,6 @@ def _additive(kind: str, draw: Draw, f: Objective, sigma: Array) -> Noise:
     if kind == "gaussian":
         return noise.gaussian(draw, f, sigma)
     return noise.two_point(draw, f, lambda g: sigma, "", σ=sigma)
-
-
-def known_noises(noises: Sequence[str], valid: Sequence[str]) -> list[str]:
-    names = [noises] if isinstance(noises, str) else list(noises)
-    for name in names or [""]:
-        if name not in valid:
-            raise unknown("noise", name, valid)
-    return names
 
 
 class RandomCoordinate(RandomOracle):

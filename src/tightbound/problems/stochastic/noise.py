@@ -9,7 +9,8 @@ import numpy as np
 from tightbound.core.arithmetic import Array, as_float, indices, sqrt
 from tightbound.core.draw import Draw
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.shape import diagonal, draw_direction
+from tightbound.problems.first_order.shape import draw_direction
+from tightbound.problems.matrices import diagonal
 
 Answer: TypeAlias = Callable[[Array, Any], Array]  # from the point and the outcome
 Spread: TypeAlias = Callable[[Array], Array]  # the noise's root mean square, from the gradient

@@ -10,13 +10,14 @@ import sympy
 from tightbound.core.arithmetic import Array, dot, norm, sqrt
 from tightbound.core.draw import Draw
 from tightbound.core.quantity import Quantity
+from tightbound.problems.constants import chosen_names
 from tightbound.problems.first_order import lipschitz_convex
 from tightbound.problems.first_order.audit import Regularity
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_start
 from tightbound.problems.stochastic import chains, noise
-from tightbound.problems.stochastic.classes import TOLERANCE, RandomOracle, known_noises
+from tightbound.problems.stochastic.classes import TOLERANCE, RandomOracle
 from tightbound.problems.stochastic.noise import NoisyObjective, with_noise
 from tightbound.problems.stochastic.path import Path
 
@@ -114,7 +115,7 @@ class NoisyStronglyConvex(RandomOracle):
 
     def __init__(self, mu: object, R: object, *, noises: Sequence[str] = NOISES) -> None:
         super().__init__(_StronglyConvex(mu=mu, R=R))
-        self.noises = known_noises(noises, NOISES)
+        self.noises = chosen_names("noise", noises, NOISES)
         self.vocabulary = MappingProxyType({**self.vocabulary, "rho": moment_limit})
 
     def conditions(self) -> Sequence[sympy.Basic]:
