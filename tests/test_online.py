@@ -12,8 +12,13 @@ from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
 from tightbound.problems import state
 from tightbound.problems.online.convex import OnlineConvex
-from tightbound.problems.online.game import Game, OnlineProblem, online_regret, squared_partials
 from tightbound.problems.online.losses import Distance, Linear, Quadratic
+from tightbound.problems.online.rounds import (
+    OnlineProblem,
+    OnlineRun,
+    online_regret,
+    squared_partials,
+)
 from tightbound.problems.sets import Ball, Box
 from tightbound.symbols import T, total
 
@@ -24,7 +29,7 @@ SEGMENT = Box(np.array([-1.0]), np.array([1.0]))
 
 def play(algorithm, problem, rounds, **arguments):
     setup = Setup(problem, {"T": rounds}, rounds, algorithm, arguments, constants={"G": 3, "D": 2})
-    return Scope(setup.at, run=Game(setup))
+    return Scope(setup.at, run=OnlineRun(setup))
 
 
 def on_segment(start, slopes):

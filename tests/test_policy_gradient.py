@@ -10,7 +10,7 @@ from tightbound.algorithms.policy_gradient import independent_policy_gradient, p
 from tightbound.core.run import Setup
 from tightbound.problems.markov import nash
 from tightbound.problems.markov.classes import A, ExploringMDP, S
-from tightbound.problems.markov.game import MarkovGame
+from tightbound.problems.markov.markov_game import MarkovGame
 from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.markov.potential_games import MarkovPotentialGame
 from tightbound.problems.markov.slopes import start_loss

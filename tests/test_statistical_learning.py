@@ -30,8 +30,9 @@ from tightbound.problems.learning.distribution import (
 )
 from tightbound.problems.learning.finite import Hypotheses, Selection, deviation, excess_risk
 from tightbound.problems.learning.realisable import Realisable, risk, worst_consistent_risk
-from tightbound.problems.learning.separable import Examples, SeparableStream, Stream, misclassified
+from tightbound.problems.learning.separable import Examples
 from tightbound.problems.learning.shattering import FiniteClasses, Orderings, shattered
+from tightbound.problems.learning.stream import SeparableStream, Stream, misclassified
 from tightbound.symbols import d, gamma, n
 
 MISTAKES = get("perceptron.mistake-bound")

@@ -26,15 +26,8 @@ from tightbound.problems.bandits import (
     neglect,
     regret,
 )
-from tightbound.problems.bandits.estimates import (
-    BanditRound,
-    PulledArm,
-    chance_beyond,
-    costs,
-    deviation,
-    estimated_costs,
-    probabilities,
-)
+from tightbound.problems.bandits.one_arm import PulledArm, chance_beyond, deviation
+from tightbound.problems.bandits.one_round import BanditRound, costs, estimated_costs, probabilities
 
 _SOURCE = "Lectures 12-13"
 _radius = sqrt(2 * log(T) / n)

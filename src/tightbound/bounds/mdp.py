@@ -18,7 +18,7 @@ from tightbound.problems.markov.bellman import (
     policy_q,
     sup_norm,
 )
-from tightbound.problems.markov.classes import A, FiniteMDP, S, ValuePair
+from tightbound.problems.markov.classes import A, FiniteMDP, S
 from tightbound.problems.markov.measures import (
     evaluation_error,
     optimal_values,
@@ -32,6 +32,7 @@ from tightbound.problems.markov.navigation import (
     moves_to_goal,
     path_values,
 )
+from tightbound.problems.markov.value_pair import ValuePair
 
 U, W = ValuePair.U, ValuePair.W
 

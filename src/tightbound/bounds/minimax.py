@@ -23,7 +23,7 @@ from tightbound.problems.games.matrix import (
     pure_minimax,
 )
 from tightbound.problems.games.measures import mean_duality_gap, mean_regrets
-from tightbound.problems.games.sine import SineGame, best_against_x, best_against_y
+from tightbound.problems.games.sine_game import SineGame, best_against_x, best_against_y
 
 m = Symbol("m", integer=True, positive=True)
 

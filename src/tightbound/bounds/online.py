@@ -6,7 +6,7 @@ from tightbound.algorithms.online import online_gradient_descent
 from tightbound.core.symbols import D, G, T
 from tightbound.core.theorem import Theorem
 from tightbound.problems.online.convex import OnlineConvex, RepeatedLoss
-from tightbound.problems.online.game import gap_at_mean_play, online_regret
+from tightbound.problems.online.rounds import gap_at_mean_play, online_regret
 
 jensen = Theorem(
     "online.jensen",

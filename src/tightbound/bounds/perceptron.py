@@ -10,7 +10,7 @@ from tightbound.problems.learning.distribution import (
     expected_average_risk,
     inverse_squared_margin,
 )
-from tightbound.problems.learning.separable import SeparableStream, margin_errors, misclassified
+from tightbound.problems.learning.stream import SeparableStream, margin_errors, misclassified
 
 mistake_bound = Theorem(
     "perceptron.mistake-bound",

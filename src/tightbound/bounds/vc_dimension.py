@@ -14,7 +14,7 @@ from tightbound.problems.learning.shattering import (
     shattered,
     span_dimension,
 )
-from tightbound.problems.learning.sine import SineLabels, mislabelled
+from tightbound.problems.learning.sine_labels import SineLabels, mislabelled
 
 
 def _has_dimension(concepts: Concepts, size: int) -> dict[str, Part]:

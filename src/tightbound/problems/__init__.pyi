@@ -53,9 +53,9 @@ from .learning.finite import excess_risk as excess_risk
 from .learning.realisable import Realisable as Realisable
 from .learning.realisable import risk as risk
 from .learning.realisable import vc_dimension as vc_dimension
-from .learning.separable import SeparableStream as SeparableStream
-from .learning.separable import margin_errors as margin_errors
-from .learning.separable import misclassified as misclassified
+from .learning.stream import SeparableStream as SeparableStream
+from .learning.stream import margin_errors as margin_errors
+from .learning.stream import misclassified as misclassified
 from .lemmas.convex_sets import ConvexSets as ConvexSets
 from .lemmas.functions import BoundedGradient as BoundedGradient
 from .lemmas.functions import Quadratic as Quadratic
@@ -80,8 +80,8 @@ from .online.contest import expert_regret as expert_regret
 from .online.contest import mistakes as mistakes
 from .online.convex import OnlineConvex as OnlineConvex
 from .online.experts import Experts as Experts
-from .online.game import online_regret as online_regret
-from .online.game import squared_partials as squared_partials
+from .online.rounds import online_regret as online_regret
+from .online.rounds import squared_partials as squared_partials
 from .sets import Affine as Affine
 from .sets import Ball as Ball
 from .sets import Box as Box

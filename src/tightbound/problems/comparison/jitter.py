@@ -10,8 +10,8 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.online.advice import BareMajority
-from tightbound.problems.online.game import OnlineProblem
 from tightbound.problems.online.losses import Contrary
+from tightbound.problems.online.rounds import OnlineProblem
 
 
 class Jitter:

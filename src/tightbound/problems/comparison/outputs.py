@@ -16,7 +16,7 @@ from tightbound.core.signature import name_of
 from tightbound.problems.bandits.play import BanditRun
 from tightbound.problems.comparison.jitter import Intercepted, Jitter
 from tightbound.problems.first_order.trajectory import Trajectory
-from tightbound.problems.learning.separable import Stream
+from tightbound.problems.learning.stream import Stream
 from tightbound.problems.markov.solving import Solving
 from tightbound.problems.online.contest import Contest
 

@@ -1,6 +1,6 @@
 """Examples in the unit ball that a hyperplane through the origin separates with a margin."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 
@@ -9,16 +9,11 @@ import sympy
 
 from tightbound.core.arithmetic import Array, as_float, dot, floor, norm, sqrt, unit
 from tightbound.core.draw import Draw
-from tightbound.core.picture import Picture
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import OfRun, Quantity
-from tightbound.core.run import Run, Setup
+from tightbound.core.run import Run
 from tightbound.problems.arrays import numbered
 from tightbound.problems.constants import check_count, positive
-from tightbound.problems.doubt import relative_rounding, size_of_doubt
 from tightbound.problems.faults import OF_CLASSIFIERS
-from tightbound.problems.learning.classifier import Classifier
-from tightbound.problems.learning.pictures import in_a_plane
 
 
 @dataclass(frozen=True)
@@ -41,7 +36,7 @@ def _labelled(draw: Draw, signed: Array, separator: Array) -> Examples:
     return Examples(labels[:, None] * signed, labels, separator)
 
 
-def _axes(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
+def axes(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     """As many coordinate axes as the margin allows, in turn. No label tells of another."""
     used = np.minimum(as_float(floor(1 / gamma**2)), d).astype(int)
     axis = numbered(d, draw.batch)
@@ -50,7 +45,7 @@ def _axes(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     return _labelled(draw, (axis == turn) * separator, separator)
 
 
-def _cone(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
+def cone(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     """Any examples with the margin, by their parts along the separator and across it."""
     tilt = draw.signed("separator", 10, d, simplest=1)
     separator = unit(np.where(norm(tilt) == 0, tilt + 1, tilt))[:, None]
@@ -61,14 +56,14 @@ def _cone(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     return _labelled(draw, (along * separator + across).swapaxes(0, 1), separator[:, 0])
 
 
-def _cycle(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
+def cycle(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     """A few examples, passed over again and again."""
     period = draw.size("period", 1, 6)
-    few, turns = _cone(draw, period, d, gamma), np.arange(count) % period
+    few, turns = cone(draw, period, d, gamma), np.arange(count) % period
     return Examples(few.points[turns], few.labels[turns], few.separator)
 
 
-def _lopsided(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
+def lopsided(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     """Two examples on the margin, as far apart as they can be. One is the rarer."""
     axis = numbered(d, draw.batch)
     turn = numbered(count, draw.batch)[:, None]
@@ -80,7 +75,7 @@ def _lopsided(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
 class Separable(ProblemClass):
     """What the stream and the distribution share."""
 
-    families = MappingProxyType({"axes": _axes, "any examples": _cone})
+    families = MappingProxyType({"axes": axes, "any examples": cone})
     batched = True
     faults = OF_CLASSIFIERS
 
@@ -111,114 +106,3 @@ class Separable(ProblemClass):
         margins = examples.labels * (examples.points @ unit(examples.separator))
         if not (margins >= run.setup.constants["gamma"] - near).all():
             yield "an example is inside the margin"
-
-
-class Stream(Run):
-    """Each example is predicted, then observed."""
-
-    instance: Examples
-
-    def __init__(self, setup: Setup) -> None:
-        super().__init__(setup)
-        self.labels = self.instance.labels[: self.steps if setup.algorithm else 0]
-        predictions, activations = [], []
-        if setup.algorithm is not None:
-            classifier = Classifier(self)
-            for x, y in zip(self.instance.points, self.labels, strict=False):
-                if classifier.has_activation:
-                    activations.append(classifier.activation(x))
-                predictions.append(classifier.predict(x))
-                classifier.observe(x, y)
-        self.predictions = np.reshape(predictions, self.labels.shape)
-        self.activations = np.reshape(activations or predictions, self.labels.shape)
-
-    def doubtful_rounds(self) -> Array:
-        """An activation that may be a rounded zero puts its round and all later ones in doubt."""
-        size = abs(as_float(self.activations))
-        is_close = (size > 0) & (size <= relative_rounding(self) * size.max(axis=0, initial=1))
-        return np.logical_or.accumulate(is_close).sum(axis=0)
-
-
-def _count(name: str, rounds: OfRun, latex: str, words: str) -> Quantity:
-    return Quantity(
-        name,
-        lambda run: rounds(run).sum(axis=0),
-        size=lambda run: size_of_doubt(run, run.doubtful_rounds()),
-        at_least=lambda run: 0,
-        at_most=lambda run: run.steps,
-        latex=latex,
-        words=words,
-        batched=True,
-    )
-
-
-misclassified = _count(
-    "misclassified",
-    lambda run: run.predictions != run.labels,
-    "M_T",
-    "the examples whose label was not predicted",
-)
-margin_errors = _count(
-    "margin_errors",
-    lambda run: run.labels * run.activations <= 0,
-    r"\sum_t \mathbf{1}[y_t\, w_t \cdot x_t \le 0]",
-    "the examples that were not strictly on their own side of the learner's hyperplane",
-)
-
-
-class SeparableStream(Separable):
-    """T labelled examples in the unit ball, separable through the origin with margin γ.
-
-    An algorithm is a class. `predict(x)` returns −1 or +1, or 0, which is always a mistake. Then
-    `observe(x, y)` receives the label, −1 or +1. `misclassified` counts the mistakes.
-    `margin_errors` counts the rounds with y · `activation(x)` ≤ 0, for a class that has that
-    method; for any other it counts the mistakes.
-
-    Args:
-        d: the dimension.
-        gamma: the margin, at most 1.
-
-    >>> from tightbound import Theorem
-    >>> from tightbound.algorithms.classifiers import Perceptron
-    >>> from tightbound.symbols import d, gamma
-    >>> novikoff = Theorem(
-    ...     "novikoff",
-    ...     given=SeparableStream(d, gamma),
-    ...     algorithm=Perceptron,
-    ...     measure=misclassified,
-    ...     bound=1 / gamma**2,
-    ... )
-    """
-
-    families = MappingProxyType(
-        {"axes": _axes, "lopsided": _lopsided, "cycle": _cycle, "any examples": _cone}
-    )
-    vocabulary = MappingProxyType(
-        {"misclassified": misclassified, "mistakes": misclassified, "margin_errors": margin_errors}
-    )
-    searched = MappingProxyType({"T": (1, 100), "d": (1, 12), "gamma": (0.1, 1)})
-    precise = True
-    rational_steps = 100
-    effort = 0.6
-
-    def build(self, family: str, draw: Draw, **constants: Array) -> Examples:
-        return self.examples(family, draw, draw.steps, **constants)
-
-    def run(self, setup: Setup) -> Stream:
-        return Stream(setup)
-
-    def audit(self, run: Run) -> Iterable[str]:
-        return self.broken_by(run.instance, run)
-
-    def describe(self, run: Run) -> Mapping[str, object]:
-        predicted = {"predicted": run.predictions} if isinstance(run, Stream) else {}
-        return {**run.instance.describe(), **predicted}
-
-    def pictures(self, run: Run) -> Sequence[Picture]:
-        examples = run.instance
-        return (
-            [in_a_plane(examples.points, examples.labels, examples.separator)] if run.steps else ()
-        )
-
-    def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
-        return 3 * (steps + 1) * sizes.get("d", 1)

@@ -16,6 +16,10 @@ heads = sympy.Symbol("k", integer=True, nonnegative=True)
 _PER_UNIT, _REACH = 12, 9  # the normal law's nodes: so many per unit, so many units either way
 
 
+def normal_density(u: sympy.Expr) -> sympy.Expr:
+    return sympy.exp(-(u**2) / 2) / sympy.sqrt(2 * sympy.pi)
+
+
 class _Expectation(Operator):
     """The first argument is a formula in `variable`, and the others set its law."""
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from tightbound.core.arithmetic import Array, dot
-from tightbound.problems.markov.game import MarkovGame, for_many_policies
+from tightbound.problems.markov.markov_game import MarkovGame, for_many_policies
 from tightbound.problems.markov.measures import quantity
 from tightbound.problems.markov.optimum import optimum
 from tightbound.problems.markov.slopes import share_size, steepest_rise, visits_against

@@ -10,7 +10,7 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.run import Run
 from tightbound.problems.arrays import one_hot
-from tightbound.problems.markov.classes import MarkovClass, check_size, vocabulary_of
+from tightbound.problems.markov.base import MarkovClass, check_size, vocabulary_of
 from tightbound.problems.markov.families import MOVES, neighbours
 from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.markov.measures import best, quantity

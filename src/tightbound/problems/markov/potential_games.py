@@ -12,13 +12,13 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
 from tightbound.problems.constants import count_at
 from tightbound.problems.markov import families, nash
-from tightbound.problems.markov.classes import (
+from tightbound.problems.markov.base import (
     MarkovClass,
     check_size,
     describe_transitions,
     vocabulary_of,
 )
-from tightbound.problems.markov.game import MarkovGame
+from tightbound.problems.markov.markov_game import MarkovGame
 from tightbound.problems.markov.slopes import squared_move
 
 Tables = tuple[Array, Array, Array]  # the transitions, each agent's rewards, the stage potential

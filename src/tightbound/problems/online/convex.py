@@ -18,15 +18,15 @@ from tightbound.problems.faults import OF_ONLINE_ORACLES
 from tightbound.problems.first_order.measures import squared_gradients
 from tightbound.problems.online import adversaries
 from tightbound.problems.online.adversaries import Arena
-from tightbound.problems.online.game import (
+from tightbound.problems.online.losses import Contrary
+from tightbound.problems.online.rounds import (
     EVERY_ROUND,
-    Game,
     OnlineProblem,
+    OnlineRun,
     gap_at_mean_play,
     online_regret,
     squared_partials,
 )
-from tightbound.problems.online.losses import Contrary
 from tightbound.problems.sets import Ball, Box
 
 _SHAPES = ("box", "ball")
@@ -135,11 +135,11 @@ class OnlineConvex(ProblemClass):
         start = arena.points("start", 1)[0]
         return OnlineProblem(arena.feasible, start, self.families[family](arena))
 
-    def run(self, setup: Setup) -> Game:
-        return Game(setup)
+    def run(self, setup: Setup) -> OnlineRun:
+        return OnlineRun(setup)
 
     def audit(self, run: Run) -> Iterable[str]:
-        assert isinstance(run, Game)
+        assert isinstance(run, OnlineRun)
         G, D = (float(run.setup.constants[role]) for role in ("G", "D"))
         problem, losses, near = run.instance, run.losses, 1e-9 * run.extent
         noise = np.random.default_rng(0).standard_normal((_AUDIT_POINTS, len(problem.start)))
@@ -163,7 +163,7 @@ class OnlineConvex(ProblemClass):
     def describe(self, run: Run) -> Mapping[str, object]:
         problem: OnlineProblem = run.instance
         losses, shown = problem.adversary, {**problem.feasible.describe(), "start": problem.start}
-        if isinstance(run, Game):
+        if isinstance(run, OnlineRun):
             losses, shown["plays, a row for each round"] = run.losses, run.plays.T
         if isinstance(losses, Contrary):  # the method failed, so there is no transcript
             return shown

@@ -30,7 +30,7 @@ class OnlineProblem:
 class RoundOracle(RecordingOracle):
     """This round's loss."""
 
-    _run: "Game"
+    _run: "OnlineRun"
 
     def __call__(self, x: Array) -> Array:
         losses, t = self._round()
@@ -56,7 +56,7 @@ class RoundOracle(RecordingOracle):
         return adversary, len(plays) - 1
 
 
-class Game(Trajectory):
+class OnlineRun(Trajectory):
     """Round t is played at `outputs[t - 1]`, so the last point yielded is never charged."""
 
     instance: OnlineProblem
@@ -97,21 +97,21 @@ class Game(Trajectory):
                 )
 
 
-def _spread(run: Game) -> Array:
+def _spread(run: OnlineRun) -> Array:
     """No round can cost more than this against any feasible point."""
     return as_float(run.setup.constants["G"] * run.setup.constants["D"])
 
 
-def _round_size(run: Game) -> Array:
+def _round_size(run: OnlineRun) -> Array:
     return as_float(run.setup.constants["G"]) * run.extent
 
 
-def _at_mean(run: Game) -> Array:
+def _at_mean(run: OnlineRun) -> Array:
     mean = run.plays.sum(axis=1, keepdims=True) / run.steps
     return run.regret_of(np.broadcast_to(mean, run.plays.shape)) / run.steps
 
 
-def _squared_partials(run: Game) -> Array:
+def _squared_partials(run: OnlineRun) -> Array:
     return (run.gradients**2).sum(axis=0)
 
 

@@ -1,0 +1,43 @@
+"""Two vectors over an MDP's states, for lemmas on the Bellman operator."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+
+from tightbound.core.arithmetic import Array
+from tightbound.core.draw import Draw
+from tightbound.core.run import Run
+from tightbound.problems.markov import measures
+from tightbound.problems.markov.classes import FiniteMDP
+from tightbound.problems.markov.mdp import MDP
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithTwoVectors(MDP):
+    other_values: Array
+
+
+class ValuePair(FiniteMDP):
+    """An MDP with any two vectors `U` and `W` over its states, for lemmas on the Bellman operator.
+
+    They need not be the values of any policy.
+    """
+
+    U = measures.quantity("U", "U", "any vector over the states", size=None)(
+        lambda run: run.instance.initial_values
+    )
+    W = measures.quantity("W", "W", "any other vector over the states", size=None)(
+        lambda run: run.instance.other_values
+    )
+    vocabulary = MappingProxyType({**FiniteMDP.vocabulary, "U": U, "W": W})
+
+    def promises(self) -> Sequence[str]:
+        return ()
+
+    def started(self, mdp: MDP, draw: Draw) -> MDP:
+        U, W = draw.signed("U", 10, mdp.states, simplest=1), draw.signed("W", 10, mdp.states)
+        return WithTwoVectors(**{**vars(mdp), "initial_values": U}, other_values=W)
+
+    def describe(self, run: Run) -> Mapping[str, object]:
+        shown = dict(super().describe(run))
+        return {"U": shown.pop("initial values"), "W": run.instance.other_values, **shown}
