@@ -1,7 +1,7 @@
 """One Markov game, as its agents see it."""
 
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import cache, reduce
 
 import numpy as np
 
@@ -49,9 +49,8 @@ class MarkovGame:
         """The MDP that one agent faces while the others keep to their policies."""
         policy = self.probabilities(policy)
         agents, _states, actions = policy.shape[:3]
-        others = _joint(np.delete(policy, agent, axis=0))[:, None]
-        by_own_action = np.arange(actions**agents).reshape([actions] * agents)
-        joint = np.moveaxis(by_own_action, agent, 0).reshape(actions, -1)
+        others = _joint([own for i, own in enumerate(policy) if i != agent])[:, None]
+        joint = _joint_actions(agent, agents, actions)
         return MDP(
             P=(self.P[:, joint] * others[:, :, :, None]).sum(axis=2),
             r=(self.r[agent][:, joint] * others).sum(axis=2),
@@ -85,6 +84,13 @@ def for_many_policies(game: MarkovGame) -> MarkovGame:
         rho=game.rho[:, None],
         initial_policy=game.initial_policy[:, :, :, None],
     )
+
+
+@cache
+def _joint_actions(agent: int, agents: int, actions: int) -> Array:
+    """The number of each joint action, by this agent's action and then by the others'."""
+    by_each_action = np.arange(actions**agents).reshape([actions] * agents)
+    return np.moveaxis(by_each_action, agent, 0).reshape(actions, -1)
 
 
 def _joint(policies: Array) -> Array:

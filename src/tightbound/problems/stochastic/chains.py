@@ -19,10 +19,15 @@ def _links(draw: Draw) -> tuple[Array, Array]:
     return j, j / (j + lag) * np.where(j == 1, ends[0], np.where(j == d - 1, ends[1], 1))
 
 
-def _maximum(pieces: Array) -> tuple[Array, Array]:
-    """The largest piece or else 0, and a mask of the first piece that reaches it."""
+def _maximum(pieces: Array) -> Array:
+    """The largest piece, or else 0."""
     top = pieces.max(axis=0)
-    return np.maximum(top, 0 * top), first_largest(pieces) & (top >= 0)
+    return np.maximum(top, 0 * top)
+
+
+def _chosen(pieces: Array) -> Array:
+    """A mask of the first piece that reaches that maximum."""
+    return first_largest(pieces) & (pieces >= 0)
 
 
 def relay(draw: Draw) -> Shape:
@@ -40,12 +45,12 @@ def relay(draw: Draw) -> Shape:
         return np.concatenate([links, zero + dot(wall, u)])
 
     def grad(u: Array) -> Array:
-        chosen = _maximum(pieces(u))[1]
+        chosen = _chosen(pieces(u))
         return np.concatenate([zero, a * chosen[1:-1] - b * chosen[:-2]]) + wall * chosen[-1]
 
     direction = np.concatenate([zero + aside, zero - 1, 0 * b[1:]])
     return Shape(
-        value=lambda u: _maximum(pieces(u))[0],
+        value=lambda u: _maximum(pieces(u)),
         grad=grad,
         start=draw.fraction("start_radius") * unit(direction),
         formula="max(0, maxⱼ (aⱼ₋₁uⱼ₋₁ − bⱼuⱼ), c·u), counting u from 0 and a and b from 1",
@@ -69,12 +74,12 @@ def staircase(draw: Draw) -> Shape:
         return earlier - np.concatenate([b * u[1:], zero])
 
     def grad(u: Array) -> Array:
-        chosen = _maximum(pieces(u))[1]
-        is_earlier = np.cumsum(chosen[:0:-1], axis=0)[::-1]
+        chosen = _chosen(pieces(u))
+        is_earlier = indices(a) < chosen.argmax(axis=0)
         return np.concatenate([zero, a * is_earlier - b * chosen[:-1]])
 
     return Shape(
-        value=lambda u: _maximum(pieces(u))[0],
+        value=lambda u: _maximum(pieces(u)),
         grad=grad,
         start=np.concatenate([draw.fraction("start_radius", simplest=0) + zero, 0 * b]),
         formula="max(0, maxⱼ (Σ aᵢuᵢ over i < j, less bⱼuⱼ)), counting u from 0 and a and b from 1",
