@@ -1,8 +1,8 @@
-"""Plays a policy on a bandit. Only counts are kept, so memory does not grow with the horizon."""
+"""Plays a policy on a bandit. A long run keeps only counts, so its memory does not grow."""
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -15,6 +15,7 @@ from tightbound.problems.bandits.instances import Bandit
 from tightbound.problems.learner import start_learner
 
 _BLOCK = 8192  # pulls whose random numbers are drawn, and whose counts are taken, at one time
+_MOST_TRACED = 100  # rounds
 
 
 class Policy(Protocol):
@@ -34,8 +35,24 @@ class Played(NamedTuple):
     latest: Array  # the round of the last pull, counted from 1; 0 if there was none
 
 
+class Noting:
+    """A policy that adds the arm and the reward of each round to `rounds`."""
+
+    def __init__(self, policy: Policy, rounds: list[tuple[int, float]]) -> None:
+        self._policy, self._rounds = policy, rounds
+        self.choose = policy.choose
+
+    def observe(self, arm: int, reward: float) -> None:
+        self._rounds.append((arm, reward))
+        self._policy.observe(arm, reward)
+
+
 class BanditRun(Run):
     instance: Bandit
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self._rounds: list[tuple[int, float]] = []
 
     @property
     def is_built_in(self) -> bool:
@@ -46,9 +63,25 @@ class BanditRun(Run):
         setup = self.setup
         if setup.algorithm is None:
             return Played(*np.zeros((2, *self.instance.means.shape)))
+        policy: Any
         if self.is_built_in:
-            return _play_batch(setup, setup.algorithm(**setup.arguments, batch=setup.batch))
-        return _play_one(setup, start_learner(setup, "choose()", "observe(arm, reward)"))
+            play, policy = _play_batch, setup.algorithm(**setup.arguments, batch=setup.batch)
+        else:
+            play, policy = _play_one, start_learner(setup, "choose()", "observe(arm, reward)")
+        is_traced = not setup.batch and setup.steps <= _MOST_TRACED
+        return play(setup, Noting(policy, self._rounds) if is_traced else policy)
+
+    def trace(self) -> Sequence[Mapping[str, object]]:
+        """Empty for a long run, whose rounds are not kept."""
+        _ = self.played
+        if len(self._rounds) < self.steps:
+            return ()
+        means = self.instance.means
+        rounds = (
+            {"mean rewards": means[int(self.instance.phase(t))], "arm": arm, "reward": reward}
+            for t, (arm, reward) in enumerate(self._rounds[: self.steps])
+        )
+        return [{}, *rounds]
 
     def outcomes(self) -> Sequence[tuple[Array, Run]] | None:
         is_sure = self.is_built_in and "rng" not in self.setup.arguments
@@ -89,7 +122,7 @@ def _play_batch(setup: Setup, policy: Any) -> Played:
     return Played(*(np.moveaxis(t.reshape(shape), (-2, -1), (0, 1)) for t in (pulls, latest)))
 
 
-def _play_one(setup: Setup, policy: Policy) -> Played:
+def _play_one(setup: Setup, policy: Any) -> Played:
     """The same game in plain Python numbers, which a user's policy expects and which are faster."""
     bandit, uniforms = setup.instance, _uniforms(setup.rng)
     means, arms = bandit.means.tolist(), bandit.means.shape[1]

@@ -13,7 +13,7 @@ from tightbound.core.limits import Autonomous
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import name_of
-from tightbound.problems.bandits.play import BanditRun
+from tightbound.problems.bandits.play import BanditRun, Noting
 from tightbound.problems.comparison.jitter import Intercepted, Jitter
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.learning.stream import Stream
@@ -30,23 +30,11 @@ class Outputs:
     is_choice: bool = False  # whether it jumps, as an arm or a label does
 
 
-class _Noting:
-    """A bandit policy whose arms are noted, since the run loop keeps only their counts."""
-
-    def __init__(self, policy: Any, arms: list[int]) -> None:
-        self._policy, self._arms = policy, arms
-        self.choose = policy.choose
-
-    def observe(self, arm: int, reward: float) -> None:
-        self._arms.append(arm)
-        self._policy.observe(arm, reward)
-
-
 def follow(
     given: ProblemClass, setup: Setup, jitter: Jitter | None = None
 ) -> tuple[Run, dict[str, Outputs]]:
     """Every call with one setup meets the same chance, in the class and in the algorithm."""
-    algorithm, arms = setup.algorithm, list[int]()
+    algorithm, rounds = setup.algorithm, list[tuple[int, float]]()
     assert algorithm is not None
 
     def start(*inputs: Any, **arguments: Any) -> Any:
@@ -56,7 +44,7 @@ def follow(
         if jitter:
             started = Intercepted(started, jitter.observation)
         is_policy = hasattr(started, "choose") and hasattr(started, "observe")
-        return _Noting(started, arms) if is_policy else started
+        return Noting(started, rounds) if is_policy else started
 
     start.__name__ = name_of(algorithm)
     random.seed(setup.seed)
@@ -64,7 +52,7 @@ def follow(
     arguments = {k: copy.deepcopy(v) if k == "rng" else v for k, v in setup.arguments.items()}
     instance = jitter.instance(setup.instance) if jitter else setup.instance
     run = given.run(replace(setup, instance=instance, algorithm=start, arguments=arguments))
-    return run, _outputs(given, run, arms)
+    return run, _outputs(given, run, [arm for arm, _ in rounds])
 
 
 def _outputs(given: ProblemClass, run: Run, arms: list[int]) -> dict[str, Outputs]:
@@ -73,7 +61,7 @@ def _outputs(given: ProblemClass, run: Run, arms: list[int]) -> dict[str, Output
     if isinstance(run, Stream):
         return {"prediction": Outputs(run.predictions, is_choice=True)}
     if isinstance(run, Contest):
-        return {"shares of the weight": Outputs(run.weights / run.weights.sum(1, keepdims=True))}
+        return {"shares of the weight": Outputs(run.shares)}
     if isinstance(run, Solving):
         return _of_solver(run)
     if isinstance(run, Trajectory):

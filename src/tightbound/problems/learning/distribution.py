@@ -32,25 +32,41 @@ class Sampling(Run):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         if setup.algorithm is not None and not is_batched(setup.algorithm):
-            _ = self.average_risk  # a user's code runs now, while it is seeded and timed
+            _ = self.risks  # a user's code runs now, while it is seeded and timed
 
     @cached_property
-    def average_risk(self) -> Array:
-        return self.risk_along(draw_points(self.setup.rng, self.instance.masses, self.steps))
+    def sample(self) -> Array:
+        return draw_points(self.setup.rng, self.instance.masses, self.steps)
 
-    def risk_along(self, sample: Array) -> Array:
-        """The true risk before each example, averaged. Axes after the first are further samples."""
+    @cached_property
+    def risks(self) -> list[Array]:
+        return self.risks_along(self.sample)
+
+    def trace(self) -> Sequence[Mapping[str, object]]:
+        support, rounds = self.instance.support, zip(self.risks, self.sample, strict=True)
+        events = (
+            {"true error before": risk, "x": support.points[i], "y": support.labels[i]}
+            for risk, i in rounds
+        )
+        return [{}, *events]
+
+    def risks_along(self, sample: Array) -> list[Array]:
+        """The true risk before each example. Axes after the first are further samples."""
         support, masses = self.instance.support, self.instance.masses
         spread = (*range(-sample.ndim + 1, -len(self.setup.batch)),)
         points, labels, masses = (
             np.expand_dims(each, spread) for each in (support.points, support.labels, masses)
         )
         points = np.broadcast_to(points, points.shape[:2] + sample.shape[1:])
-        classifier, total = Classifier(self), 0
+        classifier, risks = Classifier(self), []
         for chosen in sample:
-            total += (masses * classifier.errors(points, labels)).sum(axis=0)
+            risks.append((masses * classifier.errors(points, labels)).sum(axis=0))
             classifier.observe(np.choose(chosen, points), np.choose(chosen, labels))
-        return total / self.steps
+        return risks
+
+
+def _mean(risks: list[Array]) -> Array:
+    return sum(risks) / len(risks)
 
 
 def _over_every_sample(run: Sampling) -> Array:
@@ -60,9 +76,10 @@ def _over_every_sample(run: Sampling) -> Array:
     samples = np.indices([len(masses)] * run.steps).reshape(run.steps, -1)
     chances = masses[samples].prod(axis=0)
     if run.setup.algorithm is not None and not is_batched(run.setup.algorithm):
-        return chances @ [run.risk_along(sample) for sample in samples.T]
+        return chances @ [_mean(run.risks_along(sample)) for sample in samples.T]
     shared = samples.reshape(*samples.shape, *[1] * len(batch))
-    return (chances * run.risk_along(np.broadcast_to(shared, samples.shape + batch))).sum(axis=0)
+    risks = run.risks_along(np.broadcast_to(shared, samples.shape + batch))
+    return (chances * _mean(risks)).sum(axis=0)
 
 
 def _inverse_squared_margins(signed: Array) -> Array:
@@ -97,7 +114,7 @@ def _mean_inverse_squared_margin(run: Run) -> Array:
 
 average_risk = Quantity(
     "average_risk",
-    lambda run: run.average_risk,
+    lambda run: _mean(run.risks),
     at_least=lambda run: 0,
     at_most=lambda run: 1,
     latex=r"\frac{1}{T} \sum_t \mathrm{err}(w_t)",

@@ -83,6 +83,10 @@ class Training(Run):
     def risk(self) -> Array:
         return (self.instance.masses * self.errors_after(self.sample)).sum(axis=0)
 
+    def trace(self) -> Sequence[Mapping[str, object]]:
+        layout = self.instance.layout
+        return [{}, *({"x": layout.points[i], "y": layout.labels[i]} for i in self.sample)]
+
     def errors_after(self, sample: Array) -> Array:
         """Whether a learner that has seen the sample is wrong about each point."""
         if self.setup.algorithm is None:

@@ -32,8 +32,17 @@ class Stream(Run):
                     activations.append(classifier.activation(x))
                 predictions.append(classifier.predict(x))
                 classifier.observe(x, y)
+        self._has_activations = bool(activations)
         self.predictions = np.reshape(predictions, self.labels.shape)
         self.activations = np.reshape(activations or predictions, self.labels.shape)
+
+    def trace(self) -> Sequence[Mapping[str, object]]:
+        events: list[Mapping[str, object]] = [{}]
+        for t, y in enumerate(self.labels):
+            activation = {"activation": self.activations[t]} if self._has_activations else {}
+            answer = {"prediction": self.predictions[t], "y": y}
+            events.append({"x": self.instance.points[t]} | activation | answer)
+        return events
 
     def doubtful_rounds(self) -> Array:
         """An activation that may be a rounded zero puts its round and all later ones in doubt."""

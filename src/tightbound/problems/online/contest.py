@@ -1,6 +1,7 @@
 """Runs a learner against the experts, and measures how it did."""
 
 import math
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -27,6 +28,15 @@ class Contest(Run):
         self._adversary = adversary
         self._shape = (self.n, *setup.batch)
         self.weights, self.losses = self._play()
+
+    @property
+    def shares(self) -> Array:
+        """The weights of each round, scaled to a sum of 1."""
+        return self.weights / self.weights.sum(axis=1, keepdims=True)
+
+    def trace(self) -> Sequence[Mapping[str, object]]:
+        rounds = zip(self.shares, self.losses, strict=True)
+        return [{}, *({"shares of the weight": p, "losses": losses} for p, losses in rounds)]
 
     def _play(self) -> tuple[Array, Array]:
         setup, adversary = self.setup, self._adversary

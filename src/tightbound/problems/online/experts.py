@@ -104,8 +104,7 @@ class Experts(ProblemClass):
             return {"losses": run.instance} if isinstance(run.instance, np.ndarray) else {}
         shown = {"losses, a row for each round": run.losses}
         if run.is_adaptive:
-            shares = run.weights / run.weights.sum(axis=1, keepdims=True)
-            shown["shares of the weight that the adversary saw"] = shares
+            shown["shares of the weight that the adversary saw"] = run.shares
         return shown | {"each expert's total loss": run.losses.sum(axis=0)}
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
