@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tightbound import AtLeast, AtMost, ClaimError, Equal, Theorem, check, in_expectation
-from tightbound.algorithms.descent import gradient_descent
+from tightbound.algorithms.descent import gradient_descent, subgradient_descent
 from tightbound.core.limits import Eventually
 from tightbound.core.run import batched
 from tightbound.problems import SmoothStronglyConvex, distance, first, gap, mean
@@ -207,8 +207,9 @@ def test_a_step_too_small_to_move_a_float_is_upheld_with_the_tolerance_reached()
     assert "1 on half" in result.notes[0]
 
 
-def test_the_step_that_only_just_fails_is_refuted_by_an_exact_cycle():
-    result = check(limit(gradient_descent, params={"step": "2/25"}), effort="quick")
+@pytest.mark.parametrize("algorithm", [gradient_descent, subgradient_descent])
+def test_the_step_that_only_just_fails_is_refuted_by_an_exact_cycle(algorithm):
+    result = check(limit(algorithm, params={"step": "2/25"}), effort="quick")
     assert "a cycle of period 2" in result.witness.confirmed
     assert "repeats exactly" in result.witness.confirmed
 

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 from tightbound import Theorem, Verdict, check
+from tightbound.algorithms.descent import subgradient_descent
+from tightbound.algorithms.stochastic import stochastic_gradient_descent
 from tightbound.problems import SmoothConvex, distance, first, gap
 from tightbound.symbols import L, R, T
 from tightbound.verification.check import worst_case
@@ -103,6 +105,8 @@ def stopping_on_floats(f, x, step):
 @pytest.mark.parametrize(
     "algorithm",
     [
+        subgradient_descent,
+        stochastic_gradient_descent,
         in_place,
         aliased_momentum,
         repeating(lambda f, x, step: sum([x / 3, (2 / 3) * x.copy()]) - f.grad(x) * step),
