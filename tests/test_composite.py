@@ -4,7 +4,15 @@ from hypothesis import given, settings
 
 from tightbound import ClaimError, Theorem, check
 from tightbound.core.run import Setup, batched
-from tightbound.problems import Composite, LipschitzConvex, SmoothConvex, gap
+from tightbound.problems import (
+    Composite,
+    Constrained,
+    LipschitzConvex,
+    Points,
+    RandomCoordinate,
+    SmoothConvex,
+    gap,
+)
 from tightbound.strategies import instances
 from tightbound.symbols import L, R, T
 
@@ -54,3 +62,9 @@ def test_the_proximal_gradient_method_needs_the_right_prox():
 def test_the_other_part_must_be_smooth():
     with pytest.raises(ClaimError, match="Composite takes a class like"):
         Composite(LipschitzConvex(L, R))
+
+
+@pytest.mark.parametrize("variation", [Composite, Constrained, Points, RandomCoordinate])
+def test_no_class_may_drop_the_penalty(variation):
+    with pytest.raises(ClaimError, match="must be the outermost class"):
+        variation(SUMS)

@@ -31,6 +31,7 @@ from tightbound.problems import (
     Functions,
     LipschitzConvex,
     MatrixGame,
+    Quadratic,
     Simplex,
     SmoothConvex,
     SmoothStronglyConvex,
@@ -292,6 +293,20 @@ def test_loopless_svrg_with_a_faster_rate_is_refuted():
 def test_a_lower_bound_is_checked():
     theorem = claim(claim=AtLeast(distance, distance.of(first) / 100))
     assert quick(theorem).verdict == "refuted"
+
+
+def test_a_family_does_not_bring_back_those_that_a_class_leaves_out():
+    def bowl(draw):
+        return Function(value=lambda x: x @ x, grad=lambda x: 2 * x, minimiser=np.zeros(2), L=2)
+
+    quadratics = Quadratic(SmoothStronglyConvex(L, mu, R))
+    assert [*with_families(quadratics, bowl).families] == [*quadratics.families, "bowl"]
+    assert [*with_families(quadratics, bowl, only=True).families] == ["bowl"]
+
+
+def test_a_constraint_needs_a_kind_of_set():
+    with pytest.raises(ClaimError, match="choose from: box"):
+        Constrained(SmoothConvex(L, R), [])
 
 
 def test_a_family_needs_its_own_name():

@@ -43,6 +43,7 @@ class FunctionClass(ProblemClass):
     anytime = batched = precise = True
     rational_steps = 100
     is_smooth = True  # whether L limits the gradient's change, or else its norm
+    is_outermost = False  # whether a `Variation` of it would lose what it adds
     # The quantities that depend on the instance and the last output alone.
     momentary = tuple(m.of(pick) for m in (gap, distance, gradient_norm) for pick in (first, last))
     faults = OF_ORACLES
@@ -217,6 +218,11 @@ class Variation(FunctionClass):
     def __init__(self, functions: FunctionClass) -> None:
         if not isinstance(functions, FunctionClass):
             raise ClaimError(f"{type(self).__name__} takes a class such as SmoothConvex(L, R)")
+        if functions.is_outermost:
+            raise ClaimError(
+                f"{functions!r} must be the outermost class; "
+                f"give {type(self).__name__} one such as SmoothConvex(L, R)"
+            )
         super().__init__(**functions.constants)
         self.functions = functions
         self.families, self.vocabulary = functions.families, functions.vocabulary

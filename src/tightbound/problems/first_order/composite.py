@@ -85,9 +85,11 @@ class Composite(Variation):
     may lie on a kink of h or off it. The gradient of f need not vanish there.
     """
 
+    is_outermost = True
+
     def __init__(self, functions: FunctionClass) -> None:
         super().__init__(functions)
-        if not functions.is_smooth or isinstance(functions, Constrained | Composite):
+        if not functions.is_smooth or isinstance(functions, Constrained):
             raise ClaimError(f"Composite takes a class like SmoothConvex(L, R), not {functions!r}")
 
     def assumptions(self) -> Sequence[str]:

@@ -28,7 +28,9 @@ def with_families(functions: _C, *families: OwnFamily, only: bool = False) -> _C
     extended = copy.copy(functions)
     if isinstance(extended, Variation):
         extended.functions = with_families(extended.functions, *families, only=only)
-        extended.families = extended.functions.families
+        kept = {*functions.families, *by_name(families)}  # a variation may have left some out
+        inner = extended.functions.families
+        extended.families = MappingProxyType({name: inner[name] for name in inner if name in kept})
         return extended
     own = {n: _at_unit_constants(n, f, functions.is_smooth) for n, f in by_name(families).items()}
     extended.families = MappingProxyType(own if only else {**functions.families, **own})
