@@ -254,7 +254,6 @@ def test_a_resumed_audit_keeps_its_own_results_and_not_those_of_verify(cli, monk
         "--bound=1e-999999999",
         "--bound=0E999999999999999999999",
         "--bound=L*1e-900*1e-900*1e-900*1e-900*1e-900",
-        "--bound=1/T**T**T**T",
         "--bound=exp(-exp(2**T))",
     ],
 )
@@ -279,7 +278,8 @@ def test_a_bound_below_all_floats_is_recorded_as_it_is(cli):
     assert run.results["gd.smooth"]["witness"]["claim"] == f"gap <= 1/{10**400}"
 
 
-def test_a_power_too_long_for_rationals_is_confirmed_in_many_digits(cli):
-    run = cli("verify", "gd.smooth", "--bound", "1/T**T**T", "--at", "T=9", "--effort", "quick")
+@pytest.mark.parametrize("bound", ["1/T^T^T", "1/T^T^T^T^T", "exp(-exp(exp(exp(T))))"])
+def test_a_power_too_long_for_rationals_is_confirmed_in_many_digits(cli, bound):
+    run = cli("verify", "gd.smooth", "--bound", bound, "--at", "T=9", "--effort", "quick")
     assert run.results["gd.smooth"]["verdict"] == "refuted"
     assert "digits" in run.results["gd.smooth"]["witness"]["confirmed"]

@@ -19,6 +19,7 @@ Array: TypeAlias = Any
 
 EPS = float(np.finfo(float).eps)
 _MOST_BITS = 10**7  # of a rational power
+_LARGEST = float(np.finfo(float).max)  # past it, mpmath would need a vast precision for an exp
 
 
 class NotRationalError(ArithmeticError):
@@ -73,6 +74,8 @@ def _elementary(name: str, rational_at: dict[int, int]) -> Callable[[Array], Arr
 
     def exactly(value: Any) -> Any:
         if hasattr(value, "context"):
+            if name != "log" and abs(value) > _LARGEST:
+                return value.context.mpf(in_floats(float(value)))
             return getattr(value.context, name)(value)
         if value in rational_at:
             return Fraction(rational_at[value])
@@ -97,6 +100,8 @@ def _exact_power(base: Any, exponent: Any) -> Any:
         bits = max(abs(base.numerator), base.denominator).bit_length() - 1
         if bits * abs(exponent) > _MOST_BITS:
             raise NotRationalError("a power too long to write out")
+    if hasattr(base, "context") and not abs(exponent) <= _LARGEST:
+        return exp(exponent * log(base)) if base > 0 else base * math.nan
     if exponent == int(exponent):
         return base ** int(exponent)
     if not isinstance(base, Fraction | int):

@@ -17,7 +17,6 @@ from tightbound.core.errors import ClaimError, unknown
 
 LONGEST_TEXT = 2000
 _MOST_DIGITS = 1000
-_HIGHEST_TOWER = 2  # as in T**T**T; with one more, no memory holds even the value's exponent
 _LARGEST = 1e308  # about where floats end
 # SymPy works these out for a number, in a time that grows with it.
 _COSTLY = {"exp": 2000, "harmonic": 2000} | dict.fromkeys(
@@ -105,11 +104,6 @@ def parse(text: str, what: str, names: Mapping[str, Any]) -> sympy.Expr:
         )
     if _digits(formula) > _MOST_DIGITS:
         raise ClaimError(f"a number in {what} {text!r} is over the limit of {_MOST_DIGITS} digits")
-    if _height(formula) > _HIGHEST_TOWER:
-        raise ClaimError(
-            f"the tower of exponents in {what} {text!r} is over the limit of {_HIGHEST_TOWER}; "
-            "a**b**c means a**(b**c), so check the brackets"
-        )
     if formula.is_number and formula.is_real and abs(formula) > _LARGEST:
         raise ClaimError(f"{what} {text!r} is over the limit of {_LARGEST:g}")
     return _checked(formula, what)
@@ -130,14 +124,6 @@ def _tree(source: str) -> ast.expr:
 def _digits(formula: sympy.Expr) -> float:
     """Those of its longest numerator or denominator."""
     return max((math.log10(max(abs(x.p), x.q)) for x in formula.atoms(sympy.Rational)), default=0)
-
-
-def _height(formula: sympy.Basic) -> int:
-    """How many exponents with symbols in them stand on one another."""
-    heights = [_height(argument) for argument in formula.args]
-    if isinstance(formula, sympy.Pow | sympy.exp) and not formula.exp.is_number:
-        heights[-1] += 1
-    return max(heights, default=0)
 
 
 def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:

@@ -113,6 +113,14 @@ def operator(
     return define
 
 
+def is_read_from_run(term: sympy.Basic) -> bool:
+    return term.reads_run if isinstance(term, Operator) else isinstance(term, Quantity)
+
+
+def depends_on_run(formula: sympy.Basic) -> bool:
+    return any(map(is_read_from_run, terms_of(formula)))
+
+
 @lru_cache(maxsize=4096)
 def terms_of(*expressions: sympy.Basic) -> frozenset[sympy.Basic]:
     """Every free symbol, quantity and operator call that the expressions depend on."""

@@ -11,7 +11,7 @@ import sympy
 from tightbound.core.certificate import Certificate
 from tightbound.core.claims import AtMost
 from tightbound.core.estimation import Candidate, Estimation, NoWorstCaseError
-from tightbound.core.quantity import Operator, Quantity, terms_of
+from tightbound.core.quantity import depends_on_run, terms_of
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.core.worst_case import WorstCase
@@ -78,7 +78,7 @@ class WorstCases:
             raise NoWorstCaseError(f"the limit is {self.estimator.longest} steps")
         if "rng" in self.theorem.keywords:
             raise NoWorstCaseError("the method draws random numbers")
-        if any(map(_depends_on_run, self._params)):
+        if any(map(depends_on_run, self._params)):
             raise NoWorstCaseError("the method's parameters depend on the instance")
         self.judge.read(setting)  # code that fails on any instance is an error, not untraceable
         try:
@@ -108,7 +108,7 @@ class WorstCases:
     def interval(self, setting: Example, estimation: Estimation, attained: Attained) -> WorstCase:
         per, setup = self.estimator.per, self.judge.trial.prepare(setting)
         limit = self.theorem.claim.bound / per
-        bound = None if _depends_on_run(limit) else Scope(setup.at).evaluate(limit)
+        bound = None if depends_on_run(limit) else Scope(setup.at).evaluate(limit)
         case = WorstCase(
             T=setting.sizes.get("T", setup.steps),
             attained=attained.value,
@@ -173,10 +173,3 @@ def _agree(a: Any, b: Any) -> bool:
     if isinstance(a, float) and isinstance(b, float | int):
         return math.isclose(a, b, rel_tol=1e-13)
     return bool(a == b)
-
-
-def _depends_on_run(formula: sympy.Basic) -> bool:
-    return any(
-        isinstance(term, Quantity) or (isinstance(term, Operator) and term.reads_run)
-        for term in terms_of(formula)
-    )

@@ -8,7 +8,7 @@ import sympy
 
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.operators import norm, previous
-from tightbound.core.quantity import Operator, Quantity, terms_of
+from tightbound.core.quantity import Quantity, depends_on_run
 from tightbound.core.scope import Scope
 
 Span = tuple[Array, Array]
@@ -26,7 +26,7 @@ def sure_limits(formula: sympy.Basic, scope: Scope, before: Scope | None = None)
 
     `before` has the instance but no run and no noise, so what it can evaluate is not random.
     """
-    if not any(_reads_run(term) for term in terms_of(formula)):
+    if not depends_on_run(formula):
         return (as_float(scope.value(formula)),) * 2
     if before is not None:
         with suppress(Exception):
@@ -49,10 +49,6 @@ def sure_limits(formula: sympy.Basic, scope: Scope, before: Scope | None = None)
     if not isinstance(formula, (*_INCREASING, sympy.Mul, sympy.Pow, sympy.Abs, sympy.exp)):
         return _UNKNOWN
     return _combine(formula, [sure_limits(part, scope, before) for part in arguments])
-
-
-def _reads_run(term: sympy.Basic) -> bool:
-    return term.reads_run if isinstance(term, Operator) else isinstance(term, Quantity)
 
 
 def _combine(formula: sympy.Basic, spans: list[Span]) -> Span:

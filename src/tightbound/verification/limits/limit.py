@@ -9,7 +9,7 @@ import sympy
 from tightbound.core.arithmetic import FLOAT, Array
 from tightbound.core.errors import ClaimError
 from tightbound.core.limits import Autonomous
-from tightbound.core.quantity import Operator, Quantity, terms_of
+from tightbound.core.quantity import is_read_from_run, terms_of
 from tightbound.core.result import PartResult, Verdict
 from tightbound.core.scope import Scope
 from tightbound.core.symbols import T
@@ -197,7 +197,6 @@ def _refuse_what_cannot_fail(theorem: Theorem) -> None:
         refuse("needs a finite bound; for growth without limit, write AtMost(1/measure, 0)")
     momentary = cast(Autonomous, given).momentary
     for term in sorted(terms, key=str):
-        is_read = isinstance(term, Quantity) or (isinstance(term, Operator) and term.reads_run)
-        if is_read and term not in momentary:
+        if is_read_from_run(term) and term not in momentary:
             names = ", ".join(map(str, momentary))
             refuse(f"needs quantities of the last output, which {term} is not; use one of: {names}")

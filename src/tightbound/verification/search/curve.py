@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from tightbound.core.horizon import instance_factor
-from tightbound.core.quantity import Operator, Quantity, terms_of
+from tightbound.core.quantity import depends_on_run
 from tightbound.core.result import Curve
 from tightbound.core.symbols import T
 from tightbound.core.theorem import Theorem
@@ -85,11 +85,7 @@ def _without_rounding(reading: Reading) -> float:
 def on_one_scale(theorem: Theorem, curve: Curve) -> Curve:
     """Divide out what the bound reads from the instance, or it would jump between horizons."""
     bound = theorem.claim.bound
-    is_read = any(
-        isinstance(term, Quantity) or (isinstance(term, Operator) and term.reads_run)
-        for term in terms_of(bound)
-    )
-    if not is_read or theorem.holds.sense == "with probability":
+    if not depends_on_run(bound) or theorem.holds.sense == "with probability":
         return curve
     scale, rest = instance_factor(bound)
     is_known = {s.name for s in rest.free_symbols - {T}} <= curve.at.keys()
