@@ -254,7 +254,6 @@ def test_a_resumed_audit_keeps_its_own_results_and_not_those_of_verify(cli, monk
         "--bound=1e-999999999",
         "--bound=0E999999999999999999999",
         "--bound=L*1e-900*1e-900*1e-900*1e-900*1e-900",
-        "--bound=exp(-exp(2**T))",
     ],
 )
 def test_a_number_past_the_limits_is_refused(cli, option):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from tightbound import AtLeast, AtMost, ClaimError, Equal, Theorem, check, in_expectation
 from tightbound.algorithms.descent import gradient_descent, subgradient_descent
-from tightbound.core.limits import Eventually
+from tightbound.core.eventually import Eventually
 from tightbound.core.run import batched
 from tightbound.problems import SmoothStronglyConvex, distance, first, gap, mean
 from tightbound.symbols import L, R, T, mu

@@ -118,11 +118,15 @@ def test_where_rho_leaves_out_a_state_the_method_can_stall():
         ("pg.gradient-domination", 1),
         ("mpg.ascent:potential", 0.51),
         ("mpg.ascent:domination", 1),
-        ("mpg.pga", 0.017),
     ],
 )
 def test_the_search_reaches_the_known_ratios(id, known):
     assert 0.9 * known < check(get(id), effort="quick").ratio <= 1
+
+
+def test_the_search_reaches_the_known_ratio_of_independent_policy_gradient():
+    # A run has 300 steps, so quick effort buys only two or three generations.
+    assert 0.017 < check(get("mpg.pga")).ratio <= 1
 
 
 @pytest.mark.parametrize(("discount", "known"), [(0.1, 0.033), (0.5, 0.018), (0.9, 0.004)])

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tightbound import catalogue, check, get
+from tightbound.core.confidence import Estimate
 from tightbound.core.course import Course, Entry, Section
 from tightbound.core.describe import describe
-from tightbound.core.estimate import Estimate
 from tightbound.core.picture import Picture, Series
 from tightbound.core.result import Curve, Formula, PartResult, Result, Results, Verdict, WhatIf
 from tightbound.core.worst_case import WorstCase

@@ -14,7 +14,7 @@ from .core.course import Entry as Entry
 from .core.course import Section as Section
 from .core.draw import Draw as Draw
 from .core.errors import ClaimError as ClaimError
-from .core.limits import Eventually as Eventually
+from .core.eventually import Eventually as Eventually
 from .core.operators import recurrence as recurrence
 from .core.picture import Picture as Picture
 from .core.picture import Series as Series

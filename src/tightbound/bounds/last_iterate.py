@@ -10,7 +10,7 @@ from tightbound.algorithms.minimax import (
     optimistic_weights_as_printed,
 )
 from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.limits import Eventually
+from tightbound.core.eventually import Eventually
 from tightbound.core.operators import previous
 from tightbound.core.symbols import L, T, step
 from tightbound.core.theorem import Erratum, Theorem

@@ -4,7 +4,7 @@ from sympy import Min, Sum, Symbol, binomial, oo
 
 from tightbound.algorithms.linear import linear_iteration
 from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.limits import Eventually
+from tightbound.core.eventually import Eventually
 from tightbound.core.symbols import T, d
 from tightbound.core.theorem import Erratum, Theorem
 from tightbound.problems.dynamics.linear import LinearSystem

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 
 import sympy
 
+from tightbound.core.eventually import Eventually
 from tightbound.core.expressions import conditions
-from tightbound.core.limits import Eventually
 from tightbound.core.quantity import Operator, Quantity, terms_of
 from tightbound.core.ranges import limit_on
 from tightbound.core.result import Formula, Statement

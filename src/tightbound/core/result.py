@@ -6,8 +6,8 @@ from typing import Any
 
 from tightbound.core.audit import Audit
 from tightbound.core.comparison import Rate
+from tightbound.core.confidence import Estimate
 from tightbound.core.course import Course
-from tightbound.core.estimate import Estimate
 from tightbound.core.picture import Picture
 from tightbound.core.saved import FORMAT, Saved
 from tightbound.core.timings import Timings

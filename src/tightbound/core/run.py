@@ -54,6 +54,11 @@ class Setup:
     past: Past | None = None  # for a claim given the past
     hidden_eps: float = 0.0  # of a type that the algorithm computes in, but does not hand back
 
+    @property
+    def is_trusted(self) -> bool:
+        """Whether no user's algorithm runs, so that nothing it says needs checking or copying."""
+        return self.algorithm is None or is_batched(self.algorithm)
+
     @cached_property
     def rng(self) -> np.random.Generator:
         """The environment's randomness. The algorithm's `rng` is a separate stream."""
@@ -80,6 +85,13 @@ class Run:
         self.at = setup.at
         self.steps = setup.steps
         self.eps = max(setup.arithmetic.eps, setup.hidden_eps)  # raised on seeing a coarser type
+        self._remembered: dict[object, Any] = {}
+
+    def remember(self, key: object, compute: Callable[[], Any]) -> Any:
+        """Compute something about the instance or the whole run once, for all of its horizons."""
+        if key not in self._remembered:
+            self._remembered[key] = compute()
+        return self._remembered[key]
 
     def outcomes(self) -> "Sequence[tuple[Array, Run]] | None":
         """Every way that chance could have fallen, with its probability; None if too many."""

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from tightbound.core.estimate import Estimate
+from tightbound.core.confidence import Estimate
 from tightbound.core.result import Finding, Witness
 
 _MOST_ENTRIES = 12

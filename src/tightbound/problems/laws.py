@@ -96,15 +96,14 @@ class Risk(Quantity):
         """The least value that it stays within with probability `level`. It is not random."""
         probability = expression(level, "the level")
 
+        def from_law(run: Run) -> Rounded:
+            return self.law(run).quantile(Scope(run.at).value(probability), relative_rounding(run))
+
         def exactly(run: Run) -> Rounded:
             for symbol in probability.free_symbols:
                 if symbol.name not in run.at:
                     raise ClaimError(f"{symbol} is unbound; add ranges={{{symbol}: (0, 1)}}")
-            known = vars(run).setdefault("quantiles", {})
-            if quantile not in known:
-                at = Scope(run.at).value(probability)
-                known[quantile] = self.law(run).quantile(at, relative_rounding(run))
-            rounded: Rounded = known[quantile]
+            rounded: Rounded = run.remember((quantile, run.steps), lambda: from_law(run))
             return rounded
 
         quantile = Quantity(

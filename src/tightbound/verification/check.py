@@ -7,8 +7,8 @@ from dataclasses import asdict
 
 import numpy as np
 
+from tightbound.core.confidence import FALSE_ALARM
 from tightbound.core.errors import ClaimError
-from tightbound.core.estimate import FALSE_ALARM
 from tightbound.core.result import PartResult, Result, Verdict
 from tightbound.core.theorem import Theorem
 from tightbound.verification.decide import decide

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tightbound.core.estimate import FALSE_ALARM
+from tightbound.core.confidence import FALSE_ALARM
 from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.conclude import conclude

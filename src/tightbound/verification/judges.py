@@ -5,8 +5,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from tightbound.core.estimate import FALSE_ALARM
-from tightbound.core.limits import Eventually
+from tightbound.core.confidence import FALSE_ALARM
+from tightbound.core.eventually import Eventually
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.exact import ExactJudge
 from tightbound.verification.chance.noiseless import NoiselessJudge, NoisyAfterAll

@@ -1,6 +1,6 @@
 """Reruns a saved witness."""
 
-from tightbound.core.estimate import FALSE_ALARM
+from tightbound.core.confidence import FALSE_ALARM
 from tightbound.core.result import Finding, Verdict, Witness
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.rejection import refutation

@@ -34,7 +34,7 @@ class _Bandits(ProblemClass):
 
     def run(self, setup: Setup) -> Run:
         run = BanditRun(setup)
-        if not run.is_built_in:
+        if not run.setup.is_trusted:
             _ = run.played  # now, while a user's code is seeded and watched
         return run
 

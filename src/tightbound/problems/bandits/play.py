@@ -10,7 +10,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
-from tightbound.core.run import Run, Setup, is_batched
+from tightbound.core.run import Run, Setup
 from tightbound.problems.bandits.instances import Bandit
 from tightbound.problems.learner import start_learner
 
@@ -54,17 +54,13 @@ class BanditRun(Run):
         super().__init__(setup)
         self._rounds: list[tuple[int, float]] = []
 
-    @property
-    def is_built_in(self) -> bool:
-        return self.setup.algorithm is None or is_batched(self.setup.algorithm)
-
     @cached_property
     def played(self) -> Played:
         setup = self.setup
         if setup.algorithm is None:
             return Played(*np.zeros((2, *self.instance.means.shape)))
         policy: Any
-        if self.is_built_in:
+        if self.setup.is_trusted:
             play, policy = _play_batch, setup.algorithm(**setup.arguments, batch=setup.batch)
         else:
             play, policy = _play_one, start_learner(setup, "choose()", "observe(arm, reward)")
@@ -84,7 +80,7 @@ class BanditRun(Run):
         return [{}, *rounds]
 
     def outcomes(self) -> Sequence[tuple[Array, Run]] | None:
-        is_sure = self.is_built_in and "rng" not in self.setup.arguments
+        is_sure = self.setup.is_trusted and "rng" not in self.setup.arguments
         return [(1.0, self)] if is_sure and self.instance.noise is None else None
 
 

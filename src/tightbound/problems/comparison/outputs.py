@@ -9,7 +9,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
-from tightbound.core.limits import Autonomous
+from tightbound.core.eventually import Autonomous
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import name_of

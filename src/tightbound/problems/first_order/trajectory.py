@@ -9,9 +9,10 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.errors import UnusableOutputError
-from tightbound.core.run import Run, Setup, is_batched, yields_steps
+from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import name_of
 from tightbound.core.summary import numbers
+from tightbound.problems.doubt import heed_precision
 from tightbound.problems.first_order.blur import blurred
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.sets import bounded
@@ -33,7 +34,7 @@ class RecordingOracle:
         x = run.point(x, "asked for the gradient at")
         g = self._answer(x)
         run.queries.append((x, g))
-        return g if run.is_trusted else g.copy()
+        return g if run.setup.is_trusted else g.copy()
 
     def hessian(self, x: Array) -> Array:
         return self._f.hessian(self._run.point(x, "asked for the Hessian at"))
@@ -78,13 +79,11 @@ class Trajectory(Run):
     ) -> None:
         super().__init__(setup)
         self.f: Objective = setup.instance
-        self.is_trusted = setup.algorithm is None or is_batched(setup.algorithm)
         self.outputs: list[Array] = [self.f.start]
         self.states: list[Mapping[str, Any]] = [{}]
         self.queries: list[tuple[Array, Array]] = []  # each point asked about, with its gradient
         self.asked: list[int] = [0]  # how many of those had been made by each output
         self.projected: list[tuple[int, Array]] = []  # each with the step that asked
-        self._remembered: dict[object, Array] = {}
         if setup.algorithm is not None:
             self._follow(setup.start(oracle(self), self.f.start.copy()))
 
@@ -143,14 +142,8 @@ class Trajectory(Run):
             events.append(asked | state | {f"yields x{k}": self.outputs[k]})
         return events
 
-    def remember(self, key: object, compute: Callable[[], Array]) -> Array:
-        """Compute something about the whole run once, for all of its horizons."""
-        if key not in self._remembered:
-            self._remembered[key] = compute()
-        return self._remembered[key]
-
     def point(self, x: Any, action: str) -> Array:
-        if self.is_trusted:
+        if self.setup.is_trusted:
             return x
         array, wanted = np.asarray(x), self.f.start.shape
         if array.dtype.kind not in "fiu":
@@ -160,8 +153,7 @@ class Trajectory(Run):
                 f"the algorithm {action} an array of shape {array.shape}; "
                 f"keep the start's shape, {wanted}"
             )
-        if array.dtype.kind == "f" and array.itemsize < 8:
-            self.eps = max(self.eps, float(np.finfo(array.dtype).eps))
+        heed_precision(self, array)
         return array.astype(float)
 
     def _lent(self, value: Any) -> Any:
@@ -180,7 +172,7 @@ class Trajectory(Run):
             if isinstance(output, Mapping):
                 if "x" not in output:
                     raise UnusableOutputError('a yielded dict needs the output under the key "x"')
-                state = output if self.is_trusted else copy.deepcopy(output)
+                state = output if self.setup.is_trusted else copy.deepcopy(output)
                 output = output["x"]
             self.outputs.append(self.point(output, "yielded"))
             self.states.append(state)

@@ -15,7 +15,7 @@ from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.picture import Picture, Series
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
-from tightbound.core.run import Run, Setup, is_batched, yields_steps
+from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import name_of
 from tightbound.problems.doubt import heed_precision
 from tightbound.problems.faults import OF_ORACLES
@@ -77,7 +77,7 @@ class Play(Run):
         self.game: Game = setup.instance
         self.pairs: list[Pair] = [self.game.start]
         if setup.algorithm is not None:
-            is_trusted = is_batched(setup.algorithm)
+            is_trusted = setup.is_trusted
             oracle = self.game if is_trusted else _CheckedOracle(self)
             method = setup.start(oracle, *(side.copy() for side in self.game.start))
             if not yields_steps(method):

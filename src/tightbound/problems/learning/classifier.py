@@ -6,7 +6,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
-from tightbound.core.run import Run, is_batched
+from tightbound.core.run import Run
 from tightbound.problems.doubt import heed_precision
 from tightbound.problems.learner import as_array, start_learner
 
@@ -14,7 +14,7 @@ from tightbound.problems.learner import as_array, start_learner
 class Classifier:
     def __init__(self, run: Run) -> None:
         assert run.setup.algorithm is not None
-        self._run, self._is_trusted = run, is_batched(run.setup.algorithm)
+        self._run, self._is_trusted = run, run.setup.is_trusted
         self._learner = start_learner(run.setup, "predict(x)", "observe(x, y)")
         self.has_activation = hasattr(self._learner, "activation")
 

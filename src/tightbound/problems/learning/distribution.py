@@ -11,7 +11,7 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import Quantity
-from tightbound.core.run import Run, Setup, is_batched
+from tightbound.core.run import Run, Setup
 from tightbound.problems.laws import draw_points, is_distribution, law_of_points_seen, members
 from tightbound.problems.learning.classifier import Classifier
 from tightbound.problems.learning.separable import Examples, Separable
@@ -31,7 +31,7 @@ class Sampling(Run):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        if setup.algorithm is not None and not is_batched(setup.algorithm):
+        if not setup.is_trusted:
             _ = self.risks  # a user's code runs now, while it is seeded and timed
 
     @cached_property
@@ -75,7 +75,7 @@ def _over_every_sample(run: Sampling) -> Array:
         raise ClaimError("there are too many samples to list; give the class enumerable=True")
     samples = np.indices([len(masses)] * run.steps).reshape(run.steps, -1)
     chances = masses[samples].prod(axis=0)
-    if run.setup.algorithm is not None and not is_batched(run.setup.algorithm):
+    if not run.setup.is_trusted:
         return chances @ [_mean(run.risks_along(sample)) for sample in samples.T]
     shared = samples.reshape(*samples.shape, *[1] * len(batch))
     risks = run.risks_along(np.broadcast_to(shared, samples.shape + batch))

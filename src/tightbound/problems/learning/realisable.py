@@ -12,7 +12,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
-from tightbound.core.run import Run, Setup, is_batched
+from tightbound.core.run import Run, Setup
 from tightbound.problems.faults import OF_CLASSIFIERS
 from tightbound.problems.laws import (
     Law,
@@ -72,7 +72,7 @@ class Training(Run):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        if setup.algorithm is not None and not is_batched(setup.algorithm):
+        if not setup.is_trusted:
             _ = self.risk  # a user's code runs now, while it is seeded and timed
 
     @cached_property
@@ -120,7 +120,7 @@ def _worst_consistent_risk(run: Training) -> Array:
 
 def _law_of_risk(run: Training) -> Law:
     """Trains the learner on every set of points. The built-in ones ignore order and repeats."""
-    if run.setup.algorithm is not None and not is_batched(run.setup.algorithm):
+    if not run.setup.is_trusted:
         raise ClaimError("the law of risk is known only for the built-in learners; drop exact=")
     sets = members(len(run.instance.masses)).T
     samples = np.where(sets, np.arange(len(sets))[:, None], sets.argmax(axis=0))

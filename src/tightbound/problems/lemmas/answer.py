@@ -6,7 +6,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError, UnusableOutputError
-from tightbound.core.run import Run, Setup, is_batched
+from tightbound.core.run import Run, Setup
 from tightbound.problems.doubt import heed_precision
 
 
@@ -18,7 +18,7 @@ class Answered(Run):
         self.output: Array = None
         if setup.algorithm is not None:
             output = setup.start(*inputs, vector.copy())
-            self.output = output if is_batched(setup.algorithm) else self._checked(output, vector)
+            self.output = output if setup.is_trusted else self._checked(output, vector)
 
     def _checked(self, output: Any, vector: Array) -> Array:
         array = np.asarray(output)

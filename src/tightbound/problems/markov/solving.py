@@ -1,7 +1,7 @@
 """Runs a solver on an MDP or a Markov game, and keeps the values and policies that it yields."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
-from tightbound.core.run import Run, Setup, is_batched, yields_steps
+from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import name_of
 from tightbound.problems.arrays import one_hot
 from tightbound.problems.doubt import heed_precision
@@ -29,10 +29,9 @@ class Solving(Run):
         model = self.instance
         start = {"values": model.initial_values, "policy": model.initial_policy}
         self.outputs: list[Mapping[str, Array]] = [start]
-        self._remembered: dict[object, Any] = {}
         if setup.algorithm is None:
             return
-        is_trusted = is_batched(setup.algorithm)
+        is_trusted = setup.is_trusted
         solver = setup.start(model if is_trusted else copy.deepcopy(model))
         if not yields_steps(solver):
             raise UnusableOutputError(
@@ -62,12 +61,6 @@ class Solving(Run):
         made = self.outputs[1 : self.last + 1]
         made += [{}] * (self.steps - self.last)  # after the solver has ended
         return [self.outputs[0], *({f"yields {k}": v for k, v in out.items()} for out in made)]
-
-    def remember(self, key: object, compute: Callable[[], Any]) -> Any:
-        """Compute something about the instance or the whole run once, for all of its horizons."""
-        if key not in self._remembered:
-            self._remembered[key] = compute()
-        return self._remembered[key]
 
     def _named(self, output: Any) -> Mapping[str, Array]:
         if isinstance(output, Mapping):

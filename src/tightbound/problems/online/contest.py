@@ -12,7 +12,7 @@ from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
-from tightbound.core.run import Run, Setup, is_batched
+from tightbound.core.run import Run, Setup
 from tightbound.problems.doubt import size_of_doubt
 from tightbound.problems.learner import as_array, start_learner
 from tightbound.problems.online.advice import Adversary, BareMajority
@@ -44,7 +44,7 @@ class Contest(Run):
             nothing = np.zeros((0, *self._shape), int)
             return nothing, nothing if self.is_adaptive else adversary
         learner = start_learner(setup, "weights()", "observe(losses)")
-        is_trusted = is_batched(setup.algorithm)
+        is_trusted = setup.is_trusted
         weights, losses = [], []
         for t in range(self.steps):
             w = self._spread(learner.weights()) if is_trusted else self._checked(learner.weights())

@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from tightbound.core.claims import AtLeast, Equal, with_probability
-from tightbound.core.limits import Eventually
+from tightbound.core.eventually import Eventually
 from tightbound.core.result import PartResult
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance import betting, binomial

@@ -3,7 +3,7 @@
 import math
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.estimate import CONFIDENCE
+from tightbound.core.confidence import CONFIDENCE
 from tightbound.verification.chance import betting, binomial
 from tightbound.verification.chance.sample import Sample, standard_error
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tightbound.core.claims import Equal
+from tightbound.core.confidence import FALSE_ALARM, Estimate
 from tightbound.core.errors import ClaimError
-from tightbound.core.estimate import FALSE_ALARM, Estimate
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance import betting, binomial
 from tightbound.verification.chance.interval import confidence_interval

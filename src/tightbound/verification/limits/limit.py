@@ -8,7 +8,7 @@ import sympy
 
 from tightbound.core.arithmetic import FLOAT, Array
 from tightbound.core.errors import ClaimError
-from tightbound.core.limits import Autonomous
+from tightbound.core.eventually import Autonomous
 from tightbound.core.quantity import is_read_from_run, terms_of
 from tightbound.core.result import PartResult, Verdict
 from tightbound.core.scope import Scope

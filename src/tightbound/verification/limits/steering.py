@@ -8,7 +8,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.claims import AtLeast, Claim, Equal
-from tightbound.core.limits import Autonomous, Eventually
+from tightbound.core.eventually import Autonomous, Eventually
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.verification.limits.settling import Recurrence, recurrence

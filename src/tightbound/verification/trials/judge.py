@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tightbound.core.estimate import Estimate, Subject
+from tightbound.core.confidence import Estimate, Subject
 from tightbound.core.result import PartResult
 from tightbound.core.theorem import Theorem
 from tightbound.verification.trials.confirm import Confirmation, confirm
