@@ -19,7 +19,6 @@ Array: TypeAlias = Any
 
 EPS = float(np.finfo(float).eps)
 _MOST_BITS = 10**7  # of a rational power
-_LARGEST = float(np.finfo(float).max)  # past it, mpmath would need a vast precision for an exp
 
 
 class NotRationalError(ArithmeticError):
@@ -65,6 +64,11 @@ def is_exact(values: Array) -> bool:
     return type(values) is not np.float64 and np.asarray(values).dtype.kind == "O"
 
 
+def _is_vast(value: Any) -> bool:
+    """A many-digit number beyond floats. mpmath would need as vast a precision for its exp."""
+    return hasattr(value, "_mpf_") and math.isinf(value)
+
+
 def _each(function: Callable[..., Any], *arrays: Array) -> Array:
     return np.frompyfunc(function, len(arrays), 1)(*arrays)
 
@@ -74,7 +78,7 @@ def _elementary(name: str, rational_at: dict[int, int]) -> Callable[[Array], Arr
 
     def exactly(value: Any) -> Any:
         if hasattr(value, "context"):
-            if name != "log" and abs(value) > _LARGEST:
+            if name != "log" and _is_vast(value):
                 return value.context.mpf(in_floats(float(value)))
             return getattr(value.context, name)(value)
         if value in rational_at:
@@ -100,7 +104,7 @@ def _exact_power(base: Any, exponent: Any) -> Any:
         bits = max(abs(base.numerator), base.denominator).bit_length() - 1
         if bits * abs(exponent) > _MOST_BITS:
             raise NotRationalError("a power too long to write out")
-    if hasattr(base, "context") and not abs(exponent) <= _LARGEST:
+    if _is_vast(exponent):
         return exp(exponent * log(base)) if base > 0 else base * math.nan
     if exponent == int(exponent):
         return base ** int(exponent)
