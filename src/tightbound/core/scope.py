@@ -51,6 +51,8 @@ class Scope:
 
     def value(self, expression: sympy.Basic) -> Array:
         """The value of `evaluate`, which for plain algebra needs no work on the error."""
+        if type(expression) is sympy.Symbol and type(self.at[expression.name]) is np.ndarray:
+            return self.at[expression.name]
         if expression.is_Add or expression.is_Mul:
             join = operator.add if expression.is_Add else operator.mul
             return reduce(join, map(self.value, expression.args))
@@ -83,16 +85,16 @@ class Scope:
         return self.holds(condition.to_nnf(), within_rounding=within_rounding)
 
     def _relation_holds(self, relation: sympy.Rel, within_rounding: bool) -> Array:
-        left, right = self.evaluate(relation.lhs), self.evaluate(relation.rhs)
-        difference = as_float(left.value - right.value)
-        if relation.rel_op == "==":
-            return abs(difference) <= left.error + right.error
-        if relation.rel_op == "!=":
-            return abs(difference) > left.error + right.error
-        excess = difference if relation.rel_op[0] == "<" else -difference
-        if relation.rel_op in ("<", ">"):
+        kind, left, right = relation.rel_op, self.value(relation.lhs), self.value(relation.rhs)
+        excess = as_float(right - left if kind[0] == ">" else left - right)
+        if kind in ("<", ">"):
             return excess < 0
-        return excess <= (left.error + right.error if within_rounding else 0.0)
+        if kind in ("<=", ">=") and (not within_rounding or (excess <= 0).all()):
+            return excess <= 0
+        error = self.evaluate(relation.lhs).error + self.evaluate(relation.rhs).error
+        if kind in ("==", "!="):
+            return abs(excess) <= error if kind == "==" else abs(excess) > error
+        return excess <= error
 
 
 Rule = Callable[[Scope, Any], Rounded]

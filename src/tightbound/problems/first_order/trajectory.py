@@ -34,7 +34,7 @@ class RecordingOracle:
         x = run.point(x, "asked for the gradient at")
         g = self._answer(x)
         run.queries.append((x, g))
-        return g if run.setup.is_trusted else g.copy()
+        return g if run.is_trusted else g.copy()
 
     def hessian(self, x: Array) -> Array:
         return self._f.hessian(self._run.point(x, "asked for the Hessian at"))
@@ -79,6 +79,7 @@ class Trajectory(Run):
     ) -> None:
         super().__init__(setup)
         self.f: Objective = setup.instance
+        self.is_trusted = setup.is_trusted  # asked at every step, so kept at hand
         self.outputs: list[Array] = [self.f.start]
         self.states: list[Mapping[str, Any]] = [{}]
         self.queries: list[tuple[Array, Array]] = []  # each point asked about, with its gradient
@@ -143,7 +144,7 @@ class Trajectory(Run):
         return events
 
     def point(self, x: Any, action: str) -> Array:
-        if self.setup.is_trusted:
+        if self.is_trusted:
             return x
         array, wanted = np.asarray(x), self.f.start.shape
         if array.dtype.kind not in "fiu":
@@ -172,7 +173,7 @@ class Trajectory(Run):
             if isinstance(output, Mapping):
                 if "x" not in output:
                     raise UnusableOutputError('a yielded dict needs the output under the key "x"')
-                state = output if self.setup.is_trusted else copy.deepcopy(output)
+                state = output if self.is_trusted else copy.deepcopy(output)
                 output = output["x"]
             self.outputs.append(self.point(output, "yielded"))
             self.states.append(state)

@@ -31,7 +31,7 @@ def state(
 
     def size(run: Trajectory) -> Array:
         # A built-in method's witness is confirmed in exact or many-digit arithmetic.
-        return 0.0 if run.setup.is_trusted else state_size(read(run), sizes_of(run))
+        return 0.0 if run.is_trusted else state_size(read(run), sizes_of(run))
 
     words = f"the method's own {name}"
     return Quantity(name, read, size=size, latex=latex, words=words, batched=True)

@@ -63,7 +63,7 @@ class OnlineRun(Trajectory):
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup, RoundOracle)
-        if not self.setup.is_trusted:
+        if not self.is_trusted:
             self._check_feasible()
 
     @cached_property

@@ -39,7 +39,7 @@ class IndexedOracle(StochasticOracle):
     def sample(self) -> Array:
         """An index from 0 to n − 1, drawn uniformly."""
         index = self._run.draw()
-        return index if self._run.setup.is_trusted else int(index)
+        return index if self._run.is_trusted else int(index)
 
     def grad(self, x: Array, i: Array = None) -> Array:
         """Estimate i of the gradient at x; without i, a freshly drawn one."""
@@ -54,7 +54,7 @@ class IndexedOracle(StochasticOracle):
         return self._run.f.noise.answer(x, self._index)
 
     def _checked(self, i: Array) -> Array:
-        if self._run.setup.is_trusted or (isinstance(i, int | np.integer) and 0 <= i < self.n):
+        if self._run.is_trusted or (isinstance(i, int | np.integer) and 0 <= i < self.n):
             return i
         raise UnusableOutputError(
             f"the algorithm asked for index {i!r:.40}; "
@@ -126,7 +126,7 @@ class Path(Trajectory):
 
     @cached_property
     def _is_repeatable(self) -> bool:
-        if self.setup.is_trusted or self._tosses_coins:
+        if self.is_trusted or self._tosses_coins:
             return not self._tosses_coins
         # A user's code may have a generator of its own, which nothing else would show.
         return np.array_equal(self._replay(self.drawn).outputs, self.outputs, equal_nan=True)

@@ -15,9 +15,12 @@ from tightbound.core.typeset import typeset
 from tightbound.verification.search.climb import Climber, distinct
 from tightbound.verification.search.horizons import ladder
 from tightbound.verification.search.space import Point, Space
+from tightbound.verification.search.tally import Record
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading
 from tightbound.verification.witness import to_witness
+
+_SAME, _ROUNDING = 1e-3, 1e-9  # by which two scores may differ: as a share, and outright
 
 
 def typical_symbols(climber: Climber, point: Point) -> Example:
@@ -52,6 +55,9 @@ def sweep(searched: Climber, reference: Example, budget: float, *, stops: bool) 
     weights = np.array([judge.cost(rung, {}, 1) for rung in rungs])
     champions = searched.tally.champions
     for rung, weight in zip(rungs, weights / weights.sum(), strict=True):
+        # A finished search had far more budget, so climb only where its symbols mattered.
+        if stops and rung in champions and _carries_over(climber, champions[rung]):
+            continue
         nearest = sorted(champions, key=lambda horizon: abs((horizon or 0) - rung))[:2]
         starts = [champions[horizon].point for horizon in nearest]
         starts += [record.point for record in climber.tally.champions.values()][-1:]
@@ -73,6 +79,16 @@ def sweep(searched: Climber, reference: Example, budget: float, *, stops: bool) 
         bound=[float(reading.bound) for _, reading in shown],
         sample=to_witness(judge.trial, drawn[clearest(drawn)].example, None) if stops else None,
     )
+
+
+def _carries_over(climber: Climber, champion: Record) -> bool:
+    """Whether it comes as near to the bound with the climber's symbols as with its own."""
+    point, score = champion.point, champion.reading.score
+    structure = climber.space.structure(point.structure.family, point.structure.sizes)
+    if structure is None:
+        return False
+    (pinned,) = climber.score(structure, point.moved_to(structure).cube[:, None])
+    return bool(abs(pinned - score) <= _SAME * min(abs(score), abs(1 + score)) + _ROUNDING)
 
 
 def _without_rounding(reading: Reading) -> float:
