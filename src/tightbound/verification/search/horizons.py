@@ -15,7 +15,7 @@ from tightbound.verification.search.space import Point, at_fraction
 _RUNGS = 5  # above the first three horizons
 _MOST_BETWEEN = 128  # horizons read off one run
 _RESTARTS = 2
-_TEETH, _TALLEST = 48, 8  # horizons that each get a climb of their own, and a second one
+_TEETH, _TALLEST = 48, 16  # horizons that each get a climb of their own, and a second one
 _TIGHT = 1e-6  # a bound that is met so closely has no room for teeth
 _SIZES_BETWEEN = 24
 
