@@ -202,6 +202,13 @@ def test_implementations_that_are_equal_in_exact_arithmetic_pass(case):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_tie_at_a_corner_is_no_difference(seed):
+    a, b, setting = EQUAL["float32"]
+    assert check(same_outputs(a, b, **setting), effort="quick", seed=seed).verdict == "upheld"
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("case", DIFFERENT)
 def test_a_difference_is_found_at_its_first_step_and_replays(case):
     a, b, setting, step = DIFFERENT[case]

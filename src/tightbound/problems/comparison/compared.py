@@ -117,7 +117,9 @@ class Compared(ProblemClass):
     def run(self, setup: Setup) -> Run:
         if setup.algorithm is None:
             return self.given.run(setup)
-        return Comparison(setup, *compare(self.given, setup.algorithm(setup), self.eps))
+        # A coarser type that only one of them hides is itself a difference.
+        setups = setup.algorithm(replace(setup, hidden_eps=0.0))
+        return Comparison(setup, *compare(self.given, setups, self.eps))
 
     def audit(self, run: Run) -> Iterable[str]:
         return self.given.audit(run.first if isinstance(run, Comparison) else run)

@@ -7,6 +7,7 @@ its inputs disturbed and seeing how far those runs spread.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -19,10 +20,12 @@ from tightbound.core.signature import name_of
 from tightbound.problems.comparison.jitter import Jitter
 from tightbound.problems.comparison.outputs import Outputs, follow
 
-_RERUNS = 2  # pairs, for each implementation
+_FEWEST_RERUNS, _MOST_RERUNS = 4, 16  # pairs, of one implementation and the other in turn
 _SPREADS = 8  # a difference counts once it is this many times the spread of the reruns
 _SENSITIVE = 1000  # times the plain allowance, for a spread to explain an overflow or a NaN
 _SINGLE = float(np.finfo(np.float32).eps)
+
+_Rerun = tuple[Mapping[str, Outputs], Mapping[str, Outputs]]
 
 
 @dataclass(frozen=True)
@@ -94,14 +97,26 @@ def compare(given: ProblemClass, setups: Sequence[Setup], eps: float) -> tuple[R
         if track.telling().parts:
             # A choice does not show the precision of the sums behind it.
             size = ROUNDING * (max(eps, _SINGLE) if track.is_choice else eps)
-            for one, another in _reruns(given, setups, size * np.sqrt(track.telling().number)):
-                track.widen(one[track.kind].rows, another[track.kind].rows)
-                if not track.telling().parts:
-                    break
+            _rerun_until_clear(
+                track, _reruns(given, setups, size * np.sqrt(track.telling().number))
+            )
     steps = [track.telling() for track in tracks]
     if parted := [step for step in steps if step.parts]:
         return run, min(parted, key=lambda step: step.number)
     return run, max(steps, key=lambda step: step.difference / step.explained)
+
+
+def _rerun_until_clear(track: _Track, reruns: Iterator[_Rerun]) -> None:
+    """A difference that the disturbances erase may lie at a corner, which a few pairs can miss."""
+    before = None
+    for count, (one, another) in enumerate(reruns, 1):
+        rows = one[track.kind].rows
+        track.widen(rows, another[track.kind].rows)
+        step = track.telling()
+        lasts = before is not None and not _largest(rows - before)[step.number - 1] < step.explained
+        if not step.parts or (lasts and count >= _FEWEST_RERUNS):
+            return
+        before = rows
 
 
 def _named(given: ProblemClass, setup: Setup) -> tuple[Run, Mapping[str, Outputs]]:
@@ -116,14 +131,12 @@ def _named(given: ProblemClass, setup: Setup) -> tuple[Run, Mapping[str, Outputs
         ) from error
 
 
-def _reruns(
-    given: ProblemClass, setups: Sequence[Setup], size: float
-) -> Iterator[tuple[Mapping[str, Outputs], Mapping[str, Outputs]]]:
+def _reruns(given: ProblemClass, setups: Sequence[Setup], size: float) -> Iterator[_Rerun]:
     """Pairs of runs of one implementation, disturbed in opposite ways.
 
     The undisturbed run is in no pair, or code that tests `reward == 1` would seem to be at a tie.
     """
-    for seed, setup in enumerate([*setups] * _RERUNS):
+    for seed, setup in enumerate(islice(cycle(setups), _MOST_RERUNS)):
         try:
             one, other = (follow(given, setup, Jitter(size, seed, sign))[1] for sign in (1, -1))
         except Exception:  # code may refuse inputs that are slightly off, which explains nothing
