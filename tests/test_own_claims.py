@@ -66,8 +66,8 @@ def claim(**arguments):
 
 
 def quick(theorem):
-    theorem.given.effort = 0.3
-    return check(theorem, effort="quick")
+    budget = 0.3 * theorem.budget / theorem.given.effort
+    return check(theorem.replace(budget=budget), effort="quick")
 
 
 def plain_potential(weight):
