@@ -277,6 +277,12 @@ def test_a_bound_below_all_floats_is_recorded_as_it_is(cli):
     assert run.results["gd.smooth"]["witness"]["claim"] == f"gap <= 1/{10**400}"
 
 
+@pytest.mark.parametrize("tower", ["exp(-exp(T))", "exp(-exp(exp(T)))", "1/T^T^T^T"])
+def test_a_true_bound_with_a_tower_of_exponents_is_upheld(cli, tower):
+    bound = f"L*R^2*(1 + {tower})"
+    assert cli("verify", "gd.smooth", "--bound", bound, "--effort", "quick").status == 0
+
+
 @pytest.mark.parametrize("bound", ["1/T^T^T", "1/T^T^T^T^T", "exp(-exp(exp(exp(T))))"])
 def test_a_power_too_long_for_rationals_is_confirmed_in_many_digits(cli, bound):
     run = cli("verify", "gd.smooth", "--bound", bound, "--at", "T=9", "--effort", "quick")

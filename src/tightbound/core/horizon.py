@@ -13,6 +13,8 @@ from tightbound.core.symbols import T, epsilon
 from tightbound.core.theorem import Theorem
 from tightbound.core.typeset import typeset
 
+_LARGEST_EXPONENT = 1e300
+
 
 def steps_needed(theorem: Theorem, at: Mapping[str, float]) -> Formula | None:
     """`T ≥ ... ⟹ bound ≤ ε`, where a closed form exists. A bound that grows is taken per step.
@@ -40,10 +42,21 @@ def steps_needed(theorem: Theorem, at: Mapping[str, float]) -> Formula | None:
     )
 
 
+def at_horizon(formula: sympy.Expr, horizon: float, values: Mapping[object, object]) -> sympy.Expr:
+    """In SymPy's floats. It is NaN for a tower of exponents that SymPy would never finish."""
+    values = {**values, T: sympy.Float(horizon)}
+    for part in sympy.postorder_traversal(formula):
+        if isinstance(part, sympy.Pow | sympy.exp):
+            exponent = part.exp.xreplace(values)
+            if exponent.is_comparable and abs(exponent) > _LARGEST_EXPONENT:
+                return sympy.nan
+    return formula.xreplace(values)
+
+
 def _grows(bound: sympy.Expr, values: Mapping[object, object]) -> bool:
     if bound.has(sympy.Sum):  # too slow to evaluate, and never solved
         return False
-    sooner, later = (bound.xreplace({**values, T: sympy.Float(n)}) for n in (1e6, 1e7))
+    sooner, later = (at_horizon(bound, n, values) for n in (1e6, 1e7))
     return bool(sooner.is_comparable and later.is_comparable and later > sooner)
 
 
@@ -122,10 +135,7 @@ def solve_for_horizon(bound: sympy.Expr, target: sympy.Expr) -> sympy.Expr | Non
 def _is_right(
     bound: sympy.Expr, horizon: sympy.Expr, target: sympy.Symbol, values: Mapping[object, object]
 ) -> bool:
-    def bound_at(steps: int) -> sympy.Expr:
-        return bound.xreplace({**values, T: sympy.Float(steps)})
-
-    sooner, later = bound_at(10), bound_at(20)
+    sooner, later = (at_horizon(bound, n, values) for n in (10, 20))
     if not (sooner.is_comparable and later.is_comparable and later < sooner):
         return False
     # It must fall to zero, or else some ε is never reached.

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from tightbound.core.horizon import instance_factor
+from tightbound.core.horizon import at_horizon, instance_factor
 from tightbound.core.quantity import depends_on_run
 from tightbound.core.result import Curve
 from tightbound.core.symbols import T
@@ -110,8 +110,8 @@ def on_one_scale(theorem: Theorem, curve: Curve) -> Curve:
             return curve  # a bound that rises or falls all the way says more than a share of it
         scale, rest = bound, sympy.S.One
     # In floats, since SymPy would work out a harmonic number exactly.
-    in_t = rest.xreplace({s: sympy.Float(curve.at[s.name]) for s in rest.free_symbols - {T}})
-    values = (in_t.xreplace({T: sympy.Float(horizon)}).evalf() for horizon in curve.horizons)
+    symbols = {s: sympy.Float(curve.at[s.name]) for s in rest.free_symbols - {T}}
+    values = (at_horizon(rest, horizon, symbols).evalf() for horizon in curve.horizons)
     common = np.array([float(v) if v.is_Number and v.is_real else np.nan for v in values])
     with np.errstate(all="ignore"):
         units = curve.bound / common
