@@ -78,17 +78,24 @@ def test_single_precision_is_noticed_in_every_sense_of_a_claim(theorem):
     assert check(theorem, effort="quick").verdict != "refuted"
 
 
+@pytest.mark.parametrize("at", [{}, {L: 1, R: 1}, {R: 1000}], ids=str)
 @pytest.mark.parametrize(("rounded", "name"), [(half, "half precision"), (bfloat16, "bfloat16")])
-def test_a_16_bit_float_is_noticed_behind_doubles(rounded, name):
-    theorem = TIGHT.replace(algorithm=descent_in(rounded), at={L: 1, R: 1}, budget=0.3)
-    result = check(theorem, effort="quick")
+def test_a_16_bit_float_is_noticed_behind_doubles(rounded, name, at):
+    result = check(TIGHT.replace(algorithm=descent_in(rounded), at=at, budget=0.3), effort="quick")
     assert result.verdict in ("upheld", "inconclusive")
     assert any(name in note for note in result.notes)
 
 
-@pytest.mark.parametrize("rounded", [np.round, np.sign, lambda x: np.round(x, 3)])
-def test_rounding_that_no_float_type_does_is_a_fault(rounded):
-    assert_refuted(TIGHT.replace(algorithm=descent_in(rounded)), effort="quick")
+def test_an_instance_too_large_for_half_precision_refutes_nothing():
+    algorithm = descent_in(lambda x: x.astype(np.float16))
+    theorem = get("gd.smooth").replace(algorithm=algorithm, at={T: 2, R: 1000}, budget=0.3)
+    assert check(theorem, effort="quick").verdict == "upheld"
+
+
+@pytest.mark.parametrize("grid", [1, 16, 128, 256, 1000, 1024, 2048])
+def test_rounding_to_a_fixed_grid_is_a_fault(grid):
+    algorithm = descent_in(lambda x: np.round(grid * x) / grid)
+    assert_refuted(TIGHT.replace(algorithm=algorithm, at={L: 1, R: 1}), effort="quick")
 
 
 @pytest.mark.parametrize("holds", [in_expectation, with_probability(0.9)], ids=["mean", "p"])

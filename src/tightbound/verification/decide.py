@@ -54,8 +54,9 @@ def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResul
         result = (_by_sampling if is_sampled else _by_search)(climber, effort)
     except RunError as error:
         result = failure(judge, str(error), error.example)
-    if judge.trial.hidden_eps != eps and result.verdict not in (Verdict.UPHELD, Verdict.ERROR):
-        return _decide(judge, effort, rng)  # since it may rest on too small an allowance
+    else:
+        if judge.trial.hidden_eps != eps and result.verdict is not Verdict.UPHELD:
+            return _decide(judge, effort, rng)  # since it may rest on too small an allowance
     tally = climber.tally
     result.instances = max(result.instances, int(tally.counts[Status.EVIDENCE]))
     result.covered, result.families = tally.covered, sorted(filter(None, tally.families))

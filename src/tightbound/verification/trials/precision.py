@@ -11,13 +11,14 @@ from tightbound.core.arithmetic import EPS, Array
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.confirm import perturbed
 from tightbound.verification.trials.example import Example
+from tightbound.verification.trials.reading import Status
 from tightbound.verification.trials.trial import RunError, Trial
 
 _SINGLE, _HALF, _BFLOAT = 2.0**-23, 2.0**-10, 2.0**-7
 TYPE_NAMES = {_SINGLE: "single precision", _HALF: "half precision", _BFLOAT: "bfloat16"}
 # Each moves a single by a few units in its last place. One alone could fall in step with them.
 _SPACINGS = (2.7 * _SINGLE, 13.3 * _SINGLE)
-_POINTS = 12
+_POINTS, _OUTPUTS = 12, 48
 _SHORT = 3  # a horizon at which no sound method has yet amplified its rounding
 
 
@@ -28,13 +29,18 @@ class Gauge:
         self._trial = trial
 
     def inspect(self, example: Example) -> None:
-        """Look at the code's rounding, if the claim fails on this example."""
+        """Look at the code's rounding, if the claim fails or is undefined on this example."""
         trial = self._trial
-        if trial.batched or trial.hidden_eps > _SINGLE or not trial.read(example).score > 0:
+        if trial.batched or trial.hidden_eps > _SINGLE:
+            return
+        reading = trial.read(example)
+        if not (reading.score > 0 or reading.status == Status.UNDEFINED):
             return
         if eps := self._eps_of_short_floats:
             trial.hidden_eps = eps
-        elif not trial.hidden_eps and not self._lenient.read(example).score > 0:
+        elif (
+            reading.score > 0 and not trial.hidden_eps and not self._lenient.read(example).score > 0
+        ):
             # It may not show on the example itself, as where a gradient is constant.
             is_single = self._is_rough(example) or self._is_rough_in_general
             trial.hidden_eps = _SINGLE if is_single else 0.0
@@ -58,16 +64,19 @@ class Gauge:
     def _eps_of_short_floats(self) -> float:
         """A 16-bit float keeps its few significant bits when it is widened."""
         seen: set[float] = set()
-        for example in self._generic(_POINTS):
+        for example in self._generic(_OUTPUTS):
             output = self._trial.run(example).run.last_output()
             if output is None or not _fits(output, _HALF):
                 return 0.0
             seen.update(np.ravel(output))
-        values = np.array([*seen])
-        # Constants and small whole numbers have few bits too, in any type.
-        if len(values) < _POINTS / 2 or _fits(values, 4 * _BFLOAT):
+        values = np.array([*seen - {0}])
+        if len(values) < _POINTS:  # a constant has few bits in any type
             return 0.0
-        return _BFLOAT if _fits(values, _BFLOAT) else _HALF
+        eps = _BFLOAT if _fits(values, _BFLOAT) else _HALF
+        # On a fixed grid, such as that of whole numbers, the small values have fewer bits still.
+        small = values[abs(values) <= abs(values).max() / 4]
+        is_on_a_grid = _fits(values, 2 * _BFLOAT) or (len(small) >= 8 and _fits(small, 2 * eps))
+        return 0.0 if is_on_a_grid else eps
 
     @cached_property
     def _is_rough_in_general(self) -> bool:

@@ -14,6 +14,7 @@ from tightbound.core.theorem import Theorem
 
 _HUGE = 1e300
 _VAST = 1e100  # a few products of such numbers overflow
+_HALF = 2.0**-10  # the eps of a type that ends at 65,504, so that an instance may not fit in it
 
 
 class Status(IntEnum):
@@ -73,7 +74,10 @@ def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
     status = _marked(status, _is_trivial(theorem, scope, bound), Status.VACUOUS)
     reading = Reading(measured, bound, error, score, ratio, status)
     if not np.isfinite(excess + score).all():
-        reading = _beyond_floats(reading, excess, right.error, has_ratio)
+        # Where both sides outgrow floats, it means nothing that one of them overflowed first.
+        is_vast = ~(abs(measured) < _VAST) & (np.fmax(abs(bound), right.error) >= _VAST)
+        outgrown = (is_vast | (scope.run.eps >= _HALF)) & ~np.isfinite(excess)
+        reading = _beyond_floats(reading, excess, outgrown, has_ratio)
     return _worst_entry(_with_status_heeded(reading, admitted), scope.run.setup.batch)
 
 
@@ -81,7 +85,7 @@ def _marked(status: Array, where: Array, mark: Status) -> Array:
     return np.where(where, int(mark), status)  # NumPy is slow to convert an enum
 
 
-def _beyond_floats(reading: Reading, excess: Array, bound_error: Array, has_ratio: bool) -> Reading:
+def _beyond_floats(reading: Reading, excess: Array, outgrown: Array, has_ratio: bool) -> Reading:
     """Give a meaning to overflows and NaNs."""
     measured, bound, error, score, ratio, status = reading
     infinite = np.isinf(excess)
@@ -89,9 +93,6 @@ def _beyond_floats(reading: Reading, excess: Array, bound_error: Array, has_rati
     ratio = np.where(infinite & (excess > 0) & has_ratio, np.inf, ratio)
     status = _marked(status, excess == -np.inf, Status.VACUOUS)
     status = _marked(status, np.isnan(excess), Status.UNDEFINED)
-    # Where both sides outgrow floats, it means nothing that one of them overflowed first.
-    outgrown = ~(abs(measured) < _VAST) & (np.fmax(abs(bound), bound_error) >= _VAST)
-    outgrown &= ~np.isfinite(excess)
     score = np.where(outgrown, -_HUGE, np.where(np.isnan(excess), -np.inf, score))
     return Reading(measured, bound, error, score, ratio, _marked(status, outgrown, Status.BLURRED))
 
