@@ -101,7 +101,7 @@ class Run:
         """The run with its numbers moved as far as rounding might have; None if not known."""
         return None
 
-    def last_output(self) -> Array:
+    def floats_to_gauge(self) -> Array:
         """The floats that the algorithm yielded last, for a look at their precision; or None."""
         return None
 

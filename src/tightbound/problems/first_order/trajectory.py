@@ -131,7 +131,7 @@ class Trajectory(Run):
     def blurred(self, rng: np.random.Generator) -> "Trajectory":
         return blurred(self, rng)
 
-    def last_output(self) -> Array:
+    def floats_to_gauge(self) -> Array:
         return self.x
 
     def trace(self) -> list[Mapping[str, object]]:

@@ -65,7 +65,7 @@ class Gauge:
         """A 16-bit float keeps its few significant bits when it is widened."""
         seen: set[float] = set()
         for example in self._generic(_OUTPUTS):
-            output = self._trial.run(example).run.last_output()
+            output = self._trial.run(example).run.floats_to_gauge()
             if output is None or not _fits(output, _HALF):
                 return 0.0
             seen.update(np.ravel(output))
