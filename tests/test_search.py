@@ -9,6 +9,8 @@ from sympy import Rational, sqrt
 import tightbound
 from tightbound import assert_refuted, assert_upheld, check, get
 from tightbound.symbols import L, R, T, mu
+from tightbound.verification.judges import climber_for, judge_for
+from tightbound.verification.trials.isolation import isolated
 
 TRUE_WORST_CASES = {
     "gd.smooth": L * R**2 / (4 * T + 2),
@@ -113,6 +115,28 @@ def test_side_conditions_that_never_hold_are_inconclusive():
     theorem = get("gd.smooth").replace(where=L * R + 1 / (L * R) < 1)
     with pytest.raises(AssertionError, match="side conditions"):
         assert_upheld(theorem, effort="quick")
+
+
+def test_races_too_short_for_every_size_take_the_families_in_turn():
+    theorem = get("experts.randomized-weighted-majority")
+    climber = climber_for(judge_for(theorem), np.random.default_rng(0))
+    structures = climber.structures({"T": 100})
+    costs = [climber.cost(s, climber.population(s)) for s in structures]
+    families = list(theorem.given.families)
+    # Two thirds of it pay for each family's smallest size, and begin on one more.
+    budget = 1.5 * (sum(costs[: len(families)]) + min(costs) / 2)
+    with isolated():
+        races = [climber.race(climber.structures({"T": 100}), budget) for _ in families]
+    assert {len(race) for race in races} == {len(families) + 1}
+    largest = [p.structure.family for race in races for p in race if p.structure.sizes["n"] == 16]
+    assert largest == families
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_short_search_reaches_a_late_family_at_a_large_size(seed):
+    assert_refuted(
+        get("experts.randomized-weighted-majority.large-step"), seed=seed, effort="quick"
+    )
 
 
 def test_a_check_leaves_the_global_generators_alone():

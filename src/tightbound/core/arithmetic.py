@@ -155,7 +155,7 @@ def matvec(matrix: Array, v: Array) -> Array:
 
 def indices(like: Array) -> Array:
     """0, 1, ... along axis 0, shaped to broadcast against `like`."""
-    return np.arange(len(like)).reshape((-1,) + (1,) * (like.ndim - 1))
+    return np.arange(len(like)).reshape((-1,) + (1,) * (np.ndim(like) - 1))
 
 
 def first_largest(values: Array) -> Array:

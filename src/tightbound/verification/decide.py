@@ -32,7 +32,8 @@ _CURVE_SHARE = 0.2
 _NOTHING_LEARNT = {
     Status.VACUOUS: "the bound was never better than the measure's trivial limit; "
     "raise T or tighten the bound",
-    Status.BLURRED: "the bound was always smaller than the rounding error; lower T",
+    Status.BLURRED: "the bound was always smaller than the rounding error; "
+    "lower T, or compute in a wider type",
     Status.EXCLUDED: "no instance met the side conditions; loosen them, or confine the symbols "
     "to where they hold",
 }

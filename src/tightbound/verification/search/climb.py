@@ -1,6 +1,7 @@
 """Climbs from several structures at once, and gives the budget to those that are getting on."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
@@ -44,6 +45,7 @@ class Climber:
         self.tally = Tally()
         self.spent = 0.0
         self._alarmed: set[tuple[object, ...]] = set()
+        self._turns: Counter[str] = Counter()  # races that a family entered at a further size
 
     def read(self, structure: Structure, cube: Array) -> tuple[Example, Reading]:
         examples = self.space.examples(structure, cube, int(self.rng.integers(2**31)))
@@ -94,10 +96,12 @@ class Climber:
             return at_fraction(size, self.rng.random())
 
         choosers = [anywhere] if at_random else [smallest, greatest, anywhere]
+        # A race may not reach the end of the list, so the next begins with those that it left out.
+        in_turn = sorted(self.space.families, key=lambda family: self._turns[family])
         return distinct(
             self.space.structure(family, wanted, chooser)
             for chooser in choosers
-            for family in self.space.families
+            for family in (self.space.families if chooser is smallest else in_turn)
         )
 
     def populate(self, structure: Structure, starts: Sequence[Point] = ()) -> Population:
@@ -115,6 +119,7 @@ class Climber:
             if is_first or self.spent < end - budget / 3:
                 related = [start for start in starts if start.structure.family == structure.family]
                 entered.append(self.populate(structure, related))
+                self._turns[structure.family] += not is_first
         field = len(entered)
         while self.spent < end:
             running = sorted((p for p in entered if not p.has_stalled), key=lambda p: -p.score)

@@ -38,12 +38,13 @@ class Gauge:
             return
         if eps := self._eps_of_short_floats:
             trial.hidden_eps = eps
-        elif (
-            reading.score > 0 and not trial.hidden_eps and not self._lenient.read(example).score > 0
-        ):
+        elif reading.score > 0 and not trial.hidden_eps and self._could_be_single(example):
             # It may not show on the example itself, as where a gradient is constant.
             is_single = self._is_rough(example) or self._is_rough_in_general
             trial.hidden_eps = _SINGLE if is_single else 0.0
+
+    def _could_be_single(self, example: Example) -> bool:
+        return not self._lenient.read(example).score > 0
 
     @property
     def _lenient(self) -> Trial:

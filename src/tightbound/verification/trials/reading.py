@@ -102,9 +102,8 @@ def _with_status_heeded(reading: Reading, admitted: Array) -> Reading:
     measured, bound, error, score, ratio, status = reading
     if not status.any() and np.all(admitted):
         return reading
-    status = _marked(
-        _marked(status, score > 0, Status.EVIDENCE), np.logical_not(admitted), Status.EXCLUDED
-    )
+    status = _marked(status, score > 0, Status.EVIDENCE)
+    status = _marked(status, np.logical_not(admitted), Status.EXCLUDED)
     score, ratio = np.where(admitted, score, -np.inf), np.where(status, np.nan, ratio)
     return Reading(measured, bound, error, score, ratio, status)
 
