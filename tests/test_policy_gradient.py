@@ -137,6 +137,12 @@ def test_the_single_agent_rate_is_met_as_nearly_as_is_known_even_where_vacuous(d
     assert 0.9 * known < check(claim, effort="quick").ratio < 1
 
 
+@pytest.mark.parametrize("seed", range(2))
+def test_the_search_reaches_the_single_agent_rates_worst_case_with_one_state(seed):
+    # As γ → 0 the worst gap between actions leaves a loss of γA/T, or bound²/64, and bound < 1.
+    assert check(get("pg.single-agent"), seed=seed).ratio == pytest.approx(1 / 64, rel=0.05)
+
+
 def test_the_single_agent_rate_says_nothing_at_an_ordinary_discount():
     claim = get("pg.single-agent").replace(at={gamma: 0.9, T: 10})
     assert check(claim, effort="quick").verdict == "inconclusive"

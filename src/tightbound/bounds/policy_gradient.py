@@ -46,6 +46,7 @@ single_agent = Theorem(
     searched={gamma: (0, 0.25)},
     measure=start_loss,
     bound=_rate,
+    budget=3,  # the climb is slow along the edge of the side condition, where the ratio is largest
     notes=(
         "This rate is nearly vacuous. No policy loses more than 1/(1 − γ), and with S = A = D = 2 "
         "the bound falls below that only after 156 steps at γ = 0.1, 8,192 at γ = 0.5 and nine "
