@@ -5,9 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy.stats import binomtest
+from scipy.stats import binomtest, ttest_1samp
 
 from tightbound.verification.chance import betting, binomial
+from tightbound.verification.chance.interval import confidence_interval
+from tightbound.verification.chance.sample import Sample
 
 CALIBRATION = runpy.run_path(str(Path(__file__).with_name("calibration.py")))
 
@@ -24,6 +26,25 @@ def test_a_fair_game_leaves_the_expected_wealth_at_one():
     chances = np.where(paths > 0, 0.25, 0.75).prod(axis=1)
     wealth = np.exp([betting.log_wealth(path, -1) for path in paths])
     assert chances @ wealth == pytest.approx(1)
+
+
+def interval_of(values):
+    """For a measure that is never negative and has no upper limit, against a bound of 0."""
+    zeros = np.zeros(len(values))
+    entry = Sample(values, zeros, zeros + 1, values, zeros, zeros + np.inf, zeros, zeros, zeros)
+    return confidence_interval(entry, is_probability=False)
+
+
+def test_the_open_end_of_an_interval_allows_for_skew():
+    # The mean is 2. Student's interval ends below it for 7% of such samples.
+    samples = np.random.default_rng(0).exponential(size=(1500, 256)) ** 2
+    assert np.mean([interval_of(values)[1] < 2 for values in samples]) < 0.05
+
+
+def test_without_skew_the_open_end_is_students():
+    values = np.arange(20.0)
+    expected = ttest_1samp(values, 0).confidence_interval(0.95).high
+    assert interval_of(values)[1] == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("failures", [0, 1, 17, 40])
