@@ -226,6 +226,32 @@ def test_a_subclass_is_audited_too():
     assert "left its class" in quick(theorem).reason
 
 
+def flat_on_the_simplex(draw):
+    """0 up to rounding, which also decides whether the gradient is 0."""
+    weights = draw.scale("weights", 1e-6, 1, 7)
+    centre = weights / weights.sum()
+    slopes = np.outer([0, draw.uniform("slope", -1, 1)], np.ones(7))
+    return Function(
+        value=lambda x: max(slopes @ (x - centre)),
+        grad=lambda x: slopes[np.argmax(slopes @ (x - centre))],
+        minimiser=centre,
+        start=np.full(7, 1 / 7),
+        feasible=Simplex(),
+    )
+
+
+def test_a_function_that_is_flat_up_to_rounding_is_convex_and_has_no_gap():
+    def projected(f, x):
+        while True:
+            x = f.project(x - f.grad(x))
+            yield x
+
+    convex = {"f is convex.": lambda f, x, y: (f(x) + f.grad(x) @ (y - x), f(y))}
+    flat = Functions("Flat", families=[flat_on_the_simplex], assumptions=convex)
+    theorem = Theorem("flat", given=flat, algorithm=projected, measure=gap, bound=0, at={T: 2})
+    assert quick(theorem).verdict == "upheld"
+
+
 def parabola(draw):
     c = draw.uniform("c", 0, 1.01)
     return Function(value=lambda x: c * x @ x, grad=lambda x: 2 * c * x, minimiser=[0], start=[1])

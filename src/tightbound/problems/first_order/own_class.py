@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, islice
 from types import MappingProxyType
 from typing import Any
 
@@ -33,6 +34,7 @@ from tightbound.problems.sets import ConvexSet
 Assumption = Callable[..., tuple[Array, Array]]
 
 _TOLERANCE = 1e-10  # relative to the terms that cancel
+_SPARE_PROBES = 24
 
 
 @dataclass(frozen=True)
@@ -43,9 +45,12 @@ class Unscaled(Objective):
     def of(cls, f: Function) -> "Unscaled":
         centre, start = f.minimiser, np.array(f.start, float)
         radius = max(norm(start - centre), norm(centre)) or 1.0
-        probes = [start, centre + radius / len(centre), centre - radius / len(centre)]
-        slopes = [norm(f.grad(f.feasible.project(x) if f.feasible else x)) for x in probes]
-        steepness = max((slope for slope in slopes if slope < np.inf), default=0.0)
+        # A slope of 0 says nothing of the terms that cancel, so other directions are tried.
+        others = (np.sin(k * np.arange(1, len(centre) + 1)) for k in range(1, _SPARE_PROBES + 1))
+        directions = chain([np.ones_like(centre), -np.ones_like(centre)], others)
+        probes = chain([start], (centre + radius / len(centre) * u for u in directions))
+        slopes = (norm(f.grad(f.feasible.project(x) if f.feasible else x)) for x in probes)
+        steepness = max(islice((slope for slope in slopes if 0 < slope < np.inf), 3), default=0.0)
         shape = Shape(f.value, f.grad, start, f.formula, f.numbers, feasible=f.feasible)
         return cls(shape, centre, f.value(centre), radius, steepness * radius, is_smooth=True)
 
