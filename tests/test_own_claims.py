@@ -252,6 +252,39 @@ def test_a_function_that_is_flat_up_to_rounding_is_convex_and_has_no_gap():
     assert quick(theorem).verdict == "upheld"
 
 
+def cross_entropy(draw):
+    p = np.array([1 / 8, 1 / 8, 3 / 4])
+    return Function(
+        value=lambda x: np.sum(x - p * np.log(np.maximum(x, 1e-15))),
+        grad=lambda x: 1 - p / np.maximum(x, 1e-15),
+        minimiser=p,
+        start=np.full(3, 1 / 3),
+        feasible=Simplex(),
+    )
+
+
+def steep_valley(draw):
+    return Function(
+        value=lambda x: np.cosh(x[0] - x[1]) - 1,
+        grad=lambda x: np.sinh(x[0] - x[1]) * np.array([1, -1]),
+        minimiser=[30, 30],
+        start=[30 + draw.uniform("offset", 0.5, 1), 30],
+    )
+
+
+@pytest.mark.parametrize("family", [cross_entropy, steep_valley])
+def test_a_wall_away_from_the_run_does_not_excuse_a_gap(family):
+    def timid(f, x):
+        while True:
+            x = f.project(x - 0.01 * f.grad(x))
+            yield x
+
+    bounded = {"f is at least f*.": lambda f, x, y: (f.minimum, f(x))}
+    walled = Functions("Walled", families=[family], assumptions=bounded)
+    theorem = Theorem("wall", given=walled, algorithm=timid, measure=gap, bound=0.01, at={T: 2})
+    assert quick(theorem).verdict == "refuted"
+
+
 def parabola(draw):
     c = draw.uniform("c", 0, 1.01)
     return Function(value=lambda x: c * x @ x, grad=lambda x: 2 * c * x, minimiser=[0], start=[1])

@@ -45,12 +45,14 @@ class Unscaled(Objective):
     def of(cls, f: Function) -> "Unscaled":
         centre, start = f.minimiser, np.array(f.start, float)
         radius = max(norm(start - centre), norm(centre)) or 1.0
-        # A slope of 0 says nothing of the terms that cancel, so other directions are tried.
         others = (np.sin(k * np.arange(1, len(centre) + 1)) for k in range(1, _SPARE_PROBES + 1))
         directions = chain([np.ones_like(centre), -np.ones_like(centre)], others)
         probes = chain([start], (centre + radius / len(centre) * u for u in directions))
         slopes = (norm(f.grad(f.feasible.project(x) if f.feasible else x)) for x in probes)
-        steepness = max(islice((slope for slope in slopes if 0 < slope < np.inf), 3), default=0.0)
+        finite = (slope if slope < np.inf else 0.0 for slope in slopes)
+        # A slope of 0 says nothing of the terms that cancel. Only then are other directions
+        # tried, because a wall in one of them would pass a true gap off as rounding.
+        steepness = max(islice(finite, 3)) or next(filter(None, finite), 0.0)
         shape = Shape(f.value, f.grad, start, f.formula, f.numbers, feasible=f.feasible)
         return cls(shape, centre, f.value(centre), radius, steepness * radius, is_smooth=True)
 
