@@ -2,6 +2,7 @@
 
 import runpy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -226,6 +227,12 @@ def test_a_subclass_is_audited_too():
     assert "left its class" in quick(theorem).reason
 
 
+def projected(f, x, step=1):
+    while True:
+        x = f.project(x - step * f.grad(x))
+        yield x
+
+
 def flat_on_the_simplex(draw):
     """0 up to rounding, which also decides whether the gradient is 0."""
     weights = draw.scale("weights", 1e-6, 1, 7)
@@ -241,11 +248,6 @@ def flat_on_the_simplex(draw):
 
 
 def test_a_function_that_is_flat_up_to_rounding_is_convex_and_has_no_gap():
-    def projected(f, x):
-        while True:
-            x = f.project(x - f.grad(x))
-            yield x
-
     convex = {"f is convex.": lambda f, x, y: (f(x) + f.grad(x) @ (y - x), f(y))}
     flat = Functions("Flat", families=[flat_on_the_simplex], assumptions=convex)
     theorem = Theorem("flat", given=flat, algorithm=projected, measure=gap, bound=0, at={T: 2})
@@ -274,11 +276,7 @@ def steep_valley(draw):
 
 @pytest.mark.parametrize("family", [cross_entropy, steep_valley])
 def test_a_wall_away_from_the_run_does_not_excuse_a_gap(family):
-    def timid(f, x):
-        while True:
-            x = f.project(x - 0.01 * f.grad(x))
-            yield x
-
+    timid = partial(projected, step=0.01)
     bounded = {"f is at least f*.": lambda f, x, y: (f.minimum, f(x))}
     walled = Functions("Walled", families=[family], assumptions=bounded)
     theorem = Theorem("wall", given=walled, algorithm=timid, measure=gap, bound=0.01, at={T: 2})
