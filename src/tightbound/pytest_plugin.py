@@ -1,4 +1,9 @@
-"""The pytest plugin. It loads nothing heavy until a test makes an assertion about a theorem."""
+"""The pytest plugin. It loads nothing heavy until a test makes an assertion about a theorem.
+
+Every pytest in the environment loads it, so it uses only what old releases have too.
+"""
+
+from __future__ import annotations
 
 import os
 import re
@@ -12,7 +17,7 @@ import pytest
 
 from tightbound.suite.current_test import CurrentTest, running
 
-_TEST = pytest.StashKey[CurrentTest]()
+_called: dict[str, CurrentTest] = {}  # by node id, until the call has been reported
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -29,14 +34,21 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 def pytest_configure(config: pytest.Config) -> None:
     option = config.option
-    # pytest-xdist hands the options on to its workers, and so this seed.
-    if option.tightbound_fresh and option.tightbound_seed is None:
+    if hasattr(config, "workerinput"):
+        option.tightbound_seed = config.workerinput.get("tightbound_seed")
+    elif option.tightbound_fresh and option.tightbound_seed is None:
         option.tightbound_seed = int.from_bytes(os.urandom(3))
     if option.tightbound_report and not hasattr(config, "workerinput"):
         config.pluginmanager.register(_ReportWriter(config))
 
 
-@pytest.hookimpl(wrapper=True)
+@pytest.hookimpl(optionalhook=True)
+def pytest_configure_node(node: Any) -> None:
+    """A worker of pytest-xdist reads the command line again, and would draw a seed of its own."""
+    node.workerinput["tightbound_seed"] = node.config.option.tightbound_seed
+
+
+@pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     config, option = item.config, item.config.option
     file, _, function = item.nodeid.partition("::")
@@ -44,8 +56,9 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         f"{re.sub(r'[^A-Za-z0-9_.-]+', '-', function)[:80]}.{zlib.crc32(item.nodeid.encode()):08x}"
     )
     folder = config.rootpath / config.getini("tightbound_witnesses") / Path(file).stem / key
-    test = item.stash[_TEST] = CurrentTest(
-        name=f"{os.path.relpath(item.path, config.invocation_params.dir)}::{function}",
+    path = getattr(item, "path", config.rootpath / file)
+    test = _called[item.nodeid] = CurrentTest(
+        name=f"{os.path.relpath(path, config.invocation_params.dir)}::{function}",
         folder=folder,
         seed=option.tightbound_seed or 0,
         effort=option.tightbound_effort,
@@ -58,18 +71,15 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         running.pop()
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
-    report = yield
-    test = item.stash.get(_TEST, None)
-    if test and report.when == "call":
-        if test.results and item.config.option.tightbound_report:
-            from tightbound.reports.saved import to_json
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, None]:
+    outcome = yield
+    test = _called.pop(item.nodeid, None)
+    if test and test.results and item.config.option.tightbound_report:
+        from tightbound.reports.saved import to_json
 
-            # An attribute of plain text is what pytest-xdist can carry back.
-            report.tightbound = [to_json(result).decode() for result in test.results]
-        del item.stash[_TEST]
-    return report
+        # An attribute of plain text is what pytest-xdist can carry back.
+        outcome.get_result().tightbound = [to_json(result).decode() for result in test.results]
 
 
 class _ReportWriter:

@@ -1,7 +1,7 @@
 """The optimisers of `torch.optim`."""
 
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
@@ -21,8 +21,8 @@ def from_torch(
     """A first-order method, from an optimiser's class: `from_torch(SGD, momentum=0.9)`.
 
     The statement's `step` is `lr`. Any other argument that `options` leaves open may be a
-    parameter of the statement too, and one that changes with t is set in `param_groups` before
-    each step. Each step ends with the projection, where there is a feasible set.
+    parameter of the statement too. Where one changes with t, `param_groups` get before each step
+    what `optimiser` makes of it. Each step ends with the projection, where there is a feasible set.
 
     Args:
         optimiser: the class, or a function that takes the list of tensors first, as it does.
@@ -38,6 +38,12 @@ def from_torch(
         point = torch.tensor(np.asarray(x, dtype), requires_grad=True)
         schedules = {name: value for name, value in params.items() if callable(value)}
 
+        def groups_at(t: int) -> list[dict[str, Any]]:
+            # The factory may rescale or rename a parameter, and only building it again shows how.
+            arguments = {**options, **factory.arguments(params, t)}
+            groups: list[dict[str, Any]] = optimiser([point], **arguments).param_groups
+            return groups
+
         def now() -> Array:
             return point.detach().numpy()
 
@@ -52,9 +58,16 @@ def from_torch(
         with _by_default(point.dtype):
             running = factory([point], **params)
         asked = inspect.signature(running.step).parameters.get("closure")
+        before = [dict(group) for group in running.param_groups]
         for t in count(1):
-            _set(running, factory.arguments(schedules, t))
             with _by_default(point.dtype):
+                if schedules and t > 1:
+                    wanted = groups_at(t)
+                    old, new = (factory.arguments(schedules, k) for k in (t - 1, t))
+                    _update(
+                        running, before, wanted, [name for name in new if new[name] != old[name]]
+                    )
+                    before = wanted
                 if asked is not None and asked.default is asked.empty:
                     running.step(closure)
                 else:
@@ -79,11 +92,19 @@ def _by_default(dtype: Any) -> Iterator[None]:
         torch.set_default_dtype(before)
 
 
-def _set(optimiser: Any, values: dict[str, Any]) -> None:
-    for group in optimiser.param_groups:
-        for name in values.keys() - group.keys():
+def _update(
+    optimiser: Any, before: list[dict[str, Any]], wanted: list[dict[str, Any]], names: Iterable[str]
+) -> None:
+    """Set what has changed, and leave alone what the optimiser itself keeps in its groups."""
+    for group, old, new in zip(optimiser.param_groups, before, wanted, strict=True):
+        changed = {k: v for k, v in new.items() if k != "params" and _differs(v, old[k])}
+        for name in () if changed else set(names) - group.keys():
             raise ClaimError(
-                f"{name} changes with t, but the optimiser's param_groups have no such key; "
+                f"{name} changes with t, but the optimiser's param_groups do not; "
                 f"name the argument as they do: {', '.join(k for k in group if k != 'params')}"
             )
-        group.update(values)
+        group.update(changed)
+
+
+def _differs(a: Any, b: Any) -> bool:
+    return bool(np.any(np.asarray(a != b)))

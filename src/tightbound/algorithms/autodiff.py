@@ -7,7 +7,7 @@ import numpy as np
 
 from tightbound.core import arithmetic
 from tightbound.core.arithmetic import Array
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
 class Variable:
@@ -68,7 +68,7 @@ def _value(number: Any) -> Array:
     return number.value if isinstance(number, Variable) else number
 
 
-@batched
+@built_in
 def reverse_mode(f: Callable[[Sequence[Variable]], Variable], x: Array) -> Array:
     """Record f's operations, then go back through them, adding adjoint × slope to each source
 

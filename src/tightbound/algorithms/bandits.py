@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tightbound.core.arithmetic import Array, indices
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 Shape = tuple[int, ...]
 
@@ -39,7 +39,7 @@ class _Averaging:
         return cell, pulls, total / pulls
 
 
-@batched
+@built_in
 class ExploreFirst(_Averaging):
     """Pull each arm `samples` times, then keep to the one with the highest empirical mean."""
 
@@ -59,7 +59,7 @@ class ExploreFirst(_Averaging):
                 self.winner = self.by_arm(self.means).argmax(axis=-1)
 
 
-@batched
+@built_in
 class EpsilonGreedy(_Averaging):
     """With probability εₜ pull a random arm, and otherwise the one with the highest mean."""
 
@@ -84,7 +84,7 @@ class EpsilonGreedy(_Averaging):
         self.means[cell] = mean
 
 
-@batched
+@built_in
 class UCB(_Averaging):
     """Pull each arm once, then always the one with the highest mean + √(2 ln T / pulls)."""
 
@@ -101,7 +101,7 @@ class UCB(_Averaging):
         self.upper[cell] = mean + np.sqrt(self.squared_radius / pulls)
 
 
-@batched
+@built_in
 class Elimination(_Averaging):
     """Pull the active arms in turn. After each sweep drop any whose mean + r is below another's
     mean − r, where r = √(2 ln T / pulls).
@@ -141,7 +141,7 @@ class Elimination(_Averaging):
         self.means[cells[~active]], self.pulls[cells[~active]] = np.nan, np.inf
 
 
-@batched
+@built_in
 class EliminationAsPrinted(Elimination):
     """Pull the active arms in turn. After each sweep drop any whose mean + r is below another's
     mean + r, where r = √(2 ln T / pulls).
@@ -163,7 +163,7 @@ def importance_weighted(arm: Array, cost: Array, probabilities: Array) -> Array:
     return pulled * (cost / (pulled * probabilities).sum(axis=0))
 
 
-@batched
+@built_in
 class Exp3:
     """Pull arm a with probability pₐ ∝ exp(−step·Lₐ), then add (1 − reward)/pₐ to its Lₐ."""
 

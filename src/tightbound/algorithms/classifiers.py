@@ -3,10 +3,10 @@
 import numpy as np
 
 from tightbound.core.arithmetic import Array, dot
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
-@batched
+@built_in
 class Perceptron:
     """Predict sign(w · x), and after a mistake w ← w + y x
 
@@ -28,7 +28,7 @@ class Perceptron:
         self.w = self.w + (self.predict(x) != y) * y * x
 
 
-@batched
+@built_in
 class TightestThreshold:
     """ERM for thresholds: predict +1 up to the largest positive example"""
 
@@ -42,7 +42,7 @@ class TightestThreshold:
         self.high = np.maximum(self.high, np.where(y > 0, x, -np.inf))
 
 
-@batched
+@built_in
 class TightestBox:
     """ERM for intervals and rectangles: predict +1 in the least box around the positive examples"""
 
@@ -58,7 +58,7 @@ class TightestBox:
         self.high = np.maximum(self.high, np.where(y > 0, x, -np.inf))
 
 
-@batched
+@built_in
 def least_training_error(training_errors: Array) -> Array:
     """ERM for a finite class: the first hypothesis with the least error on the sample"""
     return training_errors.argmin(axis=0)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array
 from tightbound.core.protocols import Oracle
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
-@batched
+@built_in
 def gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← x − η ∇f(x)"""
     for eta in schedule(step):
@@ -16,7 +16,7 @@ def gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
         yield x
 
 
-@batched
+@built_in
 def projected_gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← Π(x − η ∇f(x)), where Π is the nearest point of the feasible set"""
     for eta in schedule(step):
@@ -24,13 +24,13 @@ def projected_gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[
         yield x
 
 
-@batched
+@built_in
 def subgradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← x − η g, for whichever subgradient g ∈ ∂f(x) the oracle gives"""
     return gradient_descent(f, x, step)
 
 
-@batched
+@built_in
 def accelerated_gradient_descent(
     f: Oracle, x: Array, step: Schedule, momentum: Schedule
 ) -> Iterator[Array]:

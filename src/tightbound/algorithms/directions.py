@@ -3,22 +3,22 @@
 import numpy as np
 
 from tightbound.core.arithmetic import Array, first_largest, unit
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
-@batched
+@built_in
 def negative_gradient(g: Array) -> Array:
     """d = −g"""
     return -g
 
 
-@batched
+@built_in
 def steepest_l2(g: Array) -> Array:
     """d = −g/‖g‖₂, or 0 where g = 0"""
     return -unit(g)
 
 
-@batched
+@built_in
 def steepest_l1(g: Array) -> Array:
     """d = −sign(gᵢ) eᵢ, for the first i with the largest |gᵢ|"""
     return -np.sign(g) * first_largest(abs(g))

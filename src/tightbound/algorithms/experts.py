@@ -8,7 +8,7 @@ import numpy as np
 
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array, as_float, exp, power
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
 class _Scorekeeper:
@@ -27,7 +27,7 @@ class _Scorekeeper:
         return behind[:, None] if behind.ndim == np.ndim(self.step) else behind
 
 
-@batched
+@built_in
 class WeightedMajority(_Scorekeeper):
     """Follow the side with more weight, then wᵢ ← (1 − η) wᵢ for every expert i that was wrong"""
 
@@ -35,12 +35,12 @@ class WeightedMajority(_Scorekeeper):
         return power(1 - self.step, self._behind())
 
 
-@batched
+@built_in
 class RandomizedWeightedMajority(WeightedMajority):
     """Follow expert i with probability ∝ wᵢ, then wᵢ ← (1 − η) wᵢ for every i that was wrong"""
 
 
-@batched
+@built_in
 class Hedge(_Scorekeeper):
     """Follow expert i with probability ∝ wᵢ, then wᵢ ← wᵢ exp(−η ℓᵢ) for every i"""
 
@@ -48,7 +48,7 @@ class Hedge(_Scorekeeper):
         return exp(-self.step * self._behind())
 
 
-@batched
+@built_in
 class SharedPenalty(WeightedMajority):
     """Follow expert i with probability ∝ wᵢ; if i was wrong, wⱼ ← (1 − η) wⱼ for every j"""
 

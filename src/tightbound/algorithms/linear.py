@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from tightbound.core.arithmetic import Array, matvec
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
-@batched
+@built_in
 def linear_iteration(A: Array, x: Array) -> Iterator[Array]:
     """x ← Ax"""
     while True:

@@ -8,7 +8,7 @@ import numpy as np
 
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array, NotRationalError, exp
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 Pair: TypeAlias = tuple[Array, Array]
 
@@ -29,7 +29,7 @@ class GameOracle(Protocol):
         """The nearest feasible pair."""
 
 
-@batched
+@built_in
 def descent_ascent(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterator[Pair]:
     """x ← x − η ∇ₓf and y ← y + η ∇ᵧf at once, each projected if it is constrained"""
     for eta in schedule(step):
@@ -38,7 +38,7 @@ def descent_ascent(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterato
         yield x, y
 
 
-@batched
+@built_in
 def optimistic_descent_ascent(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterator[Pair]:
     """x ← x − η ∇ₓf + (η/2) · the previous ∇ₓf, and y likewise uphill"""
     gx, gy = before_x, before_y = f.grad(x, y)
@@ -48,7 +48,7 @@ def optimistic_descent_ascent(f: GameOracle, x: Array, y: Array, step: Schedule)
         before_x, before_y, (gx, gy) = gx, gy, f.grad(x, y)
 
 
-@batched
+@built_in
 def continuous_descent_ascent(f: GameOracle, x: Array, y: Array, step: Array) -> Iterator[Pair]:
     """x′ = −η ∇ₓf and y′ = η ∇ᵧf, seen at times 1, 2, ...
 
@@ -81,7 +81,7 @@ def _reweighted(weights: Array, factors: Array) -> Array:
     return weights / weights.sum(axis=0)
 
 
-@batched
+@built_in
 def no_regret_self_play(
     f: GameOracle, x: Array, y: Array, step: Schedule, step_y: Schedule
 ) -> Iterator[Pair]:
@@ -92,13 +92,13 @@ def no_regret_self_play(
         yield x, y
 
 
-@batched
+@built_in
 def multiplicative_weights(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterator[Pair]:
     """xᵢ ∝ xᵢ exp(−η (Ay)ᵢ) and yⱼ ∝ yⱼ exp(η (Aᵀx)ⱼ)"""
     return no_regret_self_play(f, x, y, step, step)
 
 
-@batched
+@built_in
 def optimistic_multiplicative_weights(
     f: GameOracle, x: Array, y: Array, step: Schedule
 ) -> Iterator[Pair]:
@@ -111,7 +111,7 @@ def optimistic_multiplicative_weights(
         old_losses, old_gains, (losses, gains) = losses, gains, f.grad(x, y)
 
 
-@batched
+@built_in
 def optimistic_weights_as_printed(
     f: GameOracle, x: Array, y: Array, step: Schedule
 ) -> Iterator[Pair]:

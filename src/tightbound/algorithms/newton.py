@@ -7,10 +7,10 @@ import numpy as np
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array, indices
 from tightbound.core.protocols import Oracle
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
-@batched
+@built_in
 def newton(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← x − η ∇²f(x)⁻¹ ∇f(x)
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
 class OnlineOracle(Protocol):
@@ -24,7 +24,7 @@ class OnlineOracle(Protocol):
         """A feasible point with the least g · x."""
 
 
-@batched
+@built_in
 def online_gradient_descent(f: OnlineOracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← Π(x − η ∇ℓₜ(x)), where Π is the nearest point of the feasible set"""
     for eta in schedule(step):

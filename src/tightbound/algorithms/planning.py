@@ -6,7 +6,7 @@ from typing import Protocol
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
 class Model(Protocol):
@@ -20,7 +20,7 @@ class Model(Protocol):
     def evaluate(self, policy: Array) -> Array: ...
 
 
-@batched
+@built_in
 def policy_evaluation(mdp: Model) -> Iterator[Mapping[str, Array]]:
     """V(s) ← Σₐ π(a|s) (w r(s, a) + γ Σ P(s′|s, a) V(s′)), for the MDP's initial policy π"""
     values = mdp.initial_values
@@ -29,7 +29,7 @@ def policy_evaluation(mdp: Model) -> Iterator[Mapping[str, Array]]:
         yield {"values": values}
 
 
-@batched
+@built_in
 def value_iteration(mdp: Model) -> Iterator[Mapping[str, Array]]:
     """V(s) ← maxₐ (w r(s, a) + γ Σ P(s′|s, a) V(s′))
 
@@ -42,7 +42,7 @@ def value_iteration(mdp: Model) -> Iterator[Mapping[str, Array]]:
         yield {"values": values, "policy": q.argmax(axis=1)}
 
 
-@batched
+@built_in
 def policy_iteration(mdp: Model, weight: Array = None) -> Iterator[Mapping[str, Array]]:
     """Solve for the values V of π, then π(s) ← argmaxₐ (weight · r(s, a) + γ Σ P(s′|s, a) V(s′))
 

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
 class Environment(Protocol):
@@ -17,7 +17,7 @@ class Environment(Protocol):
     def project(self, table: Array) -> Array: ...
 
 
-@batched
+@built_in
 def policy_gradient(mdp: Environment, step: Schedule) -> Iterator[Array]:
     """π ← Π(π + η ∇V(π)), where Π projects each state's row onto the simplex"""
     policy = mdp.initial_policy
@@ -26,7 +26,7 @@ def policy_gradient(mdp: Environment, step: Schedule) -> Iterator[Array]:
         yield policy
 
 
-@batched
+@built_in
 def independent_policy_gradient(game: Environment, step: Schedule) -> Iterator[Array]:
     """πᵢ ← Π(πᵢ + η ∇ᵢVⁱ(π)) for all agents i at once, each climbing its own value
 

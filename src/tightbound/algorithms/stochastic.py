@@ -7,7 +7,7 @@ from tightbound.algorithms.descent import gradient_descent, projected_gradient_d
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array, indices
 from tightbound.core.protocols import Oracle
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 
 
 class Coordinates(Protocol):
@@ -18,19 +18,19 @@ class Coordinates(Protocol):
         """The partial derivative along coordinate j."""
 
 
-@batched
+@built_in
 def stochastic_gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← x − η v, where v is the oracle's random estimate of a subgradient at x"""
     return gradient_descent(f, x, step)
 
 
-@batched
+@built_in
 def projected_stochastic_gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← Π(x − η v), where v estimates the gradient and Π is the nearest feasible point"""
     return projected_gradient_descent(f, x, step)
 
 
-@batched
+@built_in
 def random_coordinate_descent(f: Coordinates, x: Array, step: Schedule) -> Iterator[Array]:
     """Draw j uniformly from the d coordinates, then xⱼ ← xⱼ − η d ∂ⱼf(x)
 

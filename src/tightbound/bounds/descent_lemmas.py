@@ -69,7 +69,7 @@ last_not_best = Theorem(
     algorithm=gradient_descent,
     params={"step": h * R / B},
     ranges={h: (0, 1), T: (2, 4)},
-    exists=True,
+    exists=[T, h, B, R],
     claim={
         "overshoots": AtLeast(gap, gap.of(best)),
         "cycles": AtLeast(gap, previous(gap), where=Eq(norm(x - previous(previous(x))), 0)),

@@ -64,7 +64,7 @@ nonsymmetric = Theorem(
             where=spectral_radius < 1,
             ranges={d: (1, oo)},
         ),
-        "transient": Part(AtLeast(state_norm, start_norm), where=spectral_radius < 1, exists=True),
+        "transient": Part(AtLeast(state_norm, start_norm), where=spectral_radius < 1, exists=[T]),
     },
     notes="A spectral radius below 1 gives convergence, but the norm may grow first.",
 )

@@ -38,7 +38,9 @@ coin_gradient = Theorem(
     title="The gradient of a coin's negative log-likelihood",
     source="Lecture 4, Section 2.3",
     claim={
-        "formula": Equal(Derivative(_coin_loss, x), (x - z) / (x * (1 - x))),
+        "formula": Part(
+            Equal(Derivative(_coin_loss, x), (x - z) / (x * (1 - x))), ranges={x: (0, 1)}
+        ),
         "bounded": Part(
             AtMost(Abs((x - z) / (x * (1 - x))), 1 / c),
             ranges={c: (0, Rational(1, 2)), x: Interval(c, 1 - c), z: Interval(0, 1)},

@@ -61,7 +61,9 @@ expected_convexity = Theorem(
     holds=in_expectation,
     claim={
         "in-expectation": AtLeast(linear_gap, queried_gap),
-        "not-on-every-path": Part(AtMost(linear_gap, queried_gap), holds=always, exists=True),
+        "not-on-every-path": Part(
+            AtMost(linear_gap, queried_gap), holds=always, exists=[T, L, R, sigma, a]
+        ),
     },
 )
 

@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import io
 import shlex
 import sys
 from collections.abc import Sequence
@@ -33,6 +34,9 @@ app.command()(report)
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 if every verdict was the expected one, 1 if not, and 2 for a wrong call."""
     arguments = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # the console may lack ∇ or μ
+            stream.reconfigure(errors="backslashreplace")
     command = shlex.join(["tightbound", *arguments])  # for the results to record
     try:
         return int(app(arguments, "tightbound", standalone_mode=False, obj=command) or 0)

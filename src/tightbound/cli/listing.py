@@ -7,9 +7,11 @@ from typer import Argument, Option
 
 from tightbound.cli import options
 from tightbound.core.errors import ClaimError
+from tightbound.core.resources import Limits
 
 if TYPE_CHECKING:
     from tightbound.core.course import Course, Listed
+    from tightbound.core.theorem import Theorem
 
 
 def list_statements(
@@ -46,10 +48,12 @@ def _built_in() -> "tuple[Sequence[Listed], Course | None]":
     return list(headings().values()), course
 
 
-def _named(targets: list[str]) -> "tuple[Sequence[Listed], Course | None]":
+def _named(targets: list[str]) -> "tuple[Sequence[Theorem], Course | None]":
+    from tightbound.suite.pool import pool_for
     from tightbound.suite.selection import course_for, select
 
-    selection = select(targets)
+    with pool_for(targets, None, Limits()):
+        selection = select(targets)
     return [selected.load() for selected in selection], course_for(selection)
 
 
@@ -57,9 +61,8 @@ def show(target: Annotated[str, Argument(metavar="ID | GLOB | FILE.py")]) -> Non
     """Show a statement: its assumptions, its algorithm and its claim."""
     from tightbound.core.describe import describe
     from tightbound.reports.terminal import statement_lines
-    from tightbound.suite.selection import select
 
-    for theorem in (selected.load() for selected in select([target])):
+    for theorem in _named([target])[0]:
         print(": ".join(filter(None, [theorem.id, theorem.title])))
         print(f"  {'; '.join(filter(None, [theorem.source, f'expected: {theorem.expected}']))}")
         for name, part in theorem.parts.items():

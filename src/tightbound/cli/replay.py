@@ -23,9 +23,8 @@ def replay(
 
     The exit status is 0 if it still shows what it showed.
     """
-    if _is_certificate(file):
-        return _recheck(file, claim_file, algorithm)
-    return _rerun(file, claim_file, algorithm, Limits(time_limit, memory_limit))
+    repeat = _recheck if _is_certificate(file) else _rerun
+    return repeat(file, claim_file, algorithm, Limits(time_limit, memory_limit))
 
 
 def _is_certificate(file: Path) -> bool:
@@ -35,7 +34,7 @@ def _is_certificate(file: Path) -> bool:
         return False  # reading it as a witness says what is wrong
 
 
-def _recheck(file: Path, claim_file: str | None, algorithm: str | None) -> int:
+def _recheck(file: Path, claim_file: str | None, algorithm: str | None, limits: Limits) -> int:
     from tightbound.core.certificate import Certificate
     from tightbound.reports.saved import read
     from tightbound.semidefinite.checker import RejectedError
@@ -43,7 +42,7 @@ def _recheck(file: Path, claim_file: str | None, algorithm: str | None) -> int:
 
     certificate = read(file, Certificate)
     try:
-        lines = recheck_certificate(certificate, claim_file, algorithm)
+        lines = recheck_certificate(certificate, claim_file, algorithm, limits)
     except RejectedError as error:
         print(f"{certificate.id}: certificate rejected: {error}")
         return 1

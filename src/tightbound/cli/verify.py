@@ -39,6 +39,7 @@ def verify(
     memory_limit: options.MemoryLimit = Limits.gigabytes,
 ) -> int:
     """Check statements, and write the results, the witnesses and the report."""
+    from tightbound.suite.pool import pool_for
     from tightbound.suite.scheduling import Machines
     from tightbound.suite.selection import select
     from tightbound.suite.verifying import Request, verify_selection
@@ -46,10 +47,12 @@ def verify(
 
     is_audit = isinstance(context.command, AuditCommand)
     request = Request(out, seed, effort, context.obj, resume, explains=explain, audits=is_audit)
-    machines = Machines(jobs, scheduler, Limits(time_limit, memory_limit))
-    selection = select(targets or [], from_flags(bound, param or [], algorithm, at or [], fit))
+    what_if = from_flags(bound, param or [], algorithm, at or [], fit)
+    limits = Limits(time_limit, memory_limit)
     try:
-        results = verify_selection(selection, request, machines).results
+        with pool_for(targets or [], what_if, limits) as pool:
+            machines = Machines(pool, jobs, scheduler, limits)
+            results = verify_selection(select(targets or [], what_if), request, machines).results
     except InterruptedRunError as error:
         print(f"tightbound: {error}", file=sys.stderr)
         return 130 if isinstance(error.__cause__, KeyboardInterrupt) else 2

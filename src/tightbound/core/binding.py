@@ -1,6 +1,5 @@
 """Reads a statement's formulas against its names, and checks that every name is bound."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,13 +10,16 @@ import sympy
 
 from tightbound.core import operators, signature
 from tightbound.core.claims import Claim, Holds
+from tightbound.core.clashes import check_assumptions, check_range, check_series
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import conditions, expression
+from tightbound.core.formula_text import is_named_in
 from tightbound.core.implied_limits import implied_limits
 from tightbound.core.problem import Numbers, ProblemClass
 from tightbound.core.quantity import Quantity, terms_of
 from tightbound.core.ranges import declared_limits, limits
 from tightbound.core.run import Algorithm
+from tightbound.core.spellings import check_own_t, meant, meant_by_T, spellings_in
 from tightbound.core.symbols import T, t
 
 _OPERATORS = {n: getattr(operators, n) for n in ("dot", "largest", "norm", "smallest", "total")}
@@ -49,31 +51,44 @@ class Binding:
         written = [claim.measure, claim.bound, *raw_params.values(), *where]
         mentioned = terms_of(*(w for w in written if isinstance(w, sympy.Basic)))
         free = _free.get()
-        if free and free not in by_name(ranges) and re.search(rf"\b{free}\b", str(written)):
+        if free and free not in by_name(ranges) and is_named_in(free, str(written)):
             ranges = arguments["ranges"] = {**ranges, free: (0, sympy.oo)}
-        declared = _declared_symbols(self.given, [*ranges, *at], mentioned)
+        steps = arguments["steps"] if self.algorithm else 0
+        written += [steps, arguments["exact"], self.holds.probability]
+        self._spellings = spellings_in(
+            [*self.given.constants.values(), *ranges, *at, *written, *ranges.values(), *at.values()]
+        )
+        declared = self._declared([*by_name(ranges), *by_name(at)], steps)
+        if self.algorithm and "t" in declared:
+            check_own_t(self._spellings.get("t", ()), raw_params.values())
+        quantities = {term.name: term for term in mentioned if isinstance(term, Quantity)}
+        for name in sorted(quantities.keys() & declared.keys()):
+            raise ClaimError(f"{name} is both a symbol and a quantity; rename one")
         self.names: dict[str, Any] = {
             **{name: sympy.Symbol(name) for name in raw_params},
-            **declared,
-            "t": t,
             **{
-                k: v
-                for k, v in {**_OPERATORS, **self.given.vocabulary}.items()
-                if k not in declared
+                name: meant(name, spellings, self.given)
+                for name, spellings in self._spellings.items()
             },
-            **{term.name: term for term in mentioned if isinstance(term, Quantity)},
+            **_OPERATORS,
+            **self.given.vocabulary,
+            **({"t": t} if self.algorithm else {}),
+            **declared,
+            **quantities,
         }
 
         self.claim = claim.map(self._read)
         self.where = tuple(self._matched(condition) for condition in where)
         self.params = {name: self._parameter(name, value) for name, value in raw_params.items()}
-        self.steps = self._read(arguments["steps"] if self.algorithm else 0, "steps")
+        self.steps = self._read(steps, "steps")
         exact = arguments["exact"]
         self.exact = None if exact is None else self._read(exact, "exact")
         self.ranges = self._limits(ranges, declared, closed=False)
         self.at = self._limits(at, declared, closed=True)
-        self.searched = {**self.given.searched, **by_name(arguments["searched"])}
+        of_class = {k: v for k, v in self.given.searched.items() if k != "T" or declared[k] == T}
+        self.searched = {**of_class, **by_name(arguments["searched"])}
         self.symbols = self._bind(declared, {*by_name(ranges), *by_name(at)})
+        self._check_clashes(by_name(ranges), by_name(at))
         if self.holds.is_given_the_past and not self.algorithm:
             raise ClaimError("in_conditional_expectation is about a step; add algorithm=")
         if self.params and not self.algorithm:
@@ -88,6 +103,32 @@ class Binding:
                 self.symbols = {"T": T, **self.symbols}
         if any(not term.is_integer for term in self.steps.free_symbols):
             raise ClaimError(f"steps={self.steps} may use only whole-number symbols such as T")
+
+    def _declared(self, ranged: Sequence[str], steps: object) -> dict[str, sympy.Symbol]:
+        """The horizon, the class's symbols, and those with a range, by name."""
+        for name in (name for name in ranged if not name.isidentifier()):
+            raise ClaimError(f"a range must belong to one symbol, not to {name}")
+        given, spellings = self.given, self._spellings
+        counts_steps = is_named_in("T", str(steps))
+        horizon = meant_by_T(spellings.get("T", []), given, counts_steps, "T" in ranged)
+        names = [name for name in (*spellings_in(given.constants.values()), *ranged) if name != "T"]
+        return {"T": horizon} | {n: meant(n, spellings.get(n, []), given) for n in names}
+
+    def _check_clashes(self, ranges: Mapping[str, object], at: Mapping[str, object]) -> None:
+        # `at` only confines a symbol whose domain the class or a range has already given.
+        has_domain = {*ranges, *self.searched, *spellings_in(self.given.constants.values())}
+        spans = {name: span for name, span in at.items() if name not in has_domain} | dict(ranges)
+        stated = {n: [c for c in (*self.ranges, *self.at) if c.lhs.name == n] for n in self.symbols}
+        tying = [*map(self._matched, conditions(self.given.conditions())), *self.where]
+        for name, meant_symbol in self.symbols.items():
+            for symbol in dict.fromkeys([meant_symbol, *self._spellings.get(name, ())]):
+                check_assumptions(symbol)
+                if name in spans:
+                    closed = name not in ranges or bool(symbol.is_integer)
+                    own = limits(symbol, spans[name], self.names, closed=closed)
+                    ends = [c.func(symbol, self._matched(c.rhs), evaluate=False) for c in own]
+                    check_range(symbol, ends, stated, tying)
+        check_series([self.claim.measure, self.claim.bound, *self.where])
 
     def _read(self, value: object, what: str) -> sympy.Expr:
         return self._matched(expression(value, what, self.names))
@@ -127,13 +168,16 @@ class Binding:
                 raise ClaimError(f"{name} changes with t, so a claim cannot use it as one number")
             if name in self.params and symbol not in terms_of(*formulas):
                 continue
+            if name == "t" and self.algorithm:
+                raise ClaimError(
+                    "t is the step number inside a parameter; a claim uses T, "
+                    "and a t of your own needs a range"
+                )
             if not isinstance(self.given, Numbers) and not symbol.is_integer:
                 raise ClaimError(
                     f"the symbol {name} is unbound; add ranges={{{name}: (low, high)}}, "
                     f"or use one of: {', '.join(declared)}"
                 )
-            if name == "t" and self.algorithm:
-                raise ClaimError("t is the step number inside a parameter; a claim uses T")
             if not isinstance(self.given, Numbers) and name not in self.searched:
                 raise ClaimError(
                     f"the symbol {name} is unbound; add ranges={{{name}: (low, high)}}"
@@ -151,7 +195,12 @@ class Binding:
     @cached_property
     def hypotheses(self) -> tuple[sympy.Basic, ...]:
         """Every condition that an instance must meet, wherever it was written."""
-        signs = (limit for symbol in self.symbols.values() for limit in declared_limits(symbol))
+        signs = dict.fromkeys(
+            limit.func(symbol, 0, evaluate=False)
+            for name, symbol in self.symbols.items()
+            for spelling in (symbol, *self._spellings.get(name, ()))
+            for limit in declared_limits(spelling)
+        )
         of_class = map(self._matched, conditions(self.given.conditions()))
         stated = (*signs, *of_class, *self.ranges, *self.at, *self.where)
         return (*stated, *implied_limits(self.where, self.symbols.values(), stated))
@@ -159,20 +208,3 @@ class Binding:
 
 def by_name(spans: Mapping[Any, Any] | None) -> dict[str, Any]:
     return {str(key): span for key, span in (spans or {}).items()}
-
-
-def _declared_symbols(
-    given: ProblemClass, keys: Sequence[object], mentioned: frozenset[sympy.Basic]
-) -> dict[str, sympy.Symbol]:
-    """The horizon, the class's symbols, and those with a range, by name."""
-    of_class = (s for c in given.constants.values() for s in sorted(c.free_symbols, key=str))
-    declared = {"T": T, **{symbol.name: symbol for symbol in of_class}}
-    in_formulas = {s.name: s for s in sorted(mentioned, key=sympy.srepr) if type(s) is sympy.Symbol}
-    for key in keys:
-        name = str(key)
-        if not name.isidentifier():
-            raise ClaimError(f"a range must belong to one symbol, not to {name}")
-        whole = {"integer": True, "positive": True} if name in given.searched else {}
-        new = in_formulas.get(name, sympy.Symbol(name, real=True, **whole))
-        declared.setdefault(name, key if isinstance(key, sympy.Symbol) else new)
-    return declared

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tightbound.core.errors import ClaimError, UnsuitableError, UnusableOutputError
 
+USERS_MODULES = "tightbound.suite.user_modules."  # how the name of a claim file's module begins
 _PACKAGE = str(Path(__file__).parents[1])
 _LONGEST = 1000  # characters of an exception's own text
 
@@ -15,7 +16,7 @@ _LONGEST = 1000  # characters of an exception's own text
 def is_foreign(code: object) -> bool:
     """Whether a function or class was defined outside tightbound."""
     module = getattr(getattr(code, "func", code), "__module__", None) or ""
-    return module.partition(".")[0] != "tightbound"
+    return module.partition(".")[0] != "tightbound" or module.startswith(USERS_MODULES)
 
 
 def cause_of(error: BaseException) -> str:

@@ -94,7 +94,10 @@ def _label(value: object) -> Formula:
 
 def _sense(theorem: Theorem) -> str:
     if theorem.exists:
-        return "strictly, for some instance"
+        how = "" if theorem.claim.relation == "=" else "strictly, "
+        each = [name for name in theorem.symbols if name not in theorem.chosen]
+        picked = f" and some {', '.join(theorem.chosen)}" * bool(theorem.chosen)
+        return f"{how}for some instance{picked}" + f", at each {', '.join(each)}" * bool(each)
     if isinstance(theorem.claim, Eventually):
         return "in the limit"
     if theorem.holds.sense == "with probability":

@@ -74,6 +74,22 @@ class Size:
     high: int
     is_choice: bool = False
 
+    @property
+    def count(self) -> int:
+        return self.high - self.low + 1
+
+    @property
+    def simplest(self) -> int:
+        return min(max(0, self.low), self.high)
+
+    def nth(self, rank: int) -> int:
+        """Its values from the simplest outwards: 0, 1, −1, 2, ..., as far as it has them."""
+        centre = self.simplest
+        shorter = min(centre - self.low, self.high - centre)
+        if rank <= 2 * shorter:
+            return centre + (rank + 1) // 2 * (1 if rank % 2 else -1)
+        return centre + (rank - shorter) * (1 if self.high - centre > shorter else -1)
+
 
 class Draw:
     """A family's source of numbers. It also notes what was asked for.

@@ -41,6 +41,7 @@ class Estimator(Protocol):
     """Finds the worst cases of one claim's measure."""
 
     per: sympy.Expr  # the factor of the bound that values are multiples of; usually 1
+    multiple: sympy.Expr  # the bound over `per`
     typical: Mapping[str, sympy.Expr]  # values for the symbols at which 1 is degenerate
     longest: int  # the most steps
 

@@ -1,10 +1,6 @@
 """Turns what users write, as objects or as text, into SymPy. Text is parsed, never executed."""
 
-import ast
-import math
-import operator
-from collections.abc import Callable, Mapping
-from fractions import Fraction
+from collections.abc import Mapping
 from numbers import Real
 from types import FunctionType
 from typing import Any
@@ -13,32 +9,10 @@ import sympy
 from sympy.core.function import AppliedUndef
 from sympy.logic.boolalg import Boolean
 
-from tightbound.core.errors import ClaimError, unknown
+from tightbound.core.errors import ClaimError
+from tightbound.core.parser import LARGEST, MOST_DIGITS, digits, read_formula
 
 LONGEST_TEXT = 2000
-_MOST_DIGITS = 1000
-_LARGEST = 1e308  # about where floats end
-# SymPy works these out for a number, in a time that grows with it.
-_COSTLY = {"exp": 2000, "harmonic": 2000} | dict.fromkeys(
-    ("floor", "ceil", "ceiling", "sin", "cos"), _LARGEST
-)
-
-_BUILT_IN: dict[str, Any] = {
-    **{
-        name: getattr(sympy, name)
-        for name in (
-            *("sqrt", "exp", "log", "sin", "cos", "tanh", "floor", "ceiling", "harmonic"),
-            *("Abs", "Max", "Min", "pi"),
-        )
-    },
-    "ln": sympy.log,
-    "log2": lambda x: sympy.log(x, 2),
-    "abs": sympy.Abs,
-    "max": sympy.Max,
-    "min": sympy.Min,
-    "ceil": sympy.ceiling,
-    "Rational": lambda p, q: p / q,
-}
 
 
 def expression(value: object, what: str, names: Mapping[str, Any] | None = None) -> sympy.Expr:
@@ -69,6 +43,11 @@ def conditions(where: object) -> tuple[Boolean, ...]:
         )
     if not isinstance(where, Boolean) or where.is_Symbol:
         raise ClaimError(f"a condition must be a SymPy comparison such as h <= 1, not {where!r}")
+    if where is sympy.false:
+        raise ClaimError(
+            "a condition is false for every value that its symbols are declared to have; "
+            'declare them without a sign, as in Symbol("a", real=True)'
+        )
     return () if where is sympy.true else (_checked(where, "a condition"),)
 
 
@@ -90,86 +69,14 @@ def parse(text: str, what: str, names: Mapping[str, Any]) -> sympy.Expr:
     """
     if len(text) > LONGEST_TEXT:
         raise ClaimError(f"{what} has {len(text)} characters; the limit is {LONGEST_TEXT}")
-    source = text.strip().replace("^", "**").replace("−", "-").replace("×", "*").replace("·", "*")
     try:
-        formula = _translate(_tree(source), {**_BUILT_IN, **names})
+        formula = read_formula(text, names)
     except ClaimError as error:
-        raise ClaimError(f"{what} {text!r}: {error}") from None
-    except (SyntaxError, TypeError, ValueError, RecursionError):
-        formula = None
-    if not isinstance(formula, sympy.Expr):
-        raise ClaimError(
-            f"cannot read {what} {text!r}; write a formula such as 2*L*R**2/T, "
-            "with * for every product"
-        )
-    if _digits(formula) > _MOST_DIGITS:
-        raise ClaimError(f"a number in {what} {text!r} is over the limit of {_MOST_DIGITS} digits")
-    if formula.is_number and formula.is_real and abs(formula) > _LARGEST:
-        raise ClaimError(f"{what} {text!r} is over the limit of {_LARGEST:g}")
+        raise ClaimError(f"cannot read {what} {text!r}: {error}") from None
+    except RecursionError:
+        raise ClaimError(f"{what} is nested too deeply; simplify it") from None
+    if digits(formula) > MOST_DIGITS:
+        raise ClaimError(f"a number in {what} {text!r} is over the limit of {MOST_DIGITS} digits")
+    if formula.is_number and formula.is_real and abs(formula) > LARGEST:
+        raise ClaimError(f"{what} {text!r} is over the limit of {LARGEST:g}")
     return _checked(formula, what)
-
-
-def _tree(source: str) -> ast.expr:
-    """With each decimal as it was typed, where Python has rounded it to a float."""
-    tree = ast.parse(source, mode="eval").body
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Constant) and isinstance(node.value, float):
-            typed = str(ast.get_source_segment(source, node))
-            if abs(int(typed.lower().partition("e")[2] or 0)) > _MOST_DIGITS:
-                raise ClaimError(f"a number in it is over the limit of {_MOST_DIGITS} digits")
-            node.value = Fraction(typed)  # type: ignore[assignment]
-    return tree
-
-
-def _digits(formula: sympy.Expr) -> float:
-    """Those of its longest numerator or denominator."""
-    return max((math.log10(max(abs(x.p), x.q)) for x in formula.atoms(sympy.Rational)), default=0)
-
-
-def _power(base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
-    # SymPy works out a number's power at once, also inside a product such as (2*L)**n.
-    is_plain = exponent.is_number and exponent.is_finite
-    if is_plain and abs(exponent) * max(_digits(base), 0.01) > _MOST_DIGITS:
-        raise ClaimError(f"a power in it has more than {_MOST_DIGITS} digits")
-    return base**exponent
-
-
-_OPERATIONS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.Pow: _power,
-    ast.USub: operator.neg,
-    ast.UAdd: operator.pos,
-}
-
-
-def _translate(node: ast.expr, names: Mapping[str, Any]) -> Any:
-    match node:
-        case ast.Constant(value=int() | Fraction() as number) if not isinstance(number, bool):
-            if number > _LARGEST:
-                raise ClaimError(f"a number in it is over the limit of {_LARGEST:g}")
-            return sympy.Rational(number)
-        case ast.Name(id=name):
-            if name not in names:
-                raise unknown("name", name, (n for n in names if n not in _BUILT_IN))
-            return names[name]
-        case ast.UnaryOp(op=op, operand=operand) if type(op) in _OPERATIONS:
-            return _OPERATIONS[type(op)](_translate(operand, names))
-        case ast.BinOp(left=left, op=op, right=right) if type(op) in _OPERATIONS:
-            return _OPERATIONS[type(op)](_translate(left, names), _translate(right, names))
-        case ast.Call(func=ast.Attribute(value=measure, attr="of"), args=[pick], keywords=[]):
-            if of := getattr(_translate(measure, names), "of", None):
-                return of(ast.unparse(pick))
-        case ast.Call(func=ast.Name(id=name), args=arguments, keywords=[]):
-            functions = {n: f for n, f in names.items() if not isinstance(f, sympy.Basic)}
-            if name not in names:
-                raise unknown("function", name, functions)
-            if name not in functions:
-                raise ClaimError(f"{name} is not a function; write {name}*(...) for a product")
-            values = [_translate(argument, names) for argument in arguments]
-            if name in _COSTLY and any(v.is_number and abs(v) > _COSTLY[name] for v in values):
-                raise ClaimError(f"the argument of {name} is over the limit of {_COSTLY[name]:g}")
-            return functions[name](*values)
-    raise SyntaxError

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tightbound.core.run import Algorithm, batched, is_batched
+from tightbound.core.run import Algorithm, batched, built_in, is_batched, is_built_in
 
 Wrapper = Callable[..., Any]  # called as wrapper(algorithm, *inputs, **keywords)
 
@@ -36,7 +36,9 @@ def wrapped(algorithm: Algorithm, wrapper: Wrapper, *, keeps_trust: bool = True)
     def changed(*inputs: Any, **keywords: Any) -> Any:
         return wrapper(algorithm, *inputs, **keywords)
 
-    return batched(changed) if keeps_trust and is_batched(algorithm) else changed
+    if not (keeps_trust and is_batched(algorithm)):
+        return changed
+    return built_in(changed) if is_built_in(algorithm) else batched(changed)
 
 
 class Altered:

@@ -2,14 +2,15 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import is_dataclass
+from dataclasses import is_dataclass, replace
 from numbers import Number
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.blame import cause_of
+from tightbound.core.blur import Blur
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from tightbound.core.run import Run
 
 _BLURS = 3
+_BLURS_FOR_A_TIE = 32  # each leaves a tie as it was with a chance of a half
+_WIDER = 1e6
 _DEPTH = 4  # of nested lists, dicts and records in which numbers are looked for
 
 
@@ -45,25 +48,62 @@ def read_own(quantity: Quantity, run: "Run") -> Array:
     return value
 
 
-def rounding_of(quantity: Quantity, run: "Run", value: Array) -> Array:
+class Rounding(NamedTuple):
+    error: Array
+    is_tied: bool = False  # whether it is a count that rounding decides
+
+
+def rounding_of(quantity: Quantity, run: "Run", value: Array, scrutiny: int) -> Rounding:
     """How far the quantity moves when the run's numbers move by their rounding.
 
     This finds the terms that cancel in a plain function, which cannot be read off its result.
+    With `scrutiny`, the least number of tries, it also finds jumps: their error is infinite.
     """
-    rng = np.random.default_rng(0)
-    error: Array = 0.0
-    for _ in range(_BLURS):
-        if (blurred := run.blurred(rng)) is None:
-            return ROUNDING * run.eps * max(run.steps, 1) * _likely_size(run)
-        # A blurred point may lie outside the quantity's domain.
-        with suppress(Exception):
-            moved = abs(as_float(quantity.compute(blurred)) - as_float(value))
-            error = np.maximum(error, np.where(np.isfinite(moved), moved, 0.0))
-    return error
+    # A uniform move is often far short of its limit, so the limit is twice the allowance.
+    share = 2 * ROUNDING * run.eps * max(run.steps, 1)
+    blur = Blur(share, np.random.default_rng(0))
+    is_sized = quantity.size is not None or np.asarray(value).dtype.kind in "biu"
+    unseen = 0.0 if is_sized or run.blurs_all else share / 2 * _likely_size(run)
+    if not (scrutiny and quantity.is_own):
+        is_measured = run.blurs_all and not is_sized
+        return Rounding(_moves(quantity, run, value, blur, _BLURS) if is_measured else unseen)
+    moves = _moves(quantity, run, value, blur, scrutiny)
+    if not np.any(moves):
+        moves = _moves(quantity, run, value, blur, _BLURS_FOR_A_TIE)
+    if _jumps(quantity, run, value, blur, moves):
+        sparing = replace(blur, spares_whole=True)
+        if np.any(_moves(quantity, run, value, sparing, _BLURS_FOR_A_TIE)):
+            return Rounding(np.inf, _is_whole(value) and _is_whole(moves))
+        moves = 0.0
+    return Rounding(0.0 if is_sized else np.maximum(moves, unseen))
+
+
+def _moves(quantity: Quantity, run: "Run", value: Array, blur: Blur, tries: int) -> Array:
+    most: Array = 0.0
+    for _ in range(tries):
+        with suppress(Exception):  # a blurred point may lie outside the quantity's domain
+            moved = abs(as_float(quantity.compute(run.blurred(blur))) - as_float(value))
+            most = np.maximum(most, np.where(np.isfinite(moved), moved, 0.0))
+    return most
+
+
+def _jumps(quantity: Quantity, run: "Run", value: Array, blur: Blur, moves: Array) -> bool:
+    """A continuous quantity moves much further under a much wider blur, and a jump does not."""
+    if not np.any(moves):
+        return False
+    if _is_whole(value) and _is_whole(moves) and np.max(moves) < 2**40:
+        return True
+    wider = min(_WIDER, 0.1 / blur.share)
+    far = _moves(quantity, run, value, replace(blur, share=wider * blur.share), _BLURS)
+    return wider > 100 and bool(0 < np.max(far) < wider**0.25 * np.max(moves))
+
+
+def _is_whole(values: Array) -> bool:
+    return bool(np.all(as_float(values) % 1 == 0))
 
 
 def _likely_size(run: "Run") -> float:
-    """For a run that cannot be moved: any number in it may cancel, or a square of the instance's.
+    """Where the instance cannot be moved: any number may cancel, or a square of the instance's.
 
     Its own numbers are not squared, or a run that diverges would excuse itself.
     """

@@ -17,6 +17,10 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup, yields_steps
 
 HISTORY = "history"
+UNSTEERABLE = (
+    "the algorithm has randomness that cannot be held fixed; give it an argument rng "
+    "and draw from that, not from np.random, random or a generator of its own"
+)
 _SEEDS = 1000  # that the search may choose from, for each step of the past
 _LONGEST = 6  # horizon searched by default; each outcome of the last step reruns the past
 _REPEATS = 32
@@ -129,10 +133,7 @@ class GivenThePast(ProblemClass):
         for log in logs:
             self._follow(setup, None, log)
         if len({pickle.dumps(log) for log in logs}) > 1:
-            raise ClaimError(
-                "the algorithm has randomness that cannot be held fixed; give it an argument rng "
-                "and draw from that, not from np.random, random or a generator of its own"
-            )
+            raise ClaimError(UNSTEERABLE)
 
 
 @lru_cache(_SEEDS * _LONGEST)

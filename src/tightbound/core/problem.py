@@ -94,3 +94,6 @@ class Numbers(ProblemClass):
 
     batched = True
     precise = True
+
+    def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
+        return steps + 1

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, cast
 import sympy
 
 from tightbound.core.arithmetic import Array
+from tightbound.core.blame import is_foreign
 from tightbound.core.errors import ClaimError
 from tightbound.core.rounded import Rounded
 
@@ -29,9 +30,8 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
     them says nothing. Each is a number or a function of the run. `batched` promises that all
     these functions accept a batch of instances.
 
-    A quantity of a first-order or online run needs no `size`: without one, the allowance is how
-    far it moves when the run's numbers move by their own rounding. On other runs the default is
-    the largest number in the run.
+    It needs no `size`: without one, the allowance is how far it moves when the run's numbers move
+    by their own rounding. If it then jumps, as a count may, that run refutes nothing.
     """
 
     compute: OfRun
@@ -41,6 +41,7 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
     latex: str
     words: str
     batched: bool
+    is_own: bool  # whether a user wrote it
     _serial: int
 
     def __new__(
@@ -66,6 +67,7 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
         self.at_least = _of_run(at_least, f"at_least of {name}")
         self.at_most = _of_run(at_most, f"at_most of {name}")
         self.latex, self.words, self.batched = latex, words, batched
+        self.is_own = is_foreign(compute)
         return self
 
     def _hashable_content(self) -> tuple[object, ...]:

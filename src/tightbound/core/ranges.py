@@ -42,7 +42,7 @@ def limits(
 def declared_limits(symbol: sympy.Symbol) -> tuple[sympy.Rel, ...]:
     """The condition that the symbol's own assumptions, such as `positive=True`, stand for."""
     signs = (("positive", ">"), ("nonnegative", ">="), ("negative", "<"), ("nonpositive", "<="))
-    for sign, op in signs:
+    for sign, op in (*signs, ("nonzero", "!=")):
         if symbol.assumptions0.get(sign):
             return (sympy.Rel(symbol, 0, op, evaluate=False),)
     return ()

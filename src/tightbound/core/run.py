@@ -9,20 +9,37 @@ from typing import Any, Self, TypeGuard, TypeVar
 import numpy as np
 
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array
+from tightbound.core.blur import Blur
+from tightbound.core.steps import Steps
 
 Algorithm = Callable[..., Any]
 _A = TypeVar("_A", bound=Algorithm)
 
 
 def batched(algorithm: _A) -> _A:
-    """Mark a built-in algorithm as fit for a batch of instances, and for exact arithmetic."""
+    """Mark an algorithm as fit for a batch of instances, and for exact arithmetic.
+
+    The mark is tested against single runs, and no verdict rests on a batch alone.
+    """
     algorithm._batched = algorithm  # type: ignore[attr-defined]
     return algorithm
 
 
+def built_in(algorithm: _A) -> _A:
+    """`batched`, and also trusted: it keeps no state, changes no input and casts nothing."""
+    algorithm._built_in = algorithm  # type: ignore[attr-defined]
+    return batched(algorithm)
+
+
+# These go by identity, since a subclass or a `functools.wraps` wrapper inherits the attribute.
+
+
 def is_batched(algorithm: Algorithm) -> bool:
-    # By identity, since a user's subclass or `functools.wraps` wrapper inherits the attribute.
     return getattr(algorithm, "_batched", None) is algorithm
+
+
+def is_built_in(algorithm: Algorithm) -> bool:
+    return getattr(algorithm, "_built_in", None) is algorithm
 
 
 def yields_steps(method: object) -> TypeGuard[Iterable[Any]]:
@@ -52,12 +69,15 @@ class Setup:
     seed: int = 0
     constants: Mapping[str, Array] = field(default_factory=dict)  # the class's, by their role
     past: Past | None = None  # for a claim given the past
-    hidden_eps: float = 0.0  # of a type that the algorithm computes in, but does not hand back
+    least_eps: float = 0.0  # of the statement's precision, where that is not double
+    started: Steps | None = field(default=None, init=False)  # the method, if it is a generator
 
     @property
     def is_trusted(self) -> bool:
-        """Whether no user's algorithm runs, so that nothing it says needs checking or copying."""
-        return self.algorithm is None or is_batched(self.algorithm)
+        """Whether the run loop takes what the algorithm says unchecked, and in any arithmetic."""
+        if self.algorithm is None or is_built_in(self.algorithm):
+            return True
+        return is_batched(self.algorithm) and (bool(self.batch) or self.arithmetic is not FLOAT)
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -67,7 +87,12 @@ class Setup:
     def start(self, *inputs: Any) -> Any:
         """Call the algorithm with the class's inputs and the keywords that it asked for."""
         assert self.algorithm is not None
-        return self.algorithm(*inputs, **self.arguments)
+        method = self.algorithm(*inputs, **self.arguments)
+        if not yields_steps(method):
+            return method
+        copies = self.is_trusted and not is_built_in(self.algorithm)
+        self.started = Steps(method, self.batch, copies=copies)
+        return self.started
 
 
 class Run:
@@ -79,12 +104,14 @@ class Run:
         steps: how many steps have been taken.
     """
 
+    blurs_all = False  # whether `blurred` also moves what the instance answers
+
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.instance = setup.instance
         self.at = setup.at
         self.steps = setup.steps
-        self.eps = max(setup.arithmetic.eps, setup.hidden_eps)  # raised on seeing a coarser type
+        self.eps = max(setup.arithmetic.eps, setup.least_eps)  # raised on seeing a coarser type
         self._remembered: dict[object, Any] = {}
 
     def remember(self, key: object, compute: Callable[[], Any]) -> Any:
@@ -97,13 +124,16 @@ class Run:
         """Every way that chance could have fallen, with its probability; None if too many."""
         return None
 
-    def blurred(self, rng: np.random.Generator) -> "Run | None":
-        """The run with its numbers moved as far as rounding might have; None if not known."""
-        return None
+    def gave_nan(self) -> Array:
+        """Whether the method has yielded a NaN so far, other than by diverging."""
+        return self.setup.started is not None and self.setup.started.first_nan <= self.steps
 
-    def floats_to_gauge(self) -> Array:
-        """The floats that the algorithm yielded last, for a look at their precision; or None."""
-        return None
+    def blurred(self, blur: Blur) -> Self:
+        """The run with its numbers moved as far as rounding might have."""
+        other, given = copy.copy(self), ("setup", "instance", "at", "eps")
+        vars(other).update({k: blur.within(v) for k, v in vars(self).items() if k not in given})
+        other._remembered = {}
+        return other
 
     def trace(self) -> Sequence[Mapping[str, object]]:
         """What `--explain` shows: the start, then what happened in each step."""

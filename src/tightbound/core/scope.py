@@ -12,7 +12,7 @@ from tightbound.core import arithmetic
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float
 from tightbound.core.errors import ClaimError
 from tightbound.core.own_quantity import read_own, rounding_of
-from tightbound.core.quantity import Operator, Quantity
+from tightbound.core.quantity import Operator, Quantity, depends_on_run
 from tightbound.core.rounded import ROUNDING, Rounded, add, multiply, spread
 
 if TYPE_CHECKING:
@@ -27,8 +27,11 @@ class Scope:
         at: Mapping[str, Array],
         arithmetic: Arithmetic = FLOAT,
         run: "Run | None" = None,
+        scrutiny: int = 0,
     ) -> None:
         self.at, self.arithmetic = at, arithmetic
+        self.scrutiny = scrutiny  # how hard to look for jumps in a user's quantities
+        self.tied: set[str] = set()  # the counts that rounding decides
         self.run: Any = run
         self.eps = 2 * arithmetic.eps
         # Relative allowance for anything that the algorithm's own arithmetic has touched.
@@ -36,15 +39,24 @@ class Scope:
         self._known: dict[sympy.Basic, Rounded] = {}
 
     def binding(self, names: Mapping[str, Array]) -> "Scope":
-        return Scope({**self.at, **names}, self.arithmetic, self.run)
+        return self._beside({**self.at, **names}, self.run)
+
+    def scrutinised(self, scrutiny: int) -> "Scope":
+        return Scope(self.at, self.arithmetic, self.run, scrutiny)
+
+    def _beside(self, at: Mapping[str, Array], run: "Run") -> "Scope":
+        scope = Scope(at, self.arithmetic, run, self.scrutiny)
+        scope.tied = self.tied
+        return scope
 
     def earlier(self, steps: int) -> "Scope":
         """The scope as it stood `steps` steps ago."""
         if steps > self.run.steps:
             raise ClaimError("previous(...) needs at least one step; let T start higher")
         run, past = self.run.upto(self.run.steps - steps), self.run.setup.past
-        scope = Scope(run.at, self.arithmetic, run)
-        return past.scopes.setdefault(run.steps, scope) if past and steps else scope
+        scope = self._beside(run.at, run)
+        is_shared = past and steps and not self.scrutiny
+        return past.scopes.setdefault(run.steps, scope) if is_shared else scope
 
     def exact(self, integer: int) -> Rounded:
         return Rounded(self.arithmetic.ratio(integer, 1), 0.0)
@@ -84,6 +96,19 @@ class Scope:
             return np.logical_not(self.holds(condition.args[0]))
         return self.holds(condition.to_nnf(), within_rounding=within_rounding)
 
+    def gave_nan(self) -> Array:
+        return self.run.gave_nan()
+
+    def is_tied(self, condition: sympy.Basic) -> Array:
+        """Whether rounding may have decided a comparison in it that reads the run."""
+        tied: Array = np.False_
+        for relation in filter(depends_on_run, condition.atoms(sympy.Rel)):
+            left, right = self.evaluate(relation.lhs), self.evaluate(relation.rhs)
+            apart, error = abs(as_float(left.value - right.value)), left.error + right.error
+            # Counts, and numbers that were copied, are equal without any luck.
+            tied = tied | ((apart < error) & ((apart > 0) | np.isinf(error)))
+        return tied
+
     def _relation_holds(self, relation: sympy.Rel, within_rounding: bool) -> Array:
         kind, left, right = relation.rel_op, self.value(relation.lhs), self.value(relation.rhs)
         excess = as_float(right - left if kind[0] == ">" else left - right)
@@ -110,10 +135,15 @@ def _symbol(scope: Scope, symbol: sympy.Symbol) -> Rounded:
 
 
 def _quantity(scope: Scope, quantity: Quantity) -> Rounded:
-    value = quantity.compute(scope.run) if quantity.batched else read_own(quantity, scope.run)
-    error = 0.0
-    if quantity.size is None and not quantity.batched and not _is_whole(value):
-        error = rounding_of(quantity, scope.run, value)
+    run, error = scope.run, 0.0
+    if quantity.batched and (
+        not quantity.is_own or run.setup.batch or scope.arithmetic is not FLOAT
+    ):
+        value = quantity.compute(run)
+    else:
+        value = read_own(quantity, run)
+        error, is_tied = rounding_of(quantity, run, value, scope.scrutiny)
+        scope.tied |= {quantity.name} if is_tied else set()
     if not arithmetic.is_exact(value):
         value = scope.arithmetic.convert(value) if _is_whole(value) else as_float(value)
     size = abs(as_float(value))
@@ -186,7 +216,10 @@ def _whole(direction: int) -> Rule:
         value, error = scope.evaluate(call.args[0])
         nearest = arithmetic.floor((2 * value + 1) / 2)
         rounded = direction * arithmetic.floor(direction * value)
-        return Rounded(np.where(abs(as_float(value - nearest)) <= error, nearest, rounded)[()], 0.0)
+        is_near = abs(as_float(value - nearest)) <= error
+        # What a run computed may lie on either side of it.
+        jump = is_near * (error > 0) * (1 + error) if depends_on_run(call) else 0.0
+        return Rounded(np.where(is_near, nearest, rounded)[()], jump)
 
     return rule
 
@@ -196,7 +229,9 @@ def _piecewise(scope: Scope, expression: sympy.Piecewise) -> Rounded:
     error: Array = 0.0
     for branch, condition in reversed(expression.args):
         taken, piece = scope.holds(condition, within_rounding=True), scope.evaluate(branch)
+        jump = abs(as_float(piece.value - value)) + piece.error + error
         value, error = np.where(taken, piece.value, value), np.where(taken, piece.error, error)
+        error = np.where(scope.is_tied(condition), np.fmax(jump, error), error)
     return Rounded(value[()], error[()])
 
 
@@ -229,8 +264,8 @@ def _special(scope: Scope, call: sympy.Expr) -> Rounded:
         return as_float(each(*values)) if scope.arithmetic is FLOAT else each(*values)
 
     value = apply(*(argument.value for argument in arguments))
-    moved = apply(*(argument.value + argument.error for argument in arguments))
-    error = 2 * np.fmax(abs(as_float(moved - value)), 0.0)
+    above, below = (apply(*(a.value + sign * a.error for a in arguments)) for sign in (1, -1))
+    error = 2 * np.fmax(np.fmax(abs(as_float(above - value)), abs(as_float(below - value))), 0.0)
     return Rounded(value, error + scope.eps * abs(as_float(value)))
 
 

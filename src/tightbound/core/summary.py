@@ -49,7 +49,7 @@ def estimate_line(estimate: Estimate) -> str:
     )
     excess = estimate.detectable
     if excess is None or math.isinf(excess):
-        return line
+        return f"{line}; no smallest excess can be promised to show"
     amount = f"{100 * excess:.2g}% of" if excess < 0.995 else f"{excess:,.1f} times"
     return f"{line}; an excess of {amount} the bound would show"
 

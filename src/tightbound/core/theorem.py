@@ -11,6 +11,7 @@ from tightbound.core.binding import Binding, by_name
 from tightbound.core.claims import AtMost, Claim, Holds, Part, always
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.past import GivenThePast
+from tightbound.core.precision import FLOAT_TYPES, Precision
 from tightbound.core.problem import Numbers, ProblemClass
 from tightbound.core.run import Algorithm
 from tightbound.core.symbols import T
@@ -47,7 +48,9 @@ class Theorem(Binding):
         holds: always, `in_expectation`, `in_conditional_expectation` or `with_probability(p)`.
         exact: a formula for the measure's expectation, or for the probability that the claim
             holds. A change of algorithm, parameters or class drops it.
-        exists: the claim is that some instance meets it strictly, not that all do.
+        exists: for each value of the symbols, some instance meets the claim strictly. A list
+            names the symbols that are chosen along with the instance.
+        precision: the coarsest type of float that the code computes in, where it does not show.
         budget: a factor on the search's work at every effort; 0.1 suits code ten times too slow.
         expected: the verdict that counts as success.
         erratum: for a refuted variant, what is wrong with it.
@@ -73,7 +76,8 @@ class Theorem(Binding):
         steps: object = T,
         holds: Holds = always,
         exact: object = None,
-        exists: bool = False,
+        exists: bool | Sequence[Any] = False,
+        precision: Precision = "float64",
         budget: float = 1,
         expected: Literal["upheld", "refuted"] = "upheld",
         erratum: Erratum | None = None,
@@ -85,7 +89,8 @@ class Theorem(Binding):
         if not isinstance(id, str) or not _ID.fullmatch(id):
             raise ClaimError(f"the id {id!r} must be letters, digits, '.', '_' and '-', up to 120")
         self.id, self.title, self.source = id, str(title), str(source)
-        self.expected, self.erratum, self.exists, self.holds = expected, erratum, exists, holds
+        self.expected, self.erratum, self.holds = expected, erratum, holds
+        self.exists, self.precision = exists is not False, precision
         self.notes = (notes,) if isinstance(notes, str) else tuple(notes)
         self.given = Numbers() if given is None else given
         self.algorithm, self.budget = algorithm, budget
@@ -99,6 +104,7 @@ class Theorem(Binding):
             if isinstance(claim, Claim):
                 self.parts = {"": self}
                 self._resolve(claim, self._arguments)
+                self.chosen = self._chosen(exists)
             else:
                 self.parts = {name: self._part(name, part) for name, part in claim.items()}
         except ClaimError as error:
@@ -159,6 +165,10 @@ class Theorem(Binding):
             raise ClaimError(f"given must be like SmoothConvex(L, R), not {self.given!r}")
         if self.expected not in ("upheld", "refuted"):
             raise unknown("expected verdict", self.expected, ("upheld", "refuted"))
+        if not isinstance(self._arguments["exists"], bool | list | tuple):
+            raise ClaimError("exists must be True, or a list of the symbols that may be chosen")
+        if not isinstance(self.precision, str) or self.precision not in FLOAT_TYPES:
+            raise unknown("precision", self.precision, FLOAT_TYPES)
         if not isinstance(self.holds, Holds):
             raise ClaimError(
                 "holds must be in_expectation, in_conditional_expectation or with_probability(p)"
@@ -168,6 +178,15 @@ class Theorem(Binding):
         for name in _MERGED:
             if not isinstance(self._arguments[name] or {}, Mapping):
                 raise ClaimError(f"{name} must be a dict, not {self._arguments[name]!r}")
+
+    def _chosen(self, exists: bool | Sequence[Any]) -> tuple[str, ...]:
+        """The symbols that an existence claim picks. Without a class they are all it can pick."""
+        if not isinstance(exists, bool):
+            for name in (name for name in map(str, exists) if name not in self.symbols):
+                raise unknown("symbol in exists", name, self.symbols)
+            return tuple(map(str, exists))
+        is_about_symbols = exists and isinstance(self.given, Numbers)
+        return tuple(name for name, s in self.symbols.items() if is_about_symbols and s != T)
 
     def _changed_parts(self, changes: Mapping[str, Any]) -> dict[str, Any]:
         """A change reaches every part, even one that has its own algorithm, or an `exact`."""

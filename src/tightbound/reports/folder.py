@@ -4,10 +4,12 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory, TemporaryFile
+
+from filelock import FileLock
 
 from tightbound.core.errors import ClaimError
 
@@ -23,7 +25,28 @@ class Folder:
 
     def reserve(self, names: Iterable[str]) -> None:
         """Make sure, before any work is done, that these files can be written."""
-        written, names = self._written(), list(names)
+        with self._locked():
+            self._check(list(names))
+
+    def write(self, files: Mapping[str, bytes], *, keep_others: bool = False) -> None:
+        """Nothing is replaced until everything is on the disk."""
+        with self._locked():
+            self._check(list(files))
+            self._replace(files, keep_others)
+
+    @contextmanager
+    def _locked(self) -> Iterator[None]:
+        """Runs that share the folder take turns, so that it always holds the whole of one."""
+        with ExitStack() as stack:
+            try:
+                self._manifest.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(self._manifest.with_name("lock")))
+            except OSError as error:
+                raise _unwritable(self.path, error) from None
+            yield
+
+    def _check(self, names: list[str]) -> None:
+        written = self._written()
         for name in names:
             if not _is_inside(name):
                 raise ClaimError(f"{name} would lie outside {self.path}; the results are damaged")
@@ -32,20 +55,14 @@ class Folder:
                     f"{self.path / name} is not as tightbound wrote it, so it will not be "
                     "replaced; move it, or choose another folder with --out"
                 )
-        folder = self.path
-        try:
-            self._manifest.parent.mkdir(parents=True, exist_ok=True)
-            for folder in {self._manifest.parent, *((self.path / name).parent for name in names)}:
+        for folder in {self._manifest.parent, *((self.path / name).parent for name in names)}:
+            try:
                 if os.path.lexists(folder):
                     TemporaryFile(dir=folder).close()
-        except OSError as error:
-            raise ClaimError(
-                f"cannot write to {folder} ({error.strerror}); choose another folder with --out"
-            ) from None
+            except OSError as error:
+                raise _unwritable(folder, error) from None
 
-    def write(self, files: Mapping[str, bytes], *, keep_others: bool = False) -> None:
-        """Nothing is replaced until everything is on the disk."""
-        self.reserve(files)
+    def _replace(self, files: Mapping[str, bytes], keep_others: bool) -> None:
         before = self._written()
         after = {name: [_digest(content)] for name, content in files.items()}
         # Whenever we are stopped, each file is then known as ours in its old form or its new.
@@ -92,6 +109,12 @@ class Folder:
         file = self.path / name
         is_plain = file.is_file() and not file.is_symlink()
         return is_plain and _digest(file.read_bytes()) in written.get(name, [])
+
+
+def _unwritable(folder: Path, error: OSError) -> ClaimError:
+    return ClaimError(
+        f"cannot write to {folder} ({error.strerror}); choose another folder with --out"
+    )
 
 
 def _is_inside(name: str) -> bool:

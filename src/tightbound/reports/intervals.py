@@ -14,6 +14,8 @@ def print_intervals(result: Result) -> None:
         if part.worst_case:
             console().print(f"{name}: {_heading(part)}")
             print_table(_table(part.worst_case))
+        if part.worst_case and part.verdict is Verdict.INCONCLUSIVE:
+            console().print(f"  The claim is not decided: {part.reason}.")
         elif part.verdict is Verdict.INCONCLUSIVE:
             console().print(f"{name}: {part.reason}; tightbound verify still searches it")
         for note in part.notes:
@@ -28,6 +30,7 @@ def _shared(cases: list[WorstCase]) -> dict[str, int | float]:
 def _heading(part: PartResult) -> str:
     measure = part.statement.measure.text if part.statement else "the measure"
     per, symbols = part.worst_case[0].per, assignments(_shared(part.worst_case))
+    per = f"({per})" if " + " in per else per
     return (
         f"the worst case of {measure}" + (per and f" / {per}") + (symbols and f", with {symbols}")
     )

@@ -9,7 +9,9 @@ from tightbound.reports.outline import outline
 from tightbound.reports.terminal import closing_line
 from tightbound.reports.wording import EVIDENCE, reached, writable
 
-# Markup, and what GitHub turns into links, mentions, emoji and formulas.
+# GitHub finds mentions and issue numbers after it has undone the escapes, so these are split.
+_REFERENCE = re.compile(r"@(?=\w)|#(?=\d)|\bGH(?=-\d)", re.IGNORECASE)
+# Markup, and what GitHub turns into links, emoji and formulas.
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|&#~$!@]|:(?=\S)|(?<=www)\.")
 
 
@@ -38,7 +40,8 @@ def _table(results: Iterable[Result]) -> str:
 
 
 def _text(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+    escaped = _SPECIAL.sub(r"\\\g<0>", " ".join(text.split()))
+    return _REFERENCE.sub(r"\g<0>&#8203;", escaped)
 
 
 def _code(text: str) -> str:

@@ -3,20 +3,17 @@
 import hashlib
 import sys
 import sysconfig
-import traceback
-import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from types import ModuleType
 
 from tightbound.bounds import get, is_built_in
-from tightbound.core.blame import remedy_for
 from tightbound.core.course import Course
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.run import Algorithm
 from tightbound.core.theorem import Theorem
+from tightbound.suite.user_modules import executed
 
 _arrived: dict[str, Path] = {}  # where shipped files are, by the name that the user gave
 
@@ -66,32 +63,7 @@ def load(file: str) -> ModuleType:
     path = _arrived.get(file) or Path(file).resolve()
     if not path.is_file():
         raise ClaimError(f"there is no file {file}; name a Python file that exists")
-    return _execute(path, path.read_bytes())
-
-
-@cache
-def _execute(path: Path, source: bytes) -> ModuleType:
-    # The name is unique, since the file may be called algorithms.py or numpy.py.
-    module = ModuleType(f"tightbound_user_{zlib.crc32(bytes(path)):x}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, str(path.parent))
-    try:
-        exec(compile(source, str(path), "exec", dont_inherit=True), vars(module))
-    except SyntaxError as error:
-        raise ClaimError(f"{path.name}, line {error.lineno}: {error.msg}") from error
-    except (Exception, SystemExit) as error:
-        lines = [
-            f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == str(path)
-        ]
-        cause = error if isinstance(error, ClaimError) else f"{type(error).__name__}: {error}"
-        cause = f"{cause}{remedy_for(error)}"
-        raise ClaimError(f"{path.name}, line {lines[-1] if lines else 1}: {cause}") from error
-    finally:
-        # Left in front, a user's statistics.py would shadow what is imported later.
-        sys.path.remove(str(path.parent))
-        sys.path.append(str(path.parent))
-    return module
+    return executed(path, path.read_bytes())
 
 
 def claims_in(file: str) -> list[Theorem]:

@@ -28,7 +28,7 @@ def _perform_on_cluster(task: Task, limits: Limits, run: str) -> Any:
 class Cluster(Workers):
     """A built-in statement goes to the cluster whole. A user's is steered from here."""
 
-    def __init__(self, address: str, limits: Limits, stack: ExitStack) -> None:
+    def __init__(self, address: str, limits: Limits, pool: Pool, stack: ExitStack) -> None:
         try:
             from distributed import Client
             from distributed.comm import resolve_address
@@ -42,7 +42,7 @@ class Cluster(Workers):
                 f"no Dask scheduler answers at {address} ({error}); "
                 "start one, and give its address as tcp://HOST:PORT"
             ) from None
-        super().__init__(max(sum(self._client.nthreads().values()), 2), limits, stack)
+        super().__init__(max(sum(self._client.nthreads().values()), 2), limits, pool, stack)
         self._address, self._run = address, uuid.uuid4().hex
         if not self._client.nthreads():
             print(f"waiting for a worker to join {address}", file=sys.stderr)

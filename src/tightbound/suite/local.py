@@ -20,12 +20,11 @@ from tightbound.suite.tasks import Check, Job, Lost, Read, Task
 class Workers:
     """They last as long as `stack`. Without a `count`, there is one for each core."""
 
-    def __init__(self, count: int | None, limits: Limits, stack: ExitStack) -> None:
+    def __init__(self, count: int | None, limits: Limits, pool: Pool, stack: ExitStack) -> None:
         self.count, self.limits = count or cpu_count(), limits
         self._threads = ThreadPoolExecutor(self.count)
         stack.callback(self._threads.shutdown, wait=False, cancel_futures=True)
-        self._pool = Pool()
-        stack.callback(self._pool.close)
+        self._pool = pool
 
     def result(self, check: Check) -> Result:
         outcome = self._outcome(check)

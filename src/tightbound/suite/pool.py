@@ -1,15 +1,16 @@
 """Sandboxes that are kept between tasks, since one takes a second to start."""
 
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from typing import Any
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.resources import Limits
-from tightbound.core.result import Result
+from tightbound.core.result import Result, WhatIf
 from tightbound.suite.sandbox import Breakdown, Sandbox
-from tightbound.suite.tasks import Check, Read, Task
+from tightbound.suite.selection import files_named
+from tightbound.suite.tasks import Check, Load, Read, Task
 from tightbound.verification.trials.trial import RunError
 
 
@@ -28,7 +29,7 @@ class Pool:
         run: str = "",
     ) -> Any:
         """The task's outcome. A fault is returned, not raised, so that no scheduler retries it."""
-        with self._borrow(run) as sandbox:
+        with self.borrow(run) as sandbox:
             try:
                 outcome = sandbox.call(task, limits, share)
             except (ClaimError, RunError) as error:
@@ -52,7 +53,7 @@ class Pool:
             sandbox.close()
 
     @contextmanager
-    def _borrow(self, run: str) -> Iterator[Sandbox]:
+    def borrow(self, run: str = "") -> Iterator[Sandbox]:
         """A cluster outlives a run, and a sandbox would keep that run's modules as they were."""
         with self._lock:
             if self._is_closed:
@@ -68,3 +69,24 @@ class Pool:
             with self._lock:
                 if sandbox.is_open:
                     self._idle.append(sandbox)
+
+
+def try_loading(
+    sandbox: Sandbox, files: Iterable[str], limits: Limits, what_if: WhatIf | None
+) -> None:
+    """Run the top level of each file under the limits, before this process loads it."""
+    for file in dict.fromkeys(files):
+        try:
+            sandbox.call(Load(file, what_if.fit if what_if else None), limits)
+        except Breakdown as breakdown:
+            raise ClaimError(f"{file} cannot be loaded: {breakdown.reason}") from None
+
+
+@contextmanager
+def pool_for(targets: Sequence[str], what_if: WhatIf | None, limits: Limits) -> Iterator[Pool]:
+    """Sandboxes for a command. A file whose top level hangs or crashes is refused here."""
+    with closing(Pool()) as pool:
+        if files := files_named(targets, what_if):
+            with pool.borrow() as sandbox:
+                try_loading(sandbox, files, limits, what_if)
+        yield pool

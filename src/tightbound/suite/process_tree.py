@@ -23,6 +23,11 @@ class ProcessTree:
             return (self._root.memory_info().rss + self._their_bytes) / 2**30
         return 0.0
 
+    def is_stopped(self) -> bool:
+        with suppress(psutil.Error):
+            return self._root.status() == psutil.STATUS_STOPPED
+        return False
+
     def kill_descendants(self) -> None:
         """Those last seen, even if they have left the process group."""
         for process in self._descendants:

@@ -11,6 +11,7 @@ from tightbound.core.resources import Limits
 from tightbound.core.result import Finding, Verdict, WhatIf, Witness
 from tightbound.problems.first_order.estimation.certificate import recheck
 from tightbound.semidefinite.checker import RejectedError
+from tightbound.suite.pool import pool_for, try_loading
 from tightbound.suite.sandbox import Breakdown, Sandbox
 from tightbound.suite.selection import Selected
 from tightbound.suite.tasks import Job, Replay
@@ -45,13 +46,13 @@ def rerun_witness(
 ) -> Finding:
     """A user's code runs in a sandbox, as it did when the witness was made."""
     selected = _selected(witness, claim_file, algorithm)
-    theorem = selected.load()
     if not selected.files or "::" in (claim_file or ""):
-        return replay(theorem, witness)
-    job = Job.without_search(selected)
+        return replay(selected.load(), witness)
     with closing(Sandbox()) as sandbox:
+        try_loading(sandbox, selected.files, limits, selected.what_if)
+        selected.load()
         try:
-            finding: Finding = sandbox.call(Replay(job, witness), limits)
+            finding: Finding = sandbox.call(Replay(Job.without_search(selected), witness), limits)
         except Breakdown as breakdown:
             return Finding(
                 verdict=Verdict.ERROR,
@@ -63,7 +64,7 @@ def rerun_witness(
 
 
 def recheck_certificate(
-    certificate: Certificate, claim_file: str | None, algorithm: str | None
+    certificate: Certificate, claim_file: str | None, algorithm: str | None, limits: Limits
 ) -> list[str]:
     """What the certificate proves, and of which code. Raises `RejectedError`."""
     proved = recheck(certificate.proof, certificate.certified)
@@ -74,7 +75,9 @@ def recheck_certificate(
         return [proved, f"{_UNMATCHED}; to do so, name {what_if.algorithm!r} with --algorithm"]
     if not claim_file and certificate.id not in headings():
         return [proved, f"{_UNMATCHED}; to do so, name the claim's file after this one"]
-    (part, *others) = _selected(certificate, claim_file, algorithm).load().parts.values()
+    selected = _selected(certificate, claim_file, algorithm)
+    with pool_for(selected.files, selected.what_if, limits):
+        (part, *others) = selected.load().parts.values()
     if others:
         raise RejectedError("the statement has several parts, and it names none")
     if difference := mismatch(part, certificate):

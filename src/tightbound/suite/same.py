@@ -1,9 +1,7 @@
 """The claim that two implementations are the same, as an ordinary theorem."""
 
 import re
-from typing import Any, Literal
-
-import numpy as np
+from typing import Any
 
 from tightbound.bounds import get
 from tightbound.core.claims import AtMost, always
@@ -16,8 +14,17 @@ from tightbound.problems.comparison.compared import Compared, Pair, difference, 
 from tightbound.suite.testing import assert_upheld
 
 _HEADING = ("id", "title", "expected")
-_SETTINGS = (*_HEADING, "params", "ranges", "where", "searched", "at", "steps", "budget")
-_PRECISIONS = ("float32", "float64")
+_SETTINGS = (
+    *_HEADING,
+    "params",
+    "ranges",
+    "where",
+    "searched",
+    "at",
+    "steps",
+    "budget",
+    "precision",
+)
 
 
 def same_outputs(
@@ -26,7 +33,6 @@ def same_outputs(
     *,
     like: Theorem | str | None = None,
     given: ProblemClass | None = None,
-    precision: Literal["float32", "float64"] = "float64",
     **settings: Any,
 ) -> Theorem:
     """The theorem that `a` and `b` put out the same at every step, up to rounding.
@@ -38,9 +44,8 @@ def same_outputs(
         a, b: the implementations. Without `b`, it is the algorithm of `like`.
         like: a theorem, `ID` or `ID:PART`, to borrow the class, parameters and hypotheses from.
         given: the problem class.
-        precision: "float32" for code that computes in it, but returns float64.
-        settings: `id`, `title`, `params`, `ranges`, `where`, `searched`, `at`, `steps`, `budget`
-            and `expected`, as for a `Theorem`.
+        settings: `id`, `title`, `params`, `ranges`, `where`, `searched`, `at`, `steps`, `budget`,
+            `precision` and `expected`, as for a `Theorem`.
 
     >>> from tightbound import check
     >>> def late(f, x, step):
@@ -52,9 +57,7 @@ def same_outputs(
     1
     """
     for name in settings.keys() - _SETTINGS:
-        raise unknown("argument", name, ("like", "given", "precision", *_SETTINGS))
-    if precision not in _PRECISIONS:
-        raise unknown("precision", precision, _PRECISIONS)
+        raise unknown("argument", name, ("like", "given", *_SETTINGS))
     model = None if like is None else _one_part(like)
     if model is not None:
         given, b = given or model.given, b or model.algorithm
@@ -66,7 +69,7 @@ def same_outputs(
     arguments = {
         "id": ".".join(["same", *(re.sub(r"\W+", "", name)[:50] for name in pair.names)]),
         "title": f"{pair.__name__} are the same",
-        "given": Compared(given, float(np.finfo(precision).eps)),
+        "given": Compared(given),
         "algorithm": pair,
         "claim": AtMost(difference, rounding),
         **settings,

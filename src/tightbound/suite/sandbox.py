@@ -5,7 +5,6 @@ import pickle
 import signal
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +14,7 @@ from threading import Lock, Thread
 from typing import IO, Any, Literal, NamedTuple
 
 from tightbound.core.blame import cause_of
-from tightbound.core.resources import Limits
+from tightbound.core.resources import Limits, Stopwatch
 from tightbound.suite.process_tree import ProcessTree
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.watch import overtime_reason
@@ -76,10 +75,11 @@ class Sandbox:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
-                env=_ONE_THREAD | os.environ,
+                env=_ONE_THREAD | os.environ | {"PYTHONIOENCODING": "utf-8:backslashreplace"},
                 start_new_session=True,  # Ctrl-C is for the parent to act on
             )
         self._killing, self._is_killed = Lock(), False
+        self._stopwatch, self._noted, self._since = Stopwatch(), 0, 0.0
         self._tree = ProcessTree(self._process.pid)
         self._inbox: SimpleQueue[Message] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()
@@ -161,17 +161,22 @@ class Sandbox:
             if message is not None:
                 return message
 
+    def _seconds_in_one_run(self) -> float:
+        note, now = self._note.stat(), self._stopwatch.seconds()
+        if not note.st_size or note.st_mtime_ns != self._noted or self._tree.is_stopped():
+            self._noted, self._since = note.st_mtime_ns, now
+        return now - self._since
+
     def _fault(self, limits: Limits) -> str | None:
         if (status := self._process.poll()) is not None:
-            if sys.platform != "win32" and status == -signal.SIGALRM:
+            if sys.platform != "win32" and status == -signal.SIGPROF:
                 return overtime_reason(limits.seconds)
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             last_words = f"; it printed: {self.printed()}" if self.printed() else ""
             return f"the process ended ({how}){last_words}"
         if self._output.stat().st_size > _MOST_OUTPUT:
             return f"the code printed over {_MOST_OUTPUT >> 20} MB; remove the printing"
-        note = self._note.stat()
-        if note.st_size and time.time() - note.st_mtime > limits.seconds + _GRACE:
+        if self._seconds_in_one_run() > limits.seconds + _GRACE:
             return overtime_reason(limits.seconds)
         if self.gigabytes() > limits.gigabytes:
             return (

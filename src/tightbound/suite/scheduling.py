@@ -10,11 +10,13 @@ from tightbound.core.resources import Limits
 from tightbound.core.result import Result
 from tightbound.suite.cluster import Cluster
 from tightbound.suite.local import Workers
+from tightbound.suite.pool import Pool
 from tightbound.suite.sandbox import unforeseen
 from tightbound.suite.tasks import Check, Job
 
 
 class Machines(NamedTuple):
+    pool: Pool
     jobs: int | None = None  # None means all cores
     scheduler: str | None = None
     limits: Limits = Limits()
@@ -31,12 +33,16 @@ def _check_here(job: Job) -> Result:
 
 def check_all(work: Sequence[Job], machines: Machines) -> Generator[tuple[Job, Result], None, None]:
     """The results as they finish."""
-    jobs, scheduler, limits = machines
+    pool, jobs, scheduler, limits = machines
     if not scheduler and 1 in (jobs, len(work)) and not any(job.shipments for job in work):
         yield from ((job, _check_here(job)) for job in work)
         return
     with ExitStack() as stack:
-        workers = Cluster(scheduler, limits, stack) if scheduler else Workers(jobs, limits, stack)
+        workers = (
+            Cluster(scheduler, limits, pool, stack)
+            if scheduler
+            else Workers(jobs, limits, pool, stack)
+        )
         drivers = ThreadPoolExecutor(workers.count)
         stack.callback(drivers.shutdown, wait=False, cancel_futures=True)
         shares = len(work) < workers.count

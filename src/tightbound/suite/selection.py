@@ -49,6 +49,12 @@ class Selected:
         return changes.apply(theorem, self.what_if)
 
 
+def files_named(targets: Sequence[str], what_if: WhatIf | None = None) -> list[str]:
+    """The user's files that a command will load."""
+    named = [*targets, (what_if.algorithm if what_if else None) or ""]
+    return [file for file, _ in map(_file_and_pattern, named) if file]
+
+
 def select(targets: Sequence[str], what_if: WhatIf | None = None) -> list[Selected]:
     """Nothing named means the whole catalogue. Every mistake is raised here, before any work."""
     chosen: dict[str, Selected] = {}
@@ -80,10 +86,14 @@ def _declared(file: str, what_if: WhatIf | None) -> list[Theorem]:
         return claims_in(file)
 
 
-def _matches(target: str, what_if: WhatIf | None) -> Iterator[Selected]:
+def _file_and_pattern(target: str) -> tuple[str | None, str]:
     file, is_file, inside = target.partition(".py:")
-    if is_file or target.endswith(".py"):
-        file = f"{file}.py" if is_file else target
+    return f"{file}.py" if is_file else target if target.endswith(".py") else None, inside
+
+
+def _matches(target: str, what_if: WhatIf | None) -> Iterator[Selected]:
+    file, inside = _file_and_pattern(target)
+    if file:
         ids = [theorem.id for theorem in _declared(file, what_if)]
         for id in ids:
             if ids.count(id) > 1:

@@ -3,16 +3,17 @@
 import signal
 import sys
 import threading
-import time
 import traceback
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
 
+from tightbound.core.resources import Stopwatch
+
 _GLANCE = 0.25
 _GRACE = 2.0  # a run's own watch goes first, since it can name the instance
-_PATIENCE = 10.0  # with a thread that gets no turn on a busy machine
+_PATIENCE = 10.0  # with a thread that gets no turn
 
 
 @contextmanager
@@ -23,14 +24,14 @@ def stalls_reported(
     thread, done = threading.get_ident(), threading.Event()
 
     def watch() -> None:
-        entered, since = None, time.monotonic()
+        entered, since, stopwatch = None, 0.0, Stopwatch()
         while not done.wait(_GLANCE):
             # Compiled code can keep every thread from running. Then the system ends the process.
             _set_alarm(seconds + _PATIENCE)
             own = _own_frames(sys._current_frames()[thread], files)
             if not own or own[-1] is not entered:
-                entered, since = own[-1] if own else None, time.monotonic()
-            elif time.monotonic() - since > seconds + _GRACE:
+                entered, since = own[-1] if own else None, stopwatch.seconds()
+            elif stopwatch.seconds() - since > seconds + _GRACE:
                 report(f"{Path(own[0].f_code.co_filename).name}, line {own[0].f_lineno}")
                 return
 
@@ -52,4 +53,5 @@ def _own_frames(top: FrameType, files: Collection[str]) -> list[FrameType]:
 
 def _set_alarm(seconds: float) -> None:
     if sys.platform != "win32":
-        signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8))
+        # This timer counts the process's own work, and so stands still while it is suspended.
+        signal.setitimer(signal.ITIMER_PROF, min(seconds, 1e8))

@@ -51,7 +51,7 @@ def theorem_in_test(test: str, id: str) -> Theorem:
             pytest.skip()
 
     class Taker:
-        @pytest.hookimpl(wrapper=True, trylast=True)
+        @pytest.hookimpl(hookwrapper=True, trylast=True)
         def pytest_runtest_call(self) -> Iterator[None]:
             running[-1].meets = take
             yield

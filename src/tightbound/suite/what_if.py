@@ -1,6 +1,5 @@
 """Applies the command line's changes to a statement."""
 
-import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,6 +7,7 @@ import sympy
 
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.expressions import parse
+from tightbound.core.formula_text import is_named_in, spelled
 from tightbound.core.quantity import Quantity
 from tightbound.core.ranges import is_empty
 from tightbound.core.result import WhatIf
@@ -36,6 +36,7 @@ def _assignments(flag: str, form: str, texts: Iterable[str]) -> dict[str, str]:
     found: dict[str, str] = {}
     for text in texts:
         name, _, value = (piece.strip() for piece in text.partition("="))
+        name = name if name.isascii() else spelled(name)
         if not name.isidentifier() or not value:
             raise ClaimError(f"{flag} takes {form}, not {text!r}")
         if found.setdefault(name, value) != value:
@@ -65,12 +66,15 @@ def _changes(part: Theorem, what_if: WhatIf) -> dict[str, Any]:
     if what_if.bound is not None:
         changes["bound"] = what_if.bound
     if part.algorithm and what_if.params:
-        changes["params"] = {name: _parameter(text) for name, text in what_if.params.items()}
+        # The report prints the step as η.
+        renamed = {"eta": "step"} if "step" in part.params and "eta" not in part.params else {}
+        changes["params"] = {renamed.get(k, k): _parameter(v) for k, v in what_if.params.items()}
     if part.algorithm and what_if.algorithm:
         changes["algorithm"] = algorithm_in(what_if.algorithm)
     if what_if.fit:
         changes |= _freed(part, what_if.fit, what_if)
-    for name, text in what_if.at.items():
+    for typed, text in what_if.at.items():
+        name = next((own for own in part.symbols if spelled(own) == typed), typed)
         ends = text.split("..")
         if len(ends) > 2:
             raise ClaimError(f"--at takes NAME=VALUE or NAME=LO..HI, not {name}={text}")
@@ -97,8 +101,7 @@ def _freed(part: Theorem, name: str, what_if: WhatIf) -> dict[str, Any]:
 
 
 def _is_typed(name: str, what_if: WhatIf) -> bool:
-    typed = " ".join([what_if.bound or "", *what_if.params.values()])
-    return bool(re.search(rf"\b{name}\b", typed))
+    return is_named_in(name, " ".join([what_if.bound or "", *what_if.params.values()]))
 
 
 def _parameter(text: str) -> object:
@@ -149,7 +152,8 @@ def check_applies(changed: list[Theorem], what_if: WhatIf) -> None:
     """`--at` passes over a statement that lacks the symbol, but some statement must have it."""
     parts = [part for theorem in changed for part in theorem.parts.values()]
     valid = dict.fromkeys(name for part in parts for name in settable(part, what_if))
-    for name, text in what_if.at.items():
+    for typed, text in what_if.at.items():
+        name = next((own for own in valid if spelled(own) == typed), typed)
         if name not in valid and any(name in part.params for part in parts):
             raise ClaimError(f"{name} is a parameter, not a symbol; use --param {name}={text}")
         if name not in valid:

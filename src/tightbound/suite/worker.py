@@ -20,7 +20,7 @@ from tightbound.core.resources import Limits
 from tightbound.core.theorem import Theorem
 from tightbound.suite.sandbox import Breakdown, Message, Running, forward, send, unforeseen
 from tightbound.suite.stalls import stalls_reported
-from tightbound.suite.tasks import Check, Read, Task
+from tightbound.suite.tasks import Check, Load, Read, Task
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading
 from tightbound.verification.trials.trial import RunError, Trial
@@ -31,7 +31,7 @@ _WORTH_SHARING = 0.1  # seconds of work, below which sending it away costs more 
 
 class WorkerHost(Host):
     def __init__(self, task: Task, limits: Limits, note: IO[bytes], parent: "Parent") -> None:
-        super().__init__(limits.seconds)
+        super().__init__(limits)
         self._task, self._note, self._parent = task, note, parent
         self._names = {part: name for name, part in task.theorem.parts.items()}
         self._part = next(iter(task.theorem.parts))
@@ -67,6 +67,7 @@ class Parent:
         incoming, self._outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        self.scratch = scratch
         self.inbox: SimpleQueue[Any] = SimpleQueue()
 
         def follow() -> None:
@@ -98,7 +99,6 @@ def serve(scratch: Path) -> None:
         while True:
             task, limits = parent.inbox.get()
             try:
-                task.job.unpack(scratch)
                 parent.tell(Message("returned", _perform(task, limits, note, parent)))
             except RunError as error:
                 parent.tell(Message("raised", error))
@@ -108,13 +108,19 @@ def serve(scratch: Path) -> None:
                 parent.tell(Message("raised", unforeseen(error)))
 
 
-def _perform(task: Task, limits: Limits, note: IO[bytes], parent: Parent) -> Any:
+def _perform(task: Task | Load, limits: Limits, note: IO[bytes], parent: Parent) -> Any:
     def report(place: str) -> None:
-        reason = f"{place}: {overtime_reason(limits.seconds)}"
-        parent.tell(Message("raised", Breakdown(reason, None)))
+        parent.tell(Message("raised", Breakdown(f"{place}: {overtime}", None)))
 
-    host.set(WorkerHost(task, limits, note, parent))
-    files = {file for shipment in task.job.shipments for file in shipment.arrived_files}
+    if isinstance(task, Load):
+        overtime = f"its top level took over {limits.seconds:g} s; end it, or raise --time-limit"
+        host.set(Host(limits))
+        files = {str(Path(task.file).resolve())}
+    else:
+        overtime = overtime_reason(limits.seconds)
+        task.job.unpack(parent.scratch)
+        host.set(WorkerHost(task, limits, note, parent))
+        files = {file for shipment in task.job.shipments for file in shipment.arrived_files}
     try:
         with stalls_reported(files, limits.seconds, report) if files else nullcontext():
             return task()

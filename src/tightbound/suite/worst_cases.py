@@ -12,6 +12,7 @@ from tightbound.reports.files import data_files, possible_names
 from tightbound.reports.folder import Folder
 from tightbound.reports.outcome import print_worst_cases
 from tightbound.suite.local import Workers
+from tightbound.suite.pool import pool_for
 from tightbound.suite.selection import select
 from tightbound.suite.tasks import Check, Job
 from tightbound.suite.verifying import versions
@@ -29,12 +30,12 @@ class Tabulate(Check):
 def tabulate_selection(
     targets: Sequence[str], what_if: WhatIf | None, out: Path, command: str, limits: Limits
 ) -> Results:
-    selection = select(targets, what_if)
-    folder = Folder(out)
-    folder.reserve(possible_names(selected.id for selected in selection))
-    tasks = [Tabulate(Job.without_search(selected)) for selected in selection]
     with ExitStack() as stack:
-        workers = Workers(1, limits, stack)
+        pool = stack.enter_context(pool_for(targets, what_if, limits))
+        selection, folder = select(targets, what_if), Folder(out)
+        folder.reserve(possible_names(selected.id for selected in selection))
+        tasks = [Tabulate(Job.without_search(selected)) for selected in selection]
+        workers = Workers(1, limits, pool, stack)
         found = [workers.result(task) if task.job.shipments else task() for task in tasks]
     results = Results(seed=0, command=command, versions=versions(), results=found)
     try:

@@ -4,6 +4,7 @@ import time
 import zlib
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 
 import numpy as np
 
@@ -11,11 +12,13 @@ from tightbound.core.confidence import FALSE_ALARM
 from tightbound.core.errors import ClaimError
 from tightbound.core.result import PartResult, Result, Verdict
 from tightbound.core.theorem import Theorem
+from tightbound.verification.carried_state import from_fresh_state
 from tightbound.verification.decide import decide
 from tightbound.verification.present import present
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.sharpen import sharpen, tabulate
 from tightbound.verification.trials.isolation import isolated
+from tightbound.verification.trials.precision import at_its_precision
 
 # A theorem gets the first of these that any of its parts got.
 _PRECEDENCE = (Verdict.REFUTED, Verdict.ERROR, Verdict.INCONCLUSIVE, Verdict.UPHELD, Verdict.PROVED)
@@ -50,7 +53,7 @@ def _part_by_part(theorem: Theorem, examine: Callable[[str, Theorem], PartResult
     started, parts = time.perf_counter(), []
     for name, part in theorem.parts.items():
         with isolated():
-            result = examine(name, part)
+            result = from_fresh_state(part, partial(at_its_precision, part, partial(examine, name)))
             present(theorem, name, result)
         for witness in filter(None, (result.witness, result.closest)):
             witness.id, witness.part = theorem.id, name

@@ -1,29 +1,33 @@
 """From a statement of one part to its verdict."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
 from tightbound.core.confidence import FALSE_ALARM
+from tightbound.core.errors import ClaimError
+from tightbound.core.precision import FLOAT_TYPES, HALF
 from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.conclude import conclude
 from tightbound.verification.chance.survey import NoisyClimber
+from tightbound.verification.definedness import hole
 from tightbound.verification.enumeration import enumerate_instances
+from tightbound.verification.existence import decide_existence
 from tightbound.verification.findings import confirmed_finding, failure, from_undefined
 from tightbound.verification.judges import climber_for, with_judge
 from tightbound.verification.off_by_one import off_by_one
-from tightbound.verification.prove import prove
+from tightbound.verification.prove import is_about_symbols, prove
 from tightbound.verification.search.climb import Climber, Found
 from tightbound.verification.search.curve import sweep, typical_symbols
-from tightbound.verification.search.effort import Effort
+from tightbound.verification.search.effort import EFFORTS, Effort
 from tightbound.verification.search.horizons import search
 from tightbound.verification.search.polish import polish
 from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.precision import TYPE_NAMES
 from tightbound.verification.trials.reading import Status
 from tightbound.verification.trials.trial import RunError
 from tightbound.verification.witness import to_witness
@@ -42,30 +46,46 @@ _NOTHING_LEARNT = {
 def decide(
     theorem: Theorem, effort: Effort, rng: np.random.Generator, false_alarm: float = FALSE_ALARM
 ) -> PartResult:
-    if proof := prove(theorem):
-        return PartResult(verdict=Verdict.PROVED, reason=proof)
     noise = rng.spawn(1)[0]
-    return with_judge(theorem, lambda judge: _decide(judge, effort, rng), false_alarm, noise)
+
+    def search_with(effort: Effort) -> PartResult:
+        return with_judge(theorem, lambda judge: _decide(judge, effort, rng), false_alarm, noise)
+
+    if not is_about_symbols(theorem):
+        return search_with(effort)
+    if proof := prove(theorem):
+        # The search is a second opinion on SymPy, and sees whether any value meets the hypotheses.
+        with suppress(ClaimError):
+            searched = search_with(EFFORTS["quick"])
+            if (
+                searched.verdict is Verdict.REFUTED
+                or searched.reason == _NOTHING_LEARNT[Status.EXCLUDED]
+            ):
+                return searched
+        return PartResult(verdict=Verdict.PROVED, reason=proof)
+    result = search_with(effort)
+    if result.verdict in (Verdict.UPHELD, Verdict.INCONCLUSIVE) and (undefined := hole(theorem)):
+        reason = f"a side of {theorem.claim} divides by zero here; add a side condition"
+        return failure(Judge(theorem), reason, undefined)
+    return result
 
 
 def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResult:
-    theorem, climber, eps = judge.theorem, climber_for(judge, rng), judge.trial.hidden_eps
+    theorem, climber = judge.theorem, climber_for(judge, rng)
     is_sampled = isinstance(climber, NoisyClimber)
+    by = decide_existence if theorem.exists else _by_sampling if is_sampled else _by_search
     try:
-        result = (_by_sampling if is_sampled else _by_search)(climber, effort)
+        result = by(climber, effort)
+        if result.verdict in (Verdict.UPHELD, Verdict.REFUTED, Verdict.PROVED):
+            result = judge.review(result)
     except RunError as error:
         result = failure(judge, str(error), error.example)
-    else:
-        if judge.trial.hidden_eps != eps and result.verdict is not Verdict.UPHELD:
-            return _decide(judge, effort, rng)  # since it may rest on too small an allowance
     tally = climber.tally
     result.instances = max(result.instances, int(tally.counts[Status.EVIDENCE]))
     result.covered, result.families = tally.covered, sorted(filter(None, tally.families))
     # The largest of many noisy means is too large.
-    if tally.ratio > -math.inf and not theorem.exists and not is_sampled:
+    if tally.ratio > -math.inf and not is_sampled:
         result.ratio = max(tally.ratio, result.ratio or 0)
-    if coarser := TYPE_NAMES.get(judge.trial.hidden_eps):
-        result.notes.append(f"The code rounds like {coarser}, so it got that allowance.")
     return result
 
 
@@ -94,6 +114,8 @@ def _by_sampling(climber: Climber, effort: Effort) -> PartResult:
     result, tally = conclude(climber, effort), climber.tally
     if tally.undefined is not None and not (result and result.verdict is Verdict.REFUTED):
         return from_undefined(climber.judge, tally.undefined)
+    if tally.counts[Status.DOUBTFUL] and not (result and result.verdict is Verdict.REFUTED):
+        return PartResult(verdict=Verdict.INCONCLUSIVE, reason=_why_doubtful(climber.judge))
     if result is None:
         # What passed for evidence on a few runs missed a side condition on more.
         tally.counts[Status.EVIDENCE] = 0
@@ -121,13 +143,12 @@ def _from_no_example(climber: Climber, effort: Effort) -> PartResult:
     assert closest is not None
     sides = Confirmation(float(closest.reading.measured), float(closest.reading.bound), "")
     budget = _CURVE_SHARE * judge.budget * effort.scale
-    upheld = PartResult(
+    return PartResult(
         verdict=Verdict.UPHELD,
         closest=to_witness(judge.trial, closest.example, sides),
         estimate=judge.estimate(sides),
         curve=sweep(climber, typical_symbols(climber, closest.point), budget, stops=True),
     )
-    return judge.review(upheld)
 
 
 def _why_inconclusive(judge: Judge, tally: Tally) -> str | None:
@@ -142,9 +163,22 @@ def _why_inconclusive(judge: Judge, tally: Tally) -> str | None:
             "the bound was exceeded, but by no amount that survived confirmation; "
             "the run may amplify rounding, so lower T"
         )
+    if tally.counts[Status.DOUBTFUL]:
+        return _why_doubtful(judge)
     if not tally.counts[Status.EVIDENCE]:
         seen = (status for status in _NOTHING_LEARNT if tally.counts[status])
         return _NOTHING_LEARNT[next(seen, Status.EXCLUDED)]
-    if judge.theorem.exists:
-        return "no instance was found; widen the ranges or raise the effort"
     return None
+
+
+def _why_doubtful(judge: Judge) -> str:
+    if judge.trial.own_quantities and FLOAT_TYPES[judge.theorem.precision].eps < HALF:
+        names = ", ".join(sorted(quantity.name for quantity in judge.trial.own_quantities))
+        return (
+            f"the bound was exceeded only where rounding decides a comparison in {names}; "
+            "measure by how much it fails, as in max(b - a), and not how often"
+        )
+    return (
+        "the bound was exceeded, by an amount that 16-bit arithmetic may or may not explain; "
+        "check the same code in a wider type, or with constants near 1"
+    )

@@ -5,13 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from tightbound.core.quantity import depends_on_run
 from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
 from tightbound.verification.judges import judge_for
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.reading import Status
+from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.witness import to_witness
 
 
@@ -49,13 +50,22 @@ def from_undefined(judge: Judge, example: Example) -> PartResult:
             if earlier.status == Status.UNDEFINED:
                 example, reading = shorter, earlier
                 break
+    return failure(judge, _why_undefined(judge, example, reading), example)
+
+
+def _why_undefined(judge: Judge, example: Example, reading: Reading) -> str:
+    claim, remedy = judge.theorem.claim, "look for 0/0 or an overflow in the algorithm"
     if np.isnan(reading.bound):
-        reason = f"the bound {theorem.claim.bound} is not a real number here; add a side condition"
-    else:
-        reason = (
-            f"{theorem.claim.measure} is NaN here; look for 0/0 or an overflow in the algorithm"
-        )
-    return failure(judge, reason, example)
+        return f"the bound {claim.bound} is not a real number here; add a side condition"
+    if np.isnan(reading.measured) and not depends_on_run(claim.measure):
+        return f"{claim.measure} is not a real number here; add a side condition"
+    if np.isnan(reading.measured):
+        return f"{claim.measure} is NaN here; {remedy}"
+    run = judge.trial.run(example).run
+    if not run.gave_nan():
+        return f"a quantity in a side condition is NaN here; {remedy}"
+    step = f" at step {run.setup.started.first_nan:g}" if run.setup.started else ""
+    return f"the algorithm yields NaN{step}; {remedy}"
 
 
 def _without_horizon_limits(theorem: Theorem) -> Theorem:

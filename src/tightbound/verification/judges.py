@@ -6,7 +6,9 @@ from typing import TypeVar
 import numpy as np
 
 from tightbound.core.confidence import FALSE_ALARM
+from tightbound.core.errors import ClaimError
 from tightbound.core.eventually import Eventually
+from tightbound.core.past import UNSTEERABLE
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.exact import ExactJudge
 from tightbound.verification.chance.noiseless import NoiselessJudge, NoisyAfterAll
@@ -16,6 +18,7 @@ from tightbound.verification.limits.limit import LimitJudge
 from tightbound.verification.search.climb import Climber
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.judge import Judge, is_about_probability
+from tightbound.verification.trials.surroundings import Surroundings
 
 _T = TypeVar("_T")
 
@@ -34,6 +37,10 @@ def judge_for(
         return Judge(theorem)
     if theorem.exact is not None:
         return ExactJudge(theorem)
+    if "rng" not in theorem.keywords and Surroundings(theorem.algorithm).draws:
+        if theorem.holds.is_given_the_past:
+            raise ClaimError(f"{theorem.id}: {UNSTEERABLE}")
+        is_noisy = True  # however seldom its own generator matters
     is_random = is_noisy or theorem.given.random or "rng" in theorem.keywords
     if is_random or is_about_probability(theorem):
         judge = SampledJudge(theorem, false_alarm, rng)

@@ -5,15 +5,21 @@ import sympy
 from tightbound.core.claims import AtLeast, Equal
 from tightbound.core.quantity import Operator, Quantity
 from tightbound.core.theorem import Theorem
+from tightbound.verification.definedness import is_defined
+
+
+def is_about_symbols(theorem: Theorem) -> bool:
+    """Whether it claims for all values of its symbols something that no run has a part in."""
+    sides = (theorem.claim.measure, theorem.claim.bound)
+    if theorem.exists or theorem.algorithm or theorem.holds.sense == "with probability":
+        return False
+    return not any(side.has(Quantity, Operator) for side in sides)
 
 
 def prove(theorem: Theorem) -> str | None:
-    """How the claim was proved for all values of its symbols; None if it was not."""
+    """How a claim about symbols was proved for all their values; None if it was not."""
     claim = theorem.claim
-    sides = (claim.measure, claim.bound)
-    if theorem.exists or theorem.algorithm or any(side.has(Quantity, Operator) for side in sides):
-        return None
-    if theorem.holds.sense == "with probability":
+    if not is_defined(theorem):
         return None
     slack = sympy.simplify((claim.bound.doit() - claim.measure.doit()).doit().expand())
     if slack.is_Matrix:

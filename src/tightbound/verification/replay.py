@@ -5,11 +5,13 @@ from tightbound.core.result import Finding, Verdict, Witness
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.rejection import refutation
 from tightbound.verification.chance.sampled import MOST_RUNS, SampledJudge
+from tightbound.verification.existence import is_enough
 from tightbound.verification.findings import confirmed_finding, failure
 from tightbound.verification.judges import with_judge
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
+from tightbound.verification.trials.precision import at_its_precision
 from tightbound.verification.trials.reading import Status
 from tightbound.verification.trials.trial import RunError
 from tightbound.verification.witness import from_witness
@@ -18,7 +20,7 @@ from tightbound.verification.witness import from_witness
 def replay(theorem: Theorem, witness: Witness) -> Finding:
     """What the witness shows about the theorem as it stands now. Its own figures are ignored."""
     part = theorem.part(witness.part) if "" not in theorem.parts else theorem
-    return with_judge(part, lambda judge: _replay(judge, witness))
+    return at_its_precision(part, lambda p: with_judge(p, lambda judge: _replay(judge, witness)))
 
 
 def _replay(judge: Judge, witness: Witness) -> Finding:
@@ -34,7 +36,10 @@ def _replay(judge: Judge, witness: Witness) -> Finding:
                         return refutation(judge, example, rejection)
                     reading = judge.summary(sample)
             elif confirmation := judge.confirm(example):
-                return confirmed_finding(judge, example, confirmation)
+                finding = confirmed_finding(judge, example, confirmation)
+                if judge.theorem.exists and not is_enough(judge.theorem, example):
+                    finding.verdict, finding.reason = Verdict.UPHELD, "it holds at these values"
+                return finding
             else:
                 reading = judge.read(example)
         except RunError as error:

@@ -9,10 +9,12 @@ import numpy as np
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.estimation import NoWorstCaseError
+from tightbound.core.quantity import terms_of
 from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
 from tightbound.core.worst_case import WorstCase, certified_at, settings_of
 from tightbound.verification.findings import confirmed_finding, failure
+from tightbound.verification.scaling import holds_at_every_scale
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
@@ -70,10 +72,37 @@ def tabulate(theorem: Theorem) -> PartResult:
     if not settings:
         return replace(result, reason="no symbols tried meet the hypotheses; set them with --at")
     result = _solve(cases, replace(result, verdict=Verdict.UPHELD), settings, (), stops=False)
+    is_unbroken = result.verdict is Verdict.UPHELD and result.worst_case
+    if is_unbroken and (reason := _why_undecided(cases, settings, result.worst_case)):
+        return replace(result, verdict=Verdict.INCONCLUSIVE, reason=reason)
     if result.worst_case or result.verdict is Verdict.ERROR:
         return result
     reason = result.notes[0].removesuffix(".")
     return PartResult(verdict=Verdict.INCONCLUSIVE, reason=reason[0].lower() + reason[1:])
+
+
+def _why_undecided(cases: WorstCases, settings: list[Example], solved: list[WorstCase]) -> str:
+    """A table says `upheld` only where its rows cover all that the statement ranges over."""
+    theorem, space = cases.theorem, cases.space
+    if solved[0].bound is None:
+        return (
+            f"the table is the worst case from a start within R, and the bound "
+            f"{theorem.claim.bound} depends on the run in another way"
+        )
+    if open_rows := [c for c in solved if not (c.within_bound or _excess(c) <= _TIGHT)]:
+        return f"no certificate is within the bound at {settings_of(open_rows)}"
+    ranging = [name for name, domain in space.domains.items() if domain.fixed is None]
+    in_play = {*map(str, terms_of(*theorem.formulas, *cases.params)), *theorem.keywords}
+    left = [name for name in ranging if name in space.whole and name in in_play]
+    if "T" in left and space.domains["T"].is_listable and space.horizons:
+        left = left[len(solved) == space.horizons.count :]
+    real = [name for name in ranging if name in space.real]
+    if not all(holds_at_every_scale(theorem, setting, real) for setting in settings):
+        left += real
+    return (
+        f"the bound holds at {settings_of(solved)}, but not all {', '.join(left)} were solved"
+        * bool(left)
+    )
 
 
 def usual_horizons(cases: WorstCases, effort: Effort) -> list[int]:

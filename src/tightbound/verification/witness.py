@@ -9,7 +9,7 @@ import numpy as np
 from tightbound.core.errors import ClaimError, UnsuitableError, unknown
 from tightbound.core.result import Instance, Witness
 from tightbound.core.run import Run
-from tightbound.verification.search.domain import LARGEST_SIZE
+from tightbound.verification.search.domain import LARGEST_SIZE, domains
 from tightbound.verification.trials.confirm import Confirmation, knobs_of
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.trial import Trial
@@ -61,8 +61,10 @@ def to_witness(trial: Trial, example: Example, confirmation: Confirmation | None
 
 
 def _check_sizes(trial: Trial, sizes: Mapping[str, float]) -> None:
+    of_symbols = domains(trial.theorem, is_far=True)
     for name, size in sizes.items():
-        limit = trial.theorem.given.longest_horizon if name == "T" else LARGEST_SIZE
+        limit = of_symbols[name].most if name in of_symbols else LARGEST_SIZE
+        limit = trial.theorem.given.longest_horizon if name == "T" else limit
         if not abs(size) <= limit:
             raise ClaimError(f"the witness's {name} is over the limit of {limit:,}; make a new one")
         if size != int(size):

@@ -21,6 +21,8 @@ from tightbound.verification.trials.confirm import knobs_of
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.reading import Reading, Status
+from tightbound.verification.trials.slots import Snapshot
+from tightbound.verification.trials.surroundings import Surroundings
 from tightbound.verification.trials.trial import RunError, steps_of
 from tightbound.verification.trials.watch import Overtime, watched
 
@@ -43,7 +45,9 @@ class WorstCases:
             raise NoWorstCaseError("the claim is not an upper bound on every run")
         self.estimator = theorem.given.estimator(theorem.claim)
         self.theorem, self.judge, self.space = theorem, judge_for(theorem), Space(theorem)
-        self._params = [v for v in theorem.params.values() if isinstance(v, sympy.Basic)]
+        self._surroundings = Surroundings(theorem.algorithm, theorem.params)
+        self._untouched = Snapshot(self._surroundings.slots)
+        self.params = [v for v in theorem.params.values() if isinstance(v, sympy.Basic)]
 
     def setting(self, horizon: int, wanted: Mapping[str, float] | None = None) -> Example | None:
         """Any example that meets the hypotheses, with symbols at 1 unless others are `wanted`."""
@@ -78,7 +82,7 @@ class WorstCases:
             raise NoWorstCaseError(f"the limit is {self.estimator.longest} steps")
         if "rng" in self.theorem.keywords:
             raise NoWorstCaseError("the method draws random numbers")
-        if any(map(depends_on_run, self._params)):
+        if any(map(depends_on_run, self.params)):
             raise NoWorstCaseError("the method's parameters depend on the instance")
         self.judge.read(setting)  # code that fails on any instance is an error, not untraceable
         try:
@@ -107,7 +111,7 @@ class WorstCases:
 
     def interval(self, setting: Example, estimation: Estimation, attained: Attained) -> WorstCase:
         per, setup = self.estimator.per, self.judge.trial.prepare(setting)
-        limit = self.theorem.claim.bound / per
+        limit = self.estimator.multiple
         bound = None if depends_on_run(limit) else Scope(setup.at).evaluate(limit)
         case = WorstCase(
             T=setting.sizes.get("T", setup.steps),
@@ -119,12 +123,19 @@ class WorstCases:
         )
         try:
             certified, proof = estimation.certify()
+            if doubt := self._doubt():
+                raise NoWorstCaseError(f"the method {doubt}, so a run may do what none traced did")
         except NoWorstCaseError as error:
             return replace(case, reason=str(error))
         if attained.value > certified * (1 + 1e-9) + attained.reading.error:
             return replace(case, reason="on a real function the code does not do what was traced")
         within_bound = bound is not None and bool(certified <= bound.value - bound.error)
         return replace(case, certified=certified, proof=proof, within_bound=within_bound)
+
+    def _doubt(self) -> str:
+        """A branch that hangs on anything but f goes unseen until a run happens to take it."""
+        kept = [f"changes {slot.name}" for slot in self._untouched.changed()]
+        return next(iter(kept), self._surroundings.doubt)
 
     def _typical(self, name: str, scope: Scope) -> float:
         formula = self.estimator.typical.get(name, sympy.S.One)
@@ -135,7 +146,7 @@ class WorstCases:
         """A size that is also a symbol stays in its range, and the instance is cut to fit."""
         theorem = self.theorem
         sizes = {name: setting.sizes[name] for name in self.space.whole}
-        used = {*map(str, terms_of(*theorem.formulas, *self._params)), *theorem.keywords}
+        used = {*map(str, terms_of(*theorem.formulas, *self.params)), *theorem.keywords}
         for name, size in candidate.sizes.items():
             if name not in self.space.whole:
                 sizes[name] = size
@@ -160,7 +171,9 @@ def mismatch(theorem: Theorem, certificate: Certificate) -> str | None:
         except (NoWorstCaseError, RunError) as error:
             return f"the statement can have none: {error}"
     saved = certificate.proof.problem
-    differing = [name for name in problem if not _agree(problem[name], saved.get(name))]
+    differing = [
+        name for name in {**saved, **problem} if not _agree(problem.get(name), saved.get(name))
+    ]
     return f"it differs from the statement in {', '.join(differing)}" if differing else None
 
 

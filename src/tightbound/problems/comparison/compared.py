@@ -64,9 +64,13 @@ class Pair:
 class Comparison(Run):
     """To the inner class's own quantities it is the run of the first implementation."""
 
-    def __init__(self, setup: Setup, first: Run, step: Step) -> None:
+    def __init__(self, setup: Setup, first: Run, second: Run, step: Step) -> None:
         super().__init__(setup)
-        self.first, self.step, self.eps = first, step, first.eps
+        self.first, self._second, self.step, self.eps = first, second, step, first.eps
+
+    def gave_nan(self) -> Array:
+        """A NaN in one alone is a difference."""
+        return self.first.gave_nan() and self._second.gave_nan()
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") or name == "first":
@@ -94,10 +98,10 @@ rounding = Quantity(
 
 
 class Compared(ProblemClass):
-    """The instances of another class, for a `Pair`. `eps` is the least rounding to allow for."""
+    """The instances of another class, for a `Pair`."""
 
-    def __init__(self, given: ProblemClass, eps: float) -> None:
-        self.given, self.eps = given, eps
+    def __init__(self, given: ProblemClass) -> None:
+        self.given = given
         self.constants, self.families, self.inputs = given.constants, given.families, given.inputs
         self.random, self.longest_horizon = given.random, given.longest_horizon
         self.vocabulary = {**given.vocabulary, "difference": difference, "rounding": rounding}
@@ -117,9 +121,7 @@ class Compared(ProblemClass):
     def run(self, setup: Setup) -> Run:
         if setup.algorithm is None:
             return self.given.run(setup)
-        # A coarser type that only one of them hides is itself a difference.
-        setups = setup.algorithm(replace(setup, hidden_eps=0.0))
-        return Comparison(setup, *compare(self.given, setups, self.eps))
+        return Comparison(setup, *compare(self.given, setup.algorithm(setup)))
 
     def audit(self, run: Run) -> Iterable[str]:
         return self.given.audit(run.first if isinstance(run, Comparison) else run)

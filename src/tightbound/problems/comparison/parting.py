@@ -13,6 +13,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError, UnusableOutputError
+from tightbound.core.precision import SINGLE
 from tightbound.core.problem import ProblemClass
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
@@ -23,7 +24,6 @@ from tightbound.problems.comparison.outputs import Outputs, follow
 _FEWEST_RERUNS, _MOST_RERUNS = 4, 16  # pairs, of one implementation and the other in turn
 _SPREADS = 8  # a difference counts once it is this many times the spread of the reruns
 _SENSITIVE = 1000  # times the plain allowance, for a spread to explain an overflow or a NaN
-_SINGLE = float(np.finfo(np.float32).eps)
 
 _Rerun = tuple[Mapping[str, Outputs], Mapping[str, Outputs]]
 
@@ -59,7 +59,7 @@ class _Track:
         self.plain = ROUNDING * eps * steps * size + np.finfo(float).tiny
         self.spread = np.zeros(len(size))
         # Once both have diverged, which of them overflows first means nothing.
-        is_live = size < (1e12 if eps >= _SINGLE else 1e100)
+        is_live = size < (1e12 if eps >= SINGLE else 1e100)
         self.plain[~is_live] = 1
         difference = np.nan_to_num(_largest(a.rows - b.rows), nan=np.inf, posinf=np.inf)
         self.difference = np.where(is_live, difference, 0)
@@ -82,12 +82,12 @@ class _Track:
         return Step(k + 1, self.kind, outputs, float(difference[k]), float(explained[k]))
 
 
-def compare(given: ProblemClass, setups: Sequence[Setup], eps: float) -> tuple[Run, Step]:
-    """The first implementation's run, and the most telling step."""
+def compare(given: ProblemClass, setups: Sequence[Setup]) -> tuple[Run, Run, Step]:
+    """The two runs, and the most telling step."""
     (run, a), (other, b) = (_named(given, setup) for setup in setups)
     if not run.steps:
-        return run, Step()
-    eps = run.eps = max(eps, run.eps, other.eps)
+        return run, other, Step()
+    eps = run.eps = max(run.eps, other.eps)
     tracks = [_Track(kind, a[kind], b[kind], eps) for kind in a if kind in b]
     if not tracks:
         raise UnusableOutputError(
@@ -96,14 +96,14 @@ def compare(given: ProblemClass, setups: Sequence[Setup], eps: float) -> tuple[R
     for track in tracks:
         if track.telling().parts:
             # A choice does not show the precision of the sums behind it.
-            size = ROUNDING * (max(eps, _SINGLE) if track.is_choice else eps)
+            size = ROUNDING * (max(eps, SINGLE) if track.is_choice else eps)
             _rerun_until_clear(
                 track, _reruns(given, setups, size * np.sqrt(track.telling().number))
             )
     steps = [track.telling() for track in tracks]
     if parted := [step for step in steps if step.parts]:
-        return run, min(parted, key=lambda step: step.number)
-    return run, max(steps, key=lambda step: step.difference / step.explained)
+        return run, other, min(parted, key=lambda step: step.number)
+    return run, other, max(steps, key=lambda step: step.difference / step.explained)
 
 
 def _rerun_until_clear(track: _Track, reruns: Iterator[_Rerun]) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tightbound.core.arithmetic import Array, norm
+from tightbound.problems.first_order.blur import Sizes
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.trajectory import Trajectory
 
@@ -38,10 +39,23 @@ def points_to_try(run: Trajectory) -> list[Array]:
     return [f.project(f.start), f.project(f.minimiser), *others]
 
 
+def sizes_at(f: Objective, x: Array) -> Sizes:
+    """A function that is flat at the start and the minimiser need not be flat at x."""
+    reach, slope = f.reach(x), norm(f.grad(x))
+    position, gradient = f.position_size(reach), f.gradient_size(reach)
+    local = abs(f(x)) + slope * position + f.grain / _TOLERANCE
+    value = f.value_size(reach) + (local if np.isfinite(local) else 0)
+    return Sizes(
+        position,
+        gradient + (slope if np.isfinite(slope) else 0) + f.grain / _TOLERANCE / position,
+        value,
+    )
+
+
 def broken_promises(f: Objective, points: Sequence[Array], promised: Regularity) -> Iterator[str]:
     x, g = np.array(points), np.array([f.grad(point) for point in points])
     values = np.array([f(point) for point in points])
-    slack = _TOLERANCE * np.array([f.value_size(f.reach(point)) for point in points])
+    slack = _TOLERANCE * np.array([sizes_at(f, point).value for point in points])
 
     for point, value, slope in zip(points, values, g, strict=True):
         if f.reach(point) < _FAR * f.radius and not np.isfinite([value, *slope]).all():

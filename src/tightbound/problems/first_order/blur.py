@@ -2,16 +2,18 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
-from tightbound.core.rounded import ROUNDING
+from tightbound.core.blur import Blur
 from tightbound.problems.first_order.objective import Objective
 
 if TYPE_CHECKING:
     from tightbound.problems.first_order.trajectory import Trajectory
+
+_Run = TypeVar("_Run", bound="Trajectory")
 
 
 class Sizes(NamedTuple):
@@ -50,16 +52,6 @@ def _is_real(value: Any) -> bool:
     )
 
 
-class Blur:
-    """Moves numbers at random, by up to `share` of their size."""
-
-    def __init__(self, share: float, rng: np.random.Generator) -> None:
-        self._share, self._rng = share, rng
-
-    def __call__(self, value: Array, size: float) -> Array:
-        return value + self._share * size * self._rng.uniform(-1, 1, np.shape(value))
-
-
 class BlurredFunction:
     def __init__(self, f: Objective, blur: Blur, sizes: Sizes) -> None:
         self._f, self._blur, self._sizes = f, blur, sizes
@@ -95,9 +87,8 @@ class _Changed(Sequence[Any]):
         return self._change(self._entries[index])
 
 
-def blurred(run: "Trajectory", rng: np.random.Generator) -> "Trajectory":
-    # A uniform move is often far short of its limit, so the limit is twice the allowance.
-    blur, sizes = Blur(2 * ROUNDING * run.eps * max(run.steps, 1), rng), sizes_of(run)
+def blurred(run: _Run, blur: Blur) -> _Run:
+    sizes = sizes_of(run)
 
     def point(x: Array) -> Array:
         return blur(as_float(x), sizes.position)

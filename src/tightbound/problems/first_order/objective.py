@@ -34,6 +34,11 @@ class Objective:
     def steepness(self) -> Array:
         return self.height / self.radius
 
+    @cached_property
+    def grain(self) -> float:
+        """By how much a value may be off however small it is, because terms cancel inside f."""
+        return 0.0
+
     def __call__(self, x: Array) -> Array:
         return self.minimum + self.gap(x)
 

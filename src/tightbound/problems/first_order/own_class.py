@@ -1,6 +1,7 @@
 """A class of functions that a user defines by its families and its assumptions."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -9,15 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, norm
+from tightbound.core.arithmetic import EPS, Array, norm
 from tightbound.core.blame import cause_of, in_family
+from tightbound.core.blur import Blur
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
+from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
 from tightbound.core.summary import numbers
-from tightbound.problems.first_order.audit import Regularity, broken_promises, points_to_try
-from tightbound.problems.first_order.blur import Blur, BlurredFunction, Sizes
+from tightbound.problems.first_order.audit import (
+    Regularity,
+    broken_promises,
+    points_to_try,
+    sizes_at,
+)
+from tightbound.problems.first_order.blur import BlurredFunction, Sizes
 from tightbound.problems.first_order.function import (
     Function,
     OwnFamily,
@@ -35,6 +43,7 @@ Assumption = Callable[..., tuple[Array, Array]]
 
 _TOLERANCE = 1e-10  # relative to the terms that cancel
 _SPARE_PROBES = 24
+_GRAIN_PROBES, _COARSEST_GRAIN = 21, 1e4 * EPS
 
 
 @dataclass(frozen=True)
@@ -64,6 +73,17 @@ class Unscaled(Objective):
     def feasible(self) -> ConvexSet | None:
         return self.shape.feasible
 
+    @cached_property
+    def grain(self) -> float:
+        """Terms that cancel, as in √(1 + x²) − 1, leave a multiple of their last bit."""
+        reaches = self.radius * np.geomspace(1e-2, 1e8, _GRAIN_PROBES)
+        offset = np.sin(np.arange(1, len(self.start) + 1))
+        with np.errstate(all="ignore"), suppress(Exception):  # f need not be defined out there
+            values = (self(self.project(self.minimiser + r * offset)) for r in reaches)
+            seen = list(islice((v for v in values if v != self.minimum and np.isfinite(v)), 4))
+            return ROUNDING * min(map(_last_bit, seen), default=EPS)
+        return ROUNDING * EPS
+
     def __call__(self, x: Array) -> Array:
         return self.shape.value(x)
 
@@ -85,6 +105,12 @@ class Unscaled(Objective):
         region = self.feasible.describe() if self.feasible else {}
         points = {"x*": self.minimiser, "f*": self.minimum, "start": self.start}
         return {"f": self.shape.formula, **self.shape.numbers, **region, **points}
+
+
+def _last_bit(value: float) -> float:
+    """No more than that of a number of modest size, or a round value would seem a coarse one."""
+    numerator, denominator = float(value).as_integer_ratio()
+    return min((numerator & -numerator) / denominator or EPS, _COARSEST_GRAIN)
 
 
 class Functions(ProblemClass):
@@ -182,8 +208,7 @@ def _breach(
     slack = _TOLERANCE * (abs(left) + abs(right))
     if np.all((left <= right) | (left <= right + slack)):
         return None
-    reach = max(f.reach(x), f.reach(y))
-    sizes = Sizes(f.position_size(reach), f.gradient_size(reach), f.value_size(reach))
+    sizes = Sizes(*np.maximum(sizes_at(f, x), sizes_at(f, y)))
     blurred = BlurredFunction(f, Blur(_TOLERANCE, np.random.default_rng(0)), sizes)
     moves = (np.subtract(*test(blurred, x, y, **keywords)) - (left - right) for _ in range(4))
     if np.all(left <= right + slack + np.max([*map(abs, moves)], axis=0)):

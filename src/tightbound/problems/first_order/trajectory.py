@@ -3,11 +3,12 @@
 import copy
 from collections.abc import Callable, Mapping
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
+from tightbound.core.blur import Blur
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import name_of
@@ -74,6 +75,8 @@ class Trajectory(Run):
             run on past `steps`; `iterates` does not.
     """
 
+    blurs_all = True
+
     def __init__(
         self, setup: Setup, oracle: Callable[["Trajectory"], Any] = RecordingOracle
     ) -> None:
@@ -128,11 +131,8 @@ class Trajectory(Run):
 
         return self.remember("reach", by_step)[self.steps]
 
-    def blurred(self, rng: np.random.Generator) -> "Trajectory":
-        return blurred(self, rng)
-
-    def floats_to_gauge(self) -> Array:
-        return self.x
+    def blurred(self, blur: Blur) -> Self:
+        return blurred(self, blur)
 
     def trace(self) -> list[Mapping[str, object]]:
         events: list[Mapping[str, object]] = [{"x0": self.outputs[0]}]

@@ -23,7 +23,7 @@ def audit(theorem: Theorem, result: Result, *, seed: int = 0, effort: str = "def
     """Fill in the audit of each part that the theorem's check upheld."""
     level = effort_named(effort)
     for found in result.parts:
-        if found.verdict is Verdict.UPHELD:
+        if found.verdict is Verdict.UPHELD and not theorem.parts[found.name].exists:
             # Its streams share nothing with the check's.
             key = zlib.crc32(f"audit of {theorem.id}:{found.name}".encode())
             for_bound, for_faults = np.random.default_rng([seed, key]).spawn(2)

@@ -19,6 +19,7 @@ from tightbound.verification.search.horizons import search
 from tightbound.verification.sharpen import usual_horizons
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
+from tightbound.verification.trials.precision import at_its_precision
 from tightbound.verification.trials.trial import RunError
 from tightbound.verification.worst_case import WorstCases
 
@@ -31,8 +32,12 @@ def try_to_refute(
     A counterexample is confirmed as in any check, but it is not shrunk or saved.
     """
     noise = rng.spawn(1)[0]
-    try:
+
+    def attempt(theorem: Theorem) -> tuple[Outcome, str]:
         return with_judge(theorem, lambda judge: _attempt(judge, effort, rng), rng=noise)
+
+    try:
+        return at_its_precision(theorem, attempt)
     except (RunError, ClaimError) as error:
         return Outcome.ERROR, str(error).removeprefix(f"{theorem.id}: ")
 

@@ -16,8 +16,17 @@ class Averaged(Scope):
     """An expression is its mean over the outcomes, and a condition must hold on all of them."""
 
     def __init__(self, scope: Scope, outcomes: Sequence[tuple[Array, Run]]) -> None:
-        super().__init__(scope.at, scope.arithmetic, scope.run)
-        self.outcomes = [(p, Scope(run.at, scope.arithmetic, run)) for p, run in outcomes]
+        super().__init__(scope.at, scope.arithmetic, scope.run, scope.scrutiny)
+        self.outcomes = [(p, self._beside(run.at, run)) for p, run in outcomes]
+
+    def scrutinised(self, scrutiny: int) -> Scope:
+        return Averaged(super().scrutinised(scrutiny), [(p, s.run) for p, s in self.outcomes])
+
+    def gave_nan(self) -> Array:
+        return reduce(np.logical_or, (scope.gave_nan() for _, scope in self.outcomes))
+
+    def is_tied(self, condition: sympy.Basic) -> Array:
+        return reduce(np.logical_or, (scope.is_tied(condition) for _, scope in self.outcomes))
 
     def value(self, expression: sympy.Basic) -> Array:
         return self.evaluate(expression).value

@@ -82,6 +82,11 @@ def _examine(
     result = PartResult(verdict=Verdict.UPHELD, closest=closest, estimate=estimate)
     if reason := _why_hidden(judge, entry, finalists):
         return replace(result, verdict=Verdict.INCONCLUSIVE, reason=reason), sample
+    if not entry.is_certain and entry.ceiling.max() == math.inf:
+        result.notes.append(
+            "Nothing limits how far one run can miss the bound, so no sample rules out rare runs "
+            "that would break it."
+        )
     ratio = judge.ratio(sample)
     # Half of all samples overshoot a bound that is met with equality.
     return replace(result, ratio=None if ratio is None else min(ratio, 1.0)), sample

@@ -9,16 +9,21 @@ import sympy
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.claims import AtLeast, AtMost, Equal
 from tightbound.core.errors import ClaimError
+from tightbound.core.result import PartResult, Verdict
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
+from tightbound.verification.chance.agreement import disagreement
 from tightbound.verification.chance.sure import sure_limits
+from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge, is_about_probability
 from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import Trial
+from tightbound.verification.witness import from_witness, to_witness
 
 _OTHER_SEEDS = 8
+_FAMILIES = 6  # on which the formula is tested
 
 
 class ExactTrial(Trial):
@@ -59,6 +64,23 @@ class ExactJudge(Judge):
 
     def alone(self, example: Example) -> Example:
         return example
+
+    def review(self, result: PartResult) -> PartResult:
+        """The verdict is the formula's, so the formula must be the run's."""
+        shown = result.witness or result.closest
+        examples = [from_witness(self.trial, shown)] if shown else []
+        examples += generic_examples(self.theorem, min(len(self.theorem.given.families), _FAMILIES))
+        if (found := disagreement(self, examples)) is None:
+            return result
+        runs = f"{found.runs:,} runs give" if found.runs else "its runs give exactly"
+        reason = (
+            f"exact= gives {found.formula:.6g} on an instance where {runs} {found.observed:.6g}"
+        )
+        return PartResult(
+            verdict=Verdict.ERROR if found.is_certain else Verdict.INCONCLUSIVE,
+            reason=f"{reason}; correct the formula, or drop it to have the claim sampled",
+            closest=to_witness(self.trial, found.example, None),
+        )
 
     def confirm(self, example: Example) -> Confirmation | None:
         reading = self.read(example)

@@ -23,7 +23,7 @@ class NoisyAfterAll(ClaimError):
 class _WatchedTrial(Trial):
     def run(self, example: Example, arithmetic: Arithmetic = FLOAT) -> Scope:
         scope = super().run(example, arithmetic)
-        if not self.batched:
+        if not self.is_trusted:
             following = random.random(), np.random.random()
             random.seed(example.seed)
             np.random.seed(example.seed)
@@ -39,7 +39,7 @@ class RepeatingJudge(Judge):
 
     def confirm(self, example: Example) -> Confirmation | None:
         confirmation = super().confirm(example)
-        if self.trial.batched:
+        if self.trial.is_trusted:
             return confirmation
         first = self.trial.read(example)
         for seed in range(self._repeats(example) if confirmation else _LATER_REPEATS):

@@ -78,7 +78,9 @@ def _simplify(
 
     judge.credit = budget / 2
     for name in sorted(point.structure.ranges, key=lambda name: name == "T"):
-        least = point.structure.ranges[name].low if name in point.structure.ranges else math.inf
+        least = (
+            point.structure.ranges[name].simplest if name in point.structure.ranges else math.inf
+        )
         while (present := point.structure.sizes.get(name, 0)) > least:
             halved = int(float(f"{present // 2:.1g}"))
             values = (least, halved, present - 1) if present <= 10 else (least, halved)

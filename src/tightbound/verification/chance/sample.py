@@ -109,6 +109,7 @@ def _entries(sample: Sample, has_ratio: bool, caution: float) -> Reading:
 
     status = np.where((sample.status == Status.BLURRED).all(axis=-1), Status.BLURRED, 0)
     status = np.where(sample.ceiling.max(axis=-1) <= 0, Status.VACUOUS, status)
+    status = np.where((sample.status == Status.DOUBTFUL).any(axis=-1), Status.DOUBTFUL, status)
     # To drop only the runs that miss a side condition would bias the mean, so all are dropped.
     for fault in (Status.UNDEFINED, Status.EXCLUDED):
         spoilt = (sample.status == fault).any(axis=-1)

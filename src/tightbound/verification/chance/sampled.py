@@ -147,8 +147,9 @@ class SampledJudge(RepeatingJudge):
         rejection = None
         while self.summary(sample).status == Status.EVIDENCE:
             if method := self._rejects(sample, level):
-                if not self._turns_out_coarser(example):
-                    rejection = self._rejection(example, sample, level, method)
+                for offset in range(_GAUGED_RUNS):
+                    self.gauge.inspect(replace(example, seed=example.seed + offset))
+                rejection = self._rejection(example, sample, level, method)
                 break
             if self._should_stop(sample, level, most) if gives_up else sample.runs >= most:
                 break
@@ -156,13 +157,6 @@ class SampledJudge(RepeatingJudge):
             sample = joined([sample, self.sample(example, more, rng)])
         self.credit -= self.price(example, sample.runs)
         return rejection, sample
-
-    def _turns_out_coarser(self, example: Example) -> bool:
-        """Then the runs that seemed to fail had too small an allowance."""
-        eps = self.trial.hidden_eps
-        for offset in range(_GAUGED_RUNS):
-            self.gauge.inspect(replace(example, seed=example.seed + offset))
-        return self.trial.hidden_eps != eps
 
     def alone(self, example: Example) -> Example:
         """With a seed whose run is not a number: no other single run shows anything."""
@@ -184,11 +178,13 @@ class SampledJudge(RepeatingJudge):
             excess = binomial.detectable_rate(most, bound, level) - bound
         else:
             excess = betting.detectable_mean(entry.excess, floor, level / len(sample.excess), most)
+            # One run in `most` may be as bad as a run can be, and never be seen.
+            excess = max(excess, (float(entry.ceiling.max()) - float(entry.excess.mean())) / most)
         return Estimate(
             of=subject_of(self.theorem),
             interval=self.interval(sample),
             replications=sample.runs,
-            detectable=excess / abs(bound) if bound else None,
+            detectable=excess / abs(bound) if bound and math.isfinite(excess) else None,
         )
 
     def interval(self, sample: Sample) -> tuple[float, float]:

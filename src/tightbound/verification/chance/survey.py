@@ -15,6 +15,7 @@ from tightbound.verification.search.climb import Climber, Found, distinct
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.evolution import Population
 from tightbound.verification.search.explore import explore
+from tightbound.verification.search.far import look_far
 from tightbound.verification.search.horizons import climb_at, ladder
 from tightbound.verification.search.space import Point, Space, Structure, greatest, smallest
 from tightbound.verification.trials.example import Example
@@ -116,6 +117,8 @@ def survey(climber: NoisyClimber, effort: Effort) -> list[Finalist]:
                 climber.test(finalist.point)
         finalists += measured
         carried = [finalist.point for finalist in measured] or carried
+    judge.credit = max(judge.credit, budget / 4)
+    look_far(climber, budget / 8)
     for horizon in sorted(set(climber.tally.champions) - set(rungs), key=lambda h: h or 0):
         # Hypothesis strays between the rungs, and may have done better there.
         champion = climber.tally.champions[horizon]

@@ -17,16 +17,22 @@ from tightbound.core.theorem import Theorem
 from tightbound.verification.limits.enclosure import Enclosure
 from tightbound.verification.limits.memory import UnreadableError
 from tightbound.verification.limits.settling import Recurrence
+from tightbound.verification.limits.stalling import stall
 from tightbound.verification.limits.steering import STALL, LimitTrial, excess_of, kind_of
 from tightbound.verification.limits.trap import Trap, find_trap
-from tightbound.verification.search.space import Space
+from tightbound.verification.search.space import Space, generic_examples
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.reading import Reading, Status
+from tightbound.verification.trials.surroundings import Surroundings
 from tightbound.verification.witness import to_witness
 
 _SHORTEST = 12  # steps, to see anything settle
+_FOLLOWED, _SLOW = (
+    3,
+    0.99,
+)  # typical and slow runs that are followed far; the share left of a slow one
 _LONGER = 50  # times the horizon, to tell a run that escapes from one that overshoots
 
 
@@ -54,6 +60,7 @@ class LimitJudge(Judge):
         self.heats = 2 if self.trial.batched else 6
         self._shares: list[Array] = []
         self._furthest: tuple[float, Example] | None = None
+        self._slowest: dict[str, tuple[float, Example]] = {}  # by family
         self._unreadable = ""
 
     def read(self, examples: Example) -> Reading:
@@ -61,6 +68,10 @@ class LimitJudge(Judge):
         shares = np.ravel(reading.ratio)
         if examples.batch and not np.isnan(shares).all():
             self._shares.append(shares[~np.isnan(shares)])
+            # Slow, but not so slow that rounding would hide whether it gains.
+            slow = np.where(shares < _SLOW, shares, 0)
+            if slow.max() > self._slowest.get(examples.family, (0,))[0]:
+                self._slowest[examples.family] = slow.max(), examples.select(slow.argmax())
             column = np.nanargmax(shares)
             if shares[column] > (self._furthest[0] if self._furthest else 1):
                 self._furthest = shares[column], examples.select(column)
@@ -84,7 +95,33 @@ class LimitJudge(Judge):
         shown = {"cycle" if seen.period > 1 else "fixed point": points.tolist()}
         return replace(confirmation, evidence=shown) if seen.is_settled else confirmation
 
-    def review(self, upheld: PartResult) -> PartResult:
+    def review(self, result: PartResult) -> PartResult:
+        result = self._with_tolerance(result) if result.verdict is Verdict.UPHELD else result
+        return self._without_stalls(result) if result.verdict is Verdict.UPHELD else result
+
+    def _without_stalls(self, upheld: PartResult) -> PartResult:
+        """A method with a counter has no trap, yet it may never arrive."""
+        generic = generic_examples(self.theorem, _FOLLOWED, self.horizon)
+        slow = [example for _, example in sorted(self._slowest.values(), key=lambda pair: -pair[0])]
+        for example in [*generic, *slow[:_FOLLOWED]]:
+            if self.trial.read(example).status != Status.EVIDENCE:
+                continue
+            if found := stall(self.theorem, self.trial.claim, example):
+                reason = (
+                    f"after {found.steps:,} steps a run of the family {example.family!r} has all "
+                    f"but stopped, {found.excess:.3g} beyond the bound; see that the method moves "
+                    "and that its steps do not shrink too fast, or state a bound in T"
+                )
+                return self._in_doubt(upheld, reason, example)
+        return upheld
+
+    def _in_doubt(self, upheld: PartResult, reason: str, example: Example) -> PartResult:
+        end = self.trial.read(example)
+        sides = Confirmation(float(end.measured), float(end.bound), "")
+        closest = to_witness(self.trial, example, sides)
+        return replace(upheld, verdict=Verdict.INCONCLUSIVE, reason=reason, closest=closest)
+
+    def _with_tolerance(self, upheld: PartResult) -> PartResult:
         if self._unreadable:
             return replace(upheld, verdict=Verdict.INCONCLUSIVE, reason=self._unreadable)
         if not self._shares:
@@ -107,10 +144,13 @@ class LimitJudge(Judge):
         # A run that never moved has nothing to wait for.
         watched = example.at_horizon(_SHORTEST) if kind == STALL else example
         try:
+            if doubt := Surroundings(self.theorem.algorithm).doubt:
+                raise UnreadableError(f"it {doubt}")
             found, how = find_trap(self.trial, watched, period), "in rigorous arithmetic"
         except UnreadableError as error:
             # Rounding can stall a run, but it cannot keep up steps that dwarf it.
-            found, how = self._cycle_in_floats(example, period), "in its own floats"
+            found = None if doubt else self._cycle_in_floats(example, period)
+            how = "in its own floats"
             if not found and kind != STALL and seen.is_exact:
                 self._unreadable = (
                     f"a run seems to end in {shape} beyond the bound, but the algorithm cannot "
@@ -150,7 +190,6 @@ class LimitJudge(Judge):
         """A run that moves away has no trap to verify, but it is no support for the claim."""
         longer = min(_LONGER * self.horizon, self.theorem.given.longest_horizon)
         trial = LimitTrial(self.theorem.replace(at={"T": longer}))
-        trial.hidden_eps = self.trial.hidden_eps
         later = trial.read(example.at_horizon(longer))
         overflows = share == np.inf or (later.ratio == 0 and later.measured > 1e100)
         escapes = overflows or later.ratio > 1e6 * share
@@ -168,15 +207,9 @@ class LimitJudge(Judge):
             if escapes
             else "every run ended further from the bound than it began"
         )
-        end = self.trial.read(example)
-        sides = Confirmation(float(end.measured), float(end.bound), "")
-        return replace(
-            upheld,
-            verdict=Verdict.INCONCLUSIVE,
-            reason=f"{seen}, and no cycle or fixed point was verified; "
-            "state a bound at finite T, which divergence refutes",
-            closest=to_witness(self.trial, example, sides),
-        )
+        remedy = "state a bound at finite T, which divergence refutes"
+        reason = f"{seen}, and no cycle or fixed point was verified; {remedy}"
+        return self._in_doubt(upheld, reason, example)
 
 
 def _refuse_what_cannot_fail(theorem: Theorem) -> None:

@@ -20,6 +20,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tightbound.core.blame import USERS_MODULES
 from tightbound.core.fault import Altered
 from tightbound.verification.limits.enclosure import Enclosure
 
@@ -127,7 +128,8 @@ def _is_plain_class(kind: type) -> bool:
 
 
 def _is_users(definition: Any) -> bool:
-    return str(getattr(definition, "__module__", "")).partition(".")[0] not in _LIBRARIES
+    module = str(getattr(definition, "__module__", ""))
+    return module.partition(".")[0] not in _LIBRARIES or module.startswith(USERS_MODULES)
 
 
 def _is_library_code(item: Any) -> bool:

@@ -16,7 +16,7 @@ from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import Trial
 
-_CLEAR = 100  # times the rounding allowance, for an excess to be worth verifying
+CLEAR = 100  # times the rounding allowance, for an excess to be worth verifying
 _MOST_FAILURES = 7  # in a row of one kind, after which that kind raises no alarm
 STALL, _POINT, _CYCLE = range(3)
 
@@ -62,12 +62,12 @@ class LimitTrial(Trial):
         left = np.fmax(excess - end.error, 0)
         at_first = abs(excess_of(self.claim, start.measured, start.bound))
         share = left / (at_first + end.error + 1e-300)
-        lingering, is_clear = np.fmin(share, 1), excess > _CLEAR * end.error
+        lingering, is_clear = np.fmin(share, 1), excess > CLEAR * end.error
 
         orbit = as_float(cast(Autonomous, self.theorem.given).orbit(run))
         seen = recurrence(orbit, lingering, run.eps)
         # Climb first towards runs that are slow to die down, then towards those that close up.
-        slowness = np.where(at_first > _CLEAR * end.error, seen.persistence, -16)
+        slowness = np.where(at_first > CLEAR * end.error, seen.persistence, -16)
         # Rewarding more would tune the run onto an unstable cycle, which traps nothing.
         closing = np.clip(np.log10(lingering / seen.closure), 0, 2)
         merit = np.nan_to_num(np.where(is_clear & (lingering > 1e-3), closing, slowness), nan=-16)
@@ -79,7 +79,7 @@ class LimitTrial(Trial):
         overflows = np.fmax.reduce(abs(orbit), axis=(0, 1)) > 1e100
         status = np.where(end.status == Status.BLURRED, Status.EVIDENCE, end.status)
         status = np.where(overflows & (status == Status.UNDEFINED), Status.EVIDENCE, status)
-        share = np.where(at_first > _CLEAR * end.error, share, np.nan)
+        share = np.where(at_first > CLEAR * end.error, share, np.nan)
         share = np.where(overflows & ~(excess <= 0), np.inf, share)
         counts = status == Status.EVIDENCE
         score, share = np.where(counts, score, -np.inf), np.where(counts, share, np.nan)

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array
-from tightbound.core.run import batched
+from tightbound.core.run import built_in
 from tightbound.core.scope import Scope
 from tightbound.verification.limits.enclosure import (
     ENCLOSURES,
@@ -58,17 +58,17 @@ class _Watcher:
 
     def __call__(self, *inputs: Any, **arguments: Any) -> Iterator[Any]:
         oracles = [value for value in inputs if not isinstance(value, np.ndarray | Enclosure)]
-        method = _guarded(lambda: self.algorithm(*inputs, **arguments))
+        method = while_guarded(lambda: self.algorithm(*inputs, **arguments))
         for step in range(1, self.longest + 1):
             born = next(serials)
-            output = _guarded(lambda: next(method, None))
+            output = while_guarded(lambda: next(method, None))
             if output is None:
                 self.trap = Trap(step - 1, 1, "the algorithm has ended")
                 return
             memory = memory_of(method, oracles)
             self._name_slack(number for number in memory.numbers if number.serial > born)
             self.trap = self._repeat(step, memory) or self._return(step, memory)
-            yield _copied(output)
+            yield copied(output)
             if self.trap:
                 return
         if len(self._layouts) > self.longest / 2:
@@ -133,7 +133,7 @@ class _Watcher:
         )
 
 
-def _guarded(action: Callable[[], Any]) -> Any:
+def while_guarded(action: Callable[[], Any]) -> Any:
     token = guarded.set(True)
     try:
         return action()
@@ -145,12 +145,12 @@ def _frozen(memory: Memory) -> Memory:
     return Memory(memory.layout, [number.copy() for number in memory.numbers])
 
 
-def _copied(output: Any) -> Any:
+def copied(output: Any) -> Any:
     """The algorithm may go on to change its arrays in place."""
     if isinstance(output, Mapping):
-        return {name: _copied(value) for name, value in output.items()}
+        return {name: copied(value) for name, value in output.items()}
     if isinstance(output, tuple):
-        return tuple(map(_copied, output))
+        return tuple(map(copied, output))
     return np.array(output) if isinstance(output, list) else copy.copy(output)
 
 
@@ -179,7 +179,7 @@ def find_trap(
         setup = replace(
             setup,
             steps=longest + 1,
-            algorithm=watcher if arithmetic is FLOAT else batched(watcher),
+            algorithm=watcher if arithmetic is FLOAT else built_in(watcher),
             arguments={name: _as_setting(value) for name, value in setup.arguments.items()},
         )
         with watched(trial.theorem, example):

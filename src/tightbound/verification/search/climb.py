@@ -76,13 +76,10 @@ class Climber:
                 if self.tally.unconfirmed >= patience:
                     break
                 example = self.judge.alone(examples.select(column))
-                eps = self.judge.trial.hidden_eps
                 if confirmation := self.judge.confirm(example):
                     self.tally.add(structure, cube, examples, reading)
                     point = Point(structure, cube[:, column].copy(), example.seed)
                     raise Found(point, confirmation)
-                if self.judge.trial.hidden_eps != eps:
-                    return self.observe(structure, cube, examples, self.judge.read(examples))
                 self.tally.unconfirmed += 1
             pairs = zip(EXCLUDED, reading, strict=True)
             reading = Reading(*(np.where(reading.score > 0, out, field) for out, field in pairs))

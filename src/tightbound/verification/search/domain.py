@@ -10,6 +10,7 @@ import sympy
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Knob, Size, crowd_ends
 from tightbound.core.errors import ClaimError, UnsuitableError
+from tightbound.core.problem import Numbers
 from tightbound.core.quantity import Operator, Quantity, terms_of
 from tightbound.core.ranges import limit_on
 from tightbound.core.scope import Scope
@@ -18,7 +19,8 @@ from tightbound.core.theorem import Theorem
 LARGEST_SIZE = 10_000  # of a whole-number symbol other than the horizon
 _DECADES = 3  # an unconfined scale runs from 1e-3 to 1e3
 _INSIDE = 1e-9  # how near an open end is approached, as a share of the range
-_ANY_SIGN = Knob("signed", -(10.0**_DECADES), 10.0**_DECADES, (), 0)
+_FAR_DECADES = 12  # for a claim about symbols alone, which costs no more out there
+_NEAR = (-10, 10)
 
 
 def reads_run(formula: sympy.Basic, theorem: Theorem) -> bool:
@@ -32,9 +34,12 @@ def reads_run(formula: sympy.Basic, theorem: Theorem) -> bool:
 
 
 class Domain:
-    """One symbol's limits, in terms of the symbols that are drawn before it."""
+    """One symbol's limits, in terms of the symbols that are drawn before it.
 
-    def __init__(self, name: str, theorem: Theorem, earlier: set[str]) -> None:
+    Where it has none, the search keeps near 1 at first. With `is_far` it goes as far as it can.
+    """
+
+    def __init__(self, name: str, theorem: Theorem, earlier: set[str], is_far: bool) -> None:
         self.name = name
         found = (limit_on(name, condition) for condition in theorem.hypotheses)
         limits = [
@@ -51,6 +56,34 @@ class Domain:
         self.has_range = any(limit_on(name, c) is not None for c in theorem.ranges)
         self.window = theorem.searched.get(name)
         self.most = theorem.given.longest_horizon if name == "T" else LARGEST_SIZE
+        self.decades = 1 if theorem.precision == "float16" else _DECADES
+        is_alone = isinstance(theorem.given, Numbers) and theorem.algorithm is None
+        if is_far and not theorem.symbols[name].is_integer:
+            self.decades = _FAR_DECADES if is_alone else self.decades
+        elif is_far and (
+            self.window is None or (is_alone and self.window is Numbers.searched["T"])
+        ):
+            reach = _reach(name, theorem, is_alone)
+            self.window = (self.window[0] if self.window else -reach, reach)
+            self.most = max(self.most, reach)
+
+    @property
+    def fixed(self) -> sympy.Expr | None:
+        """Its value, if the statement gives it only one."""
+        return next((end for end, _ in self.lower if (end, False) in self.upper), None)
+
+    @property
+    def is_positive(self) -> bool:
+        return any(
+            end.is_positive or (is_open and end.is_nonnegative) for end, is_open in self.lower
+        )
+
+    @property
+    def is_listable(self) -> bool:
+        """Whether the statement itself gives both ends as numbers, so that no window applies."""
+        ends = (self.lower, self.upper)
+        is_stated = self.has_range or self.is_confined
+        return is_stated and all(side and all(end.is_number for end, _ in side) for side in ends)
 
     def whole_numbers(self, known: Mapping[str, int]) -> Size:
         scope = Scope(known)
@@ -61,14 +94,16 @@ class Domain:
         for end, is_open in self.upper:
             value = round(float(scope.value(end)), 9)
             high = min(high, math.ceil(value) - 1 if is_open else math.floor(value))
-        first, last = self.window or (1, 10)
+        first, last = self.window or _NEAR
         stated = self.is_confined or self.has_range
         if low == -math.inf or (not stated and first <= high):
-            low = max(low, min(first, high))
+            low = max(low, first if first <= high else min(high, 2 * high))
         if high == math.inf or (not stated and low <= last):
             high = min(high, last if low <= last else 2 * low)
-        if high > self.most:
-            raise ClaimError(f"{self.name} = {high:g} is over the limit of {self.most:,}; lower it")
+        if abs(furthest := max(low, high, key=abs)) > self.most:
+            raise ClaimError(
+                f"{self.name} = {furthest:g} is over the limit of {self.most:,}; lower it"
+            )
         if low > high:
             raise UnsuitableError(self.name)
         return Size(int(low), int(high))
@@ -80,13 +115,23 @@ class Domain:
             lower.append((self.window[0], False))
             upper.append((self.window[1], False))
         if not lower and not upper:
-            return _ANY_SIGN.from_unit(u)
+            return Knob("signed", -(10.0**self.decades), 10.0**self.decades, (), 0).from_unit(u)
         if not upper:
-            return _above(_tightest(lower, np.maximum), u)
+            return _above(_tightest(lower, np.maximum), u, self.decades)
         if not lower:
             high, is_open = _tightest(upper, np.minimum)
-            return -_above((-high, is_open), 1 - u)
+            return -_above((-high, is_open), 1 - u, self.decades)
         return _between(_tightest(lower, np.maximum), _tightest(upper, np.minimum), u)
+
+
+def _reach(name: str, theorem: Theorem, is_alone: bool) -> int:
+    """How large a whole number with no limit can get before it makes a reading slow."""
+    if not is_alone:
+        sets_a_size = name in map(str, terms_of(theorem.steps, *theorem.given.constants.values()))
+        return 100 if sets_a_size else 1000
+    if any(formula.has(sympy.Sum, sympy.Product, Operator) for formula in theorem.formulas):
+        return 1000
+    return theorem.given.longest_horizon if name == "T" else int(10**_FAR_DECADES)
 
 
 End = tuple[Array, Array]  # its value, and whether it is open
@@ -99,9 +144,9 @@ def _tightest(ends: list[End], pick: np.ufunc) -> End:
     return value, reduce(np.logical_or, (is_open & (end == value) for end, is_open in ends))
 
 
-def _above(end: End, u: Array) -> Array:
+def _above(end: End, u: Array, decades: int) -> Array:
     low, is_open = end
-    offset = 10.0 ** (2 * _DECADES * u - _DECADES)
+    offset = 10.0 ** (2 * decades * u - decades)
     # Above a positive end it is the quotient that matters, as in L >= mu.
     if np.count_nonzero(low > 0):
         offset = np.where(low > 0, low * offset**2, offset)
@@ -117,7 +162,7 @@ def _between(lower: End, upper: End, u: Array) -> Array:
     return np.where(u >= 1, high, np.minimum(value, high))
 
 
-def domains(theorem: Theorem) -> dict[str, Domain]:
+def domains(theorem: Theorem, *, is_far: bool = False) -> dict[str, Domain]:
     """In the order of drawing: whole numbers, then fixed symbols, then those that lean on them."""
 
     def leans_on(name: str, conditions: tuple[sympy.Basic, ...]) -> list[set[str]]:
@@ -134,6 +179,6 @@ def domains(theorem: Theorem) -> dict[str, Domain]:
         stated = (*theorem.ranges, *theorem.at)
         ready = (n for n in waiting if set().union(*leans_on(n, stated)) <= found.keys())
         name = waiting[0] if waiting[0] == "T" else next(ready, waiting[0])
-        found[name] = Domain(name, theorem, set(found))
+        found[name] = Domain(name, theorem, set(found), is_far)
         waiting.remove(name)
     return found

@@ -1,10 +1,14 @@
 """Hypothesis explores families, sizes, symbols and coarse points, and shrinks what fails."""
 
-from contextlib import suppress
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from random import Random
+from typing import Any
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
+from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from hypothesis.errors import NoSuchExample
 
 from tightbound.core.arithmetic import Array
@@ -56,12 +60,23 @@ def explore(climber: Climber, examples: int, budget: float) -> None:
         verbosity=Verbosity.quiet,
     )
     random = Random(int(climber.rng.integers(2**63)))
-    with suppress(NoSuchExample, _Enough):
+    with suppress(NoSuchExample, _Enough), _without_storage():
         hypothesis.find(sketches(climber.space), fails, settings=settings, random=random)
     # Sketches compare as Hypothesis ranks them: by their integers, in the order of drawing.
     for sketch in sorted(filter(tried.get, tried)):
         if outcome := outcomes.get(sketch) or _attempt(climber, sketch):
             raise outcome
+
+
+@contextmanager
+def _without_storage() -> Iterator[None]:
+    """Hypothesis caches the literals of local modules in ./.hypothesis, unless it cannot write."""
+    home: Any = storage_directory(intent_to_write=False)
+    set_hypothesis_home_dir(os.devnull)
+    try:
+        yield
+    finally:
+        set_hypothesis_home_dir(getattr(home, "path", home))  # older releases give the path itself
 
 
 def _points(climber: Climber, sketch: Sketch) -> tuple[Structure, Array] | None:

@@ -10,6 +10,7 @@ from tightbound.core.draw import Size
 from tightbound.verification.search.climb import Climber, distinct
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.explore import explore
+from tightbound.verification.search.far import look_far
 from tightbound.verification.search.space import Point, at_fraction
 
 _RUNGS = 5  # above the first three horizons
@@ -40,6 +41,7 @@ def search(climber: Climber, effort: Effort) -> None:
         climb_at(climber, None, budget / 4, [])
         _vary_sizes(climber, budget / 20)
         _unbalance_sizes(climber, budget / 40)
+        look_far(climber, budget / 4)
         return
     # Time grows with a horizon beyond the usual one, so that the search is no weaker there.
     budget *= max(1.0, horizons.high / judge.theorem.searched.get("T", (1, 100))[1])
@@ -58,6 +60,7 @@ def search(climber: Climber, effort: Effort) -> None:
     _unbalance_sizes(climber, budget / 20)
     if not judge.anytime:
         _vary_horizon(climber, horizons, budget)
+    look_far(climber, budget / 4)
 
 
 def climb_at(

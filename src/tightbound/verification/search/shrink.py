@@ -7,6 +7,7 @@ from tightbound.verification.search.space import Point, Structure
 
 _SHARE = 0.12  # of the search's budget, for each attempt
 _MOST_ROUNDS = 4
+_MOST_STEPS_BACK = 100
 
 
 class _Shrinker:
@@ -65,36 +66,38 @@ class _Shrinker:
     def lower(self, name: str) -> None:
         """Try the least values, then bisect, then look just below: failure need not be monotone."""
 
-        def at(value: int) -> list[Structure | None]:
-            return [self.resized({name: value})]
+        least = self.structure.ranges[name].simplest
+        side = 1 if self.structure.sizes[name] >= least else -1
 
-        def anywhere(value: int) -> list[Structure | None]:
-            return at(value) + (self.smaller_in_any_family(value) if name == "T" else [])
+        def at(distance: int) -> list[Structure | None]:
+            return [self.resized({name: least + side * distance})]
+
+        def anywhere(distance: int) -> list[Structure | None]:
+            others = self.smaller_in_any_family(least + distance) if name == "T" else []
+            return at(distance) + others
 
         def present() -> int:
-            return self.structure.sizes.get(name, 0)
+            return abs(self.structure.sizes.get(name, least) - least)
 
-        low = self.structure.ranges[name].low
-        for value in range(low, min(low + 3, present())):
-            if self.attempt(anywhere(value)):
+        low = 0
+        for distance in range(min(3, present())):
+            if self.attempt(anywhere(distance)):
                 return
-            low = value
+            low = distance
         while present() - low > 1:
             middle = (low + present()) // 2
             if not self.attempt(at(middle)):
                 low = middle
-        while any(
-            self.attempt(anywhere(present() - back), 2)
-            for back in (1, 2)
-            if name in self.structure.ranges and present() - back >= self.structure.ranges[name].low
-        ):
-            pass
+        # Far out, there may be no end of failures two apart.
+        for _ in range(_MOST_STEPS_BACK):
+            if not any(self.attempt(anywhere(present() - k), 2) for k in (1, 2) if present() >= k):
+                break
 
 
 def _bulk(structure: Structure) -> int:
     ranges = structure.ranges
     sizes = structure.sizes.items()
-    return sum(v for k, v in sizes if k != "T" and not (k in ranges and ranges[k].is_choice))
+    return sum(abs(v) for k, v in sizes if k != "T" and not (k in ranges and ranges[k].is_choice))
 
 
 def shrink(climber: Climber, found: Found) -> Found:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, cycle, islice, pairwise
 
 import numpy as np
 
@@ -21,18 +21,18 @@ Chooser = Callable[[str, Size], int]
 
 
 def smallest(name: str, size: Size) -> int:
-    return size.low
+    return size.simplest
 
 
 def greatest(name: str, size: Size) -> int:
-    return size.high
+    return size.nth(size.count - 1)
 
 
 def at_fraction(size: Size, u: float) -> int:
     """The size a fraction of the way up its range, on a logarithmic scale unless it is a choice."""
-    count = size.high - size.low + 1
+    count = size.count
     offset = count * u if size.is_choice else (count + 1) ** u - 1
-    return size.low + min(int(offset), count - 1)
+    return size.nth(min(int(offset), count - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,22 +99,24 @@ class Point:
 
 
 class Space:
-    """`pinned` holds some symbols at given values."""
+    """`pinned` holds some symbols at given values. `is_far` takes the unlimited ones far out."""
 
-    def __init__(self, theorem: Theorem, pinned: Mapping[str, float] | None = None) -> None:
+    def __init__(
+        self, theorem: Theorem, pinned: Mapping[str, float] | None = None, *, is_far: bool = False
+    ) -> None:
         self.theorem, self.pinned = theorem, dict(pinned or {})
         self.families = list(theorem.given.families)
-        self.domains = domains(theorem)
+        self.domains = domains(theorem, is_far=is_far)
         self.whole = [name for name in self.domains if theorem.symbols[name].is_integer]
         self.real = tuple(name for name in self.domains if name not in self.whole)
         self._constants: dict[tuple[int, ...], dict[str, Array]] = {}
 
     @cached_property
     def horizons(self) -> Size | None:
-        if "T" not in self.domains:
+        if "T" not in self.whole:
             return None
         try:
-            return self.domains["T"].whole_numbers({})
+            return domains(self.theorem)["T"].whole_numbers({})
         except UnsuitableError:
             return None
 
@@ -126,6 +128,11 @@ class Space:
         sizes: dict[str, int] = {}
 
         def choose(name: str, size: Size) -> int:
+            if name in self.real:
+                raise ClaimError(
+                    f"{name} is a size of {self.theorem.given!r}, a whole number, but your {name} "
+                    "is a real one; rename it, or declare it with integer=True"
+                )
             ranges[name] = size
             value = self.pinned.get(name, wanted.get(name))
             return min(
@@ -177,6 +184,17 @@ class Space:
             else:
                 values[name] = self.domains[name].from_unit(u, Scope({**whole, **values}))[()]
         return values
+
+
+def generic_examples(theorem: Theorem, count: int, horizon: int = 3) -> list[Example]:
+    """Of each family in turn, with no number at a special value or an extreme."""
+    space, rng = Space(theorem), np.random.default_rng(0)
+    wanted = {"T": horizon, "d": 2}
+    structures = [s for family in space.families if (s := space.structure(family, wanted))]
+    return [
+        space.examples(structure, rng.uniform(0.3, 0.7, len(structure.group)), 0)
+        for structure in islice(cycle(structures), count)
+    ]
 
 
 def refuse_past_limits(theorem: Theorem) -> None:

@@ -1,19 +1,25 @@
 """A candidate is reported only after it has been audited and rerun alone."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
 
 from tightbound.core.arithmetic import EPS, RATIONAL, Array, NotRationalError, with_digits
+from tightbound.core.claims import Equal
 from tightbound.core.draw import Draw, Knob
+from tightbound.core.precision import SINGLE
+from tightbound.core.rounded import ROUNDING
 from tightbound.core.scope import Scope
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading
 from tightbound.verification.trials.trial import Trial, constants_of
 
 _PERTURBATIONS = 8
+_SCRUTINY = 32  # blurs
+_SPACING, _POINTS = 2.7 * SINGLE, 13  # each moves a single by a few units in its last place
 _MOST_DIGITS = 300
 _RATIONAL_COST = 5000
 
@@ -32,14 +38,17 @@ def confirm(trial: Trial, example: Example) -> Confirmation | None:
     given = trial.theorem.given
     run = trial.run(example).run
     trial.audit(example, run)
-    if not (trial.batched and given.precise):
-        return _under_perturbation(trial, example, reading, run.eps)
-    if run.steps <= given.rational_steps and given.cost(run.steps, example.sizes) <= _RATIONAL_COST:
-        try:
+    is_precise = trial.batched and given.precise
+    is_short = run.steps <= given.rational_steps
+    if is_precise and is_short and given.cost(run.steps, example.sizes) <= _RATIONAL_COST:
+        unfit = (NotRationalError, OverflowError) if trial.is_trusted else (Exception,)
+        with suppress(*unfit):
             return _in_rationals(trial, example)
-        except (NotRationalError, OverflowError):
-            pass
-    return _with_many_digits(trial, example, reading)
+    if trial.theorem.exists and isinstance(trial.theorem.claim, Equal):
+        return None  # nothing but exact arithmetic shows two numbers to be equal
+    if is_precise and trial.is_trusted:
+        return _with_many_digits(trial, example, reading)
+    return _under_perturbation(trial, example, reading, run.eps)
 
 
 def _confirmed(reading: Reading, method: str) -> Confirmation | None:
@@ -50,6 +59,9 @@ def _confirmed(reading: Reading, method: str) -> Confirmation | None:
 
 def _in_rationals(trial: Trial, example: Example) -> Confirmation | None:
     scope, claim = trial.run(example, RATIONAL), trial.theorem.claim
+    # A float anywhere in a user's code makes every later number a float, but for a count.
+    if (started := scope.run.setup.started) and started.gave_floats:
+        raise NotRationalError("the run")
     for side in (claim.measure, claim.bound):
         if not all(isinstance(v, Fraction | int) for v in np.ravel(scope.value(side))):
             raise NotRationalError(str(side))
@@ -81,13 +93,39 @@ def _under_perturbation(
     readings = [reading, *(trial.read(other) for other in nearby)]
     if not all(other.score > 0 for other in readings):
         return None
+    if trial.own_quantities and not _survives_scrutiny(trial, example, readings):
+        return None
     excesses = np.array([_excess(other) for other in readings])
     # Amplified rounding is erratic. So is chaos, but that exceeds the allowance by far.
     if np.ptp(excesses) > excesses.min() and excesses.min() < 1e9 * reading.error:
         return None
+    # Code that cannot be seen into may still compute in single precision.
+    is_slight = excesses.min() < reading.error * SINGLE / eps
+    if is_slight and not trial.is_trusted and excesses.min() < ROUNDING * _noise(trial, example):
+        return None
     return _confirmed(
         reading, f"beyond the rounding allowance, also under {_PERTURBATIONS} tiny perturbations"
     )
+
+
+def _survives_scrutiny(trial: Trial, example: Example, readings: list[Reading]) -> bool:
+    """A count that rounding decides jumps when the run is blurred, or changes when it is redone."""
+    counts = {float(reading.measured) for reading in readings}
+    if len(counts) > 1 and all(count % 1 == 0 and abs(count) < 2**40 for count in counts):
+        return False
+    return bool(trial.judge(trial.run(example).scrutinised(_SCRUTINY)).score > 0)
+
+
+def _noise(trial: Trial, example: Example) -> float:
+    """Along a short line of instances, third differences leave nothing but rounding.
+
+    A kink or a tie spoils three of them, and the median passes over those.
+    """
+    line = (
+        perturbed(trial, example, k * _SPACING, np.random.default_rng(0)) for k in range(1, _POINTS)
+    )
+    excesses = [reading.measured - reading.bound for reading in map(trial.read, line)]
+    return float(np.median(abs(np.diff(excesses, 3))))
 
 
 def perturbed(trial: Trial, example: Example, size: float, rng: np.random.Generator) -> Example:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from tightbound.core.confidence import Estimate, Subject
 from tightbound.core.result import PartResult
 from tightbound.core.theorem import Theorem
+from tightbound.verification.trials.batching import batches_are_faithful
 from tightbound.verification.trials.confirm import Confirmation, confirm
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.precision import Gauge
@@ -38,6 +39,8 @@ class Judge:
     def __init__(self, theorem: Theorem) -> None:
         self.theorem = theorem
         self.trial = self.trial_type(theorem)
+        if self.trial.batched and not self.trial.is_trusted:
+            self.trial.batched = batches_are_faithful(Trial(theorem))
         self.gauge = Gauge(self.trial)
         self.is_random = theorem.given.random or "rng" in theorem.keywords or not self.trial.batched
         self.anytime = self.trial.anytime
@@ -74,9 +77,9 @@ class Judge:
             of=subject_of(self.theorem), interval=interval, confidence=1, replications=0
         )
 
-    def review(self, upheld: PartResult) -> PartResult:
-        """The last word on a claim that the search could not break."""
-        return upheld
+    def review(self, result: PartResult) -> PartResult:
+        """The last word on a claim that the search upheld or refuted."""
+        return result
 
     def population(self, steps: int, sizes: Mapping[str, int]) -> int:
         if not self.trial.batched:

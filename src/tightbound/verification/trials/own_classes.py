@@ -16,6 +16,11 @@ def _layers(given: ProblemClass) -> list[ProblemClass]:
     return [given, *(layer for value in inner for layer in _layers(value))]
 
 
+def is_own(given: ProblemClass) -> bool:
+    """Whether a user wrote the class, one that it is built on, or one of its families."""
+    return any(map(is_foreign, [*map(type, _layers(given)), *given.families.values()]))
+
+
 def takes_batches(given: ProblemClass) -> bool:
     """A user's family sees one instance at a time, unless their own class promises more."""
     if not given.batched:

@@ -1,104 +1,193 @@
-"""Notices code that computes in a coarser type than that of the arrays it hands back."""
+"""Notices code that computes in a coarser type of float than the statement says.
 
-import copy
-from collections.abc import Iterator
+The evidence is direct: an array of that type, a line that names it, or a variable whose values
+all fit in it. Rough results are none, since double precision can be amplified to any roughness.
+"""
+
+import dis
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cached_property
+from functools import cache
+from types import CodeType, FrameType
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
-from tightbound.core.arithmetic import EPS, Array
-from tightbound.verification.search.space import Space
-from tightbound.verification.trials.confirm import perturbed
+from tightbound.core.arithmetic import Array
+from tightbound.core.precision import FLOAT_TYPES, HALF, Precision
+from tightbound.core.result import Finding
+from tightbound.core.theorem import Theorem
+from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Status
+from tightbound.verification.trials.surroundings import is_users_file
 from tightbound.verification.trials.trial import RunError, Trial
 
-_SINGLE, _HALF, _BFLOAT = 2.0**-23, 2.0**-10, 2.0**-7
-TYPE_NAMES = {_SINGLE: "single precision", _HALF: "half precision", _BFLOAT: "bfloat16"}
-# Each moves a single by a few units in its last place. One alone could fall in step with them.
-_SPACINGS = (2.7 * _SINGLE, 13.3 * _SINGLE)
-_POINTS, _OUTPUTS = 12, 48
-_SHORT = 3  # a horizon at which no sound method has yet amplified its rounding
+_T = TypeVar("_T")
+
+_NAMES: dict[str, Precision] = {name: name for name in FLOAT_TYPES}
+_ATTRIBUTES: dict[str, Precision] = _NAMES | {"half": "float16", "single": "float32"}
+_CODES: dict[str, Precision] = _NAMES | {"f2": "float16", "f4": "float32"}
+_COMPARISONS = ("COMPARE_OP", "IS_OP", "CONTAINS_OP")
+_RUNS = 24
+_FEWEST_VALUES = 12  # a constant has few bits in any type
+_MOST_EVENTS = 20_000  # in one run
+
+
+class Coarser(Exception):
+    """Ends a check, which must begin again with this precision."""
+
+    def __init__(self, precision: Precision) -> None:
+        self.precision = precision
+
+
+def at_its_precision(theorem: Theorem, work: Callable[[Theorem], _T]) -> _T:
+    """Do the work, and do it again if the code turns out to compute in a coarser type."""
+    try:
+        return work(theorem)
+    except Coarser as coarser:
+        precision = coarser.precision
+    outcome = at_its_precision(theorem.replace(precision=precision), work)
+    if isinstance(outcome, Finding):
+        words = FLOAT_TYPES[precision].words
+        outcome.notes.append(f"The code computes in {words}, so it got that allowance.")
+    return outcome
 
 
 class Gauge:
-    """Raises a trial's `hidden_eps`, and so the allowance of all its later runs."""
-
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
+        self._inspected: set[tuple[object, ...]] = set()
 
     def inspect(self, example: Example) -> None:
-        """Look at the code's rounding, if the claim fails or is undefined on this example."""
-        trial = self._trial
-        if trial.batched or trial.hidden_eps > _SINGLE:
+        """Raises `Coarser`. It looks only where the claim fails or is undefined."""
+        trial, kind = self._trial, (example.family, *example.sizes.items())
+        if trial.is_trusted or kind in self._inspected:
             return
         reading = trial.read(example)
         if not (reading.score > 0 or reading.status == Status.UNDEFINED):
             return
-        if eps := self._eps_of_short_floats:
-            trial.hidden_eps = eps
-        elif reading.score > 0 and not trial.hidden_eps and self._could_be_single(example):
-            # It may not show on the example itself, as where a gradient is constant.
-            is_single = self._is_rough(example) or self._is_rough_in_general
-            trial.hidden_eps = _SINGLE if is_single else 0.0
+        found, eps = _Observer(trial, [example]).types, trial.run(example).run.eps
+        if not self._inspected:
+            generic = _Observer(trial, generic_examples(trial.theorem, _RUNS))
+            found |= generic.types | generic.types_that_fit()
+        self._inspected.add(kind)
+        coarsest = [name for name in FLOAT_TYPES if name in found or name == "float64"][-1]
+        # Arrays that show their type have widened the allowance, but not the range searched.
+        known = FLOAT_TYPES[trial.theorem.precision].eps if eps == HALF else eps
+        if FLOAT_TYPES[coarsest].eps > known:
+            raise Coarser(coarsest)
 
-    def _could_be_single(self, example: Example) -> bool:
-        return not self._lenient.read(example).score > 0
 
-    @property
-    def _lenient(self) -> Trial:
-        lenient = copy.copy(self._trial)
-        lenient.hidden_eps = _SINGLE
-        return lenient
+class _Observer:
+    """Follows some runs line by line, as a debugger does."""
 
-    def _generic(self, count: int) -> Iterator[Example]:
-        """Short runs on the simplest family, with no number at a special value."""
-        space, rng = Space(self._trial.theorem), np.random.default_rng(0)
-        if structure := space.simplest_structure({"T": _SHORT}):
-            cubes = rng.uniform(0.3, 0.7, (count, len(structure.group)))
-            examples = (space.examples(structure, cube, 0) for cube in cubes)
-            with suppress(RunError):  # the example in hand shows more than this one's failure
-                yield from (e for e in examples if self._trial.read(e).score > -np.inf)
+    def __init__(self, trial: Trial, examples: list[Example]) -> None:
+        self.types: set[Precision] = set()
+        self._values: dict[tuple[CodeType, object], set[float]] = defaultdict(set)
+        for example in examples:
+            self._events = 0
+            tracer, profiler = sys.gettrace(), sys.getprofile()
+            sys.settrace(self._trace)
+            sys.setprofile(self._profile)
+            try:
+                with suppress(RunError):  # the example in hand shows more than this one's failure
+                    trial.read(example)
+            finally:
+                sys.settrace(tracer)
+                sys.setprofile(profiler)
 
-    @cached_property
-    def _eps_of_short_floats(self) -> float:
-        """A 16-bit float keeps its few significant bits when it is widened."""
-        seen: set[float] = set()
-        for example in self._generic(_OUTPUTS):
-            output = self._trial.run(example).run.floats_to_gauge()
-            if output is None or not _fits(output, _HALF):
-                return 0.0
-            seen.update(np.ravel(output))
-        values = np.array([*seen - {0}])
-        if len(values) < _POINTS:  # a constant has few bits in any type
-            return 0.0
-        eps = _BFLOAT if _fits(values, _BFLOAT) else _HALF
-        # On a fixed grid, such as that of whole numbers, the small values have fewer bits still.
-        small = values[abs(values) <= abs(values).max() / 4]
-        is_on_a_grid = _fits(values, 2 * _BFLOAT) or (len(small) >= 8 and _fits(small, 2 * eps))
-        return 0.0 if is_on_a_grid else eps
-
-    @cached_property
-    def _is_rough_in_general(self) -> bool:
-        return any(map(self._is_rough, self._generic(4)))
-
-    def _is_rough(self, example: Example) -> bool:
-        usual = self._lenient.read(example).error * EPS / _SINGLE
-        return any(self._noise(example, spacing) > usual for spacing in _SPACINGS)
-
-    def _noise(self, example: Example, spacing: float) -> float:
-        """Along a short line of instances, third differences leave nothing but rounding.
-
-        A kink or a tie spoils three of them, and the median passes over those.
-        """
-        trial = self._lenient
-        line = (
-            perturbed(trial, example, k * spacing, np.random.default_rng(0))
-            for k in range(1, _POINTS + 1)
+    def types_that_fit(self) -> set[Precision]:
+        """A float keeps its few significant bits when it is widened."""
+        each = (
+            np.array([v for v in seen if v and np.isfinite(v)]) for seen in self._values.values()
         )
-        excesses = [reading.measured - reading.bound for reading in map(trial.read, line)]
-        return float(np.median(abs(np.diff(excesses, 3))))
+        return {name for values in each if (name := _type_that_fits(values))}
+
+    def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
+        code = frame.f_code
+        if self._events > _MOST_EVENTS or not is_users_file(code.co_filename):
+            return None
+        self._events += 1
+        if event == "line":
+            self.types.update(_named(frame))
+        for name, value in frame.f_locals.items():
+            self._see((code, (name, frame.f_lineno)), value)
+        if event == "return":
+            self._see((code, None), argument)
+        return self._trace
+
+    def _profile(self, frame: FrameType, event: str, argument: Any) -> None:
+        """Libraries are not followed, but their arrays show in calls such as `.astype`."""
+        seen = getattr(argument, "__self__", None) if event == "c_call" else argument
+        if (name := _type_of(seen)) and np.ndim(cast(Array, seen)):
+            self.types.add(name)
+
+    def _see(self, place: tuple[CodeType, object], value: Any) -> None:
+        if name := _type_of(value):
+            self.types.add(name)
+        if name == "float64" and isinstance(value, np.ndarray | np.floating):
+            self._values[place].update(value.flat[:8].tolist())
+
+
+def _type_of(value: Any) -> Precision | None:
+    """That of an array, a tensor or one of NumPy's numbers."""
+    if isinstance(value, type) or not hasattr(type(value), "dtype"):
+        return None
+    return _name_of(getattr(value, "dtype", None))
+
+
+@cache
+def _name_of(dtype: object) -> Precision | None:
+    return _NAMES.get(str(dtype).rpartition(".")[2])
+
+
+def _named(frame: FrameType) -> Iterator[Precision]:
+    """The types that the line about to run names, other than to compare with them."""
+    for operation, operand in _operands(frame.f_code).get(frame.f_lineno, ()):
+        name: Precision | None = None
+        if operation.endswith(("ATTR", "METHOD")):
+            name = _ATTRIBUTES.get(operand)
+        elif operation.endswith("CONST"):
+            name = _CODES.get(operand)
+        else:
+            value = frame.f_locals.get(operand, frame.f_globals.get(operand))
+            if isinstance(value, type) or type(value).__name__.lower().endswith("dtype"):
+                name = _name_of(getattr(value, "__name__", value))
+            elif isinstance(value, str):
+                name = _CODES.get(value)
+        if name:
+            yield name
+
+
+@cache
+def _operands(code: CodeType) -> dict[int | None, list[tuple[str, str]]]:
+    by_line: dict[int | None, list[tuple[str, str]]] = defaultdict(list)
+    compares = set()
+    for each in dis.get_instructions(code):
+        line = each.positions.lineno if each.positions else None
+        operands = (
+            each.argval if "FAST" in each.opname and type(each.argval) is tuple else [each.argval]
+        )
+        if each.opname in _COMPARISONS:
+            compares.add(line)
+        elif "LOAD" in each.opname:
+            by_line[line] += [(each.opname, name) for name in operands if isinstance(name, str)]
+    return {line: operands for line, operands in by_line.items() if line not in compares}
+
+
+def _type_that_fits(values: Array) -> Precision | None:
+    if len(values) < _FEWEST_VALUES or not np.any(values % 1):
+        return None
+    fitting = [name for name, (eps, _) in FLOAT_TYPES.items() if _fits(values, eps)]
+    name = fitting[-1]
+    eps = FLOAT_TYPES[name].eps
+    # A type's last bit is in use at every magnitude. On a fixed grid small values have fewer.
+    small = values[abs(values) <= abs(values).max() / 4]
+    is_on_a_grid = _fits(values, 2 * eps) or (len(small) >= 8 and _fits(small, 2 * eps))
+    return None if is_on_a_grid else name
 
 
 def _fits(values: Array, eps: float) -> bool:

@@ -6,15 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightbound.core.arithmetic import EPS, Array, as_float, filled
+from tightbound.core.arithmetic import EPS, FLOAT, Array, as_float, filled
 from tightbound.core.claims import AtLeast, Equal
-from tightbound.core.quantity import Quantity
+from tightbound.core.overflow import leaves_floats
+from tightbound.core.precision import HALF, HALF_SCALE
+from tightbound.core.quantity import Quantity, depends_on_run
+from tightbound.core.rounded import ROUNDING
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 
 _HUGE = 1e300
 _VAST = 1e100  # a few products of such numbers overflow
-_HALF = 2.0**-10  # the eps of a type that ends at 65,504, so that an instance may not fit in it
 
 
 class Status(IntEnum):
@@ -22,7 +24,8 @@ class Status(IntEnum):
     EXCLUDED = 1  # a hypothesis is not met
     VACUOUS = 2  # the bound is no better than the measure's trivial limit
     BLURRED = 3  # the bound is smaller than the rounding error
-    UNDEFINED = 4  # a side is not a number
+    UNDEFINED = 4  # a side is not a number, or the method gave one that is not
+    DOUBTFUL = 5  # the bound is exceeded, and rounding may or may not be the cause
 
 
 class Reading(NamedTuple):
@@ -64,8 +67,10 @@ def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
         ratio = np.where((small * large > 0) & (abs(large) > error), np.maximum(net, 0), np.nan)
     else:
         # With nothing to divide by, climb the excess over the size of the terms that cancel.
-        excess = abs(excess) if isinstance(claim, Equal) else excess
         size = error / max(scope.allowance, EPS) + abs(measured) + abs(bound)
+        if isinstance(claim, Equal):
+            # An instance that is to meet an equation is nominated by coming within rounding.
+            excess = 2 * error + 1 / _HUGE - abs(excess) if theorem.exists else abs(excess)
         score, ratio = (excess - error) / (size + 1 / _HUGE), np.nan
 
     status = np.zeros(np.shape(score), int)
@@ -76,9 +81,39 @@ def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
     if not np.isfinite(excess + score).all():
         # Where both sides outgrow floats, it means nothing that one of them overflowed first.
         is_vast = ~(abs(measured) < _VAST) & (np.fmax(abs(bound), right.error) >= _VAST)
-        outgrown = (is_vast | (scope.run.eps >= _HALF)) & ~np.isfinite(excess)
+        for side, value in ((claim.measure, measured), (claim.bound, bound)):
+            if scope.arithmetic is FLOAT and not (np.isfinite(value).all() or depends_on_run(side)):
+                is_vast = is_vast | (leaves_floats(side, scope) & (excess != -np.inf))
+        outgrown = (is_vast | (scope.run.eps >= HALF)) & ~np.isfinite(excess)
         reading = _beyond_floats(reading, excess, outgrown, has_ratio)
-    return _worst_entry(_with_status_heeded(reading, admitted), scope.run.setup.batch)
+    elif scope.run.eps >= HALF and not theorem.exists:
+        reading = _in_16_bits(reading, excess, scope)
+    reading = _with_status_heeded(reading, admitted)
+    return _worst_entry(reading, scope.run.setup.batch, needs_all=theorem.exists)
+
+
+def set_aside(reading: Reading, where: Array, status: Status) -> Reading:
+    """The reading, with no score or ratio where it gets this status."""
+    return reading._replace(
+        score=np.where(where, -np.inf, reading.score)[()],
+        ratio=np.where(where, np.nan, reading.ratio)[()],
+        status=_marked(reading.status, where, status)[()],
+    )
+
+
+def _in_16_bits(reading: Reading, excess: Array, scope: Scope) -> Reading:
+    """The allowance is so wide that an excess well inside it is no support for the claim."""
+    is_doubtful = (excess > reading.error / ROUNDING) & ~(reading.score > 0)
+    if scope.run.eps == HALF:  # an instance far from unit size may underflow or saturate
+        scales = [abs(c) for c in scope.run.setup.constants.values() if not isinstance(c, int)]
+        for scale in scales:
+            is_far = (scale > HALF_SCALE) | ((scale > 0) & (scale < 1 / HALF_SCALE))
+            is_doubtful = is_doubtful | (is_far & (reading.score > 0))
+    # It keeps its lead in the climb, which may go on to an excess that is beyond doubt.
+    score = np.where(is_doubtful, np.minimum(reading.score, -EPS), reading.score)
+    return reading._replace(
+        score=score, status=_marked(reading.status, is_doubtful, Status.DOUBTFUL)
+    )
 
 
 def _marked(status: Array, where: Array, mark: Status) -> Array:
@@ -117,8 +152,8 @@ def _is_trivial(theorem: Theorem, scope: Scope, bound: Array) -> Array:
     return measure.at_most is not None and bound >= as_float(measure.at_most(scope.run))
 
 
-def _worst_entry(reading: Reading, batch: tuple[int, ...]) -> Reading:
-    """A claim between vectors is as bad as its worst entry."""
+def _worst_entry(reading: Reading, batch: tuple[int, ...], *, needs_all: bool) -> Reading:
+    """A claim between vectors is broken by any entry, and borne out only by all."""
     shape = np.shape(reading.score)
     if shape == batch == ():
         return Reading(*(np.asarray(field)[()] for field in reading))
@@ -128,4 +163,5 @@ def _worst_entry(reading: Reading, batch: tuple[int, ...]) -> Reading:
         return fields
     flat = Reading(*(field.reshape(-1, *batch) for field in fields))
     worst = np.where(flat.status == Status.UNDEFINED, 0, flat.score).argmax(axis=0)[None]
+    worst = flat.score.argmin(axis=0)[None] if needs_all else worst
     return Reading(*(np.take_along_axis(field, worst, axis=0)[0] for field in flat))

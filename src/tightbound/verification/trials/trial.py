@@ -1,9 +1,9 @@
 """Builds the instance for an example, runs the algorithm on it and reads the claim."""
 
-import random
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import reduce
+from functools import cached_property, reduce
 
 import numpy as np
 import sympy
@@ -13,16 +13,27 @@ from tightbound.core.blame import cause_of
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError, UnsuitableError
 from tightbound.core.past import HISTORY
-from tightbound.core.quantity import Quantity, terms_of
-from tightbound.core.run import Past, Run, Setup, is_batched
+from tightbound.core.precision import FLOAT_TYPES, HALF
+from tightbound.core.quantity import Quantity, is_read_from_run, terms_of
+from tightbound.core.run import Past, Run, Setup, is_batched, is_built_in
 from tightbound.core.scope import Scope
 from tightbound.core.symbols import T, t
 from tightbound.core.theorem import Theorem
 from tightbound.verification.search.domain import reads_run
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.own_classes import AuditSchedule, takes_batches
-from tightbound.verification.trials.reading import EXCLUDED, Reading, compare, stack
+from tightbound.verification.trials.own_classes import AuditSchedule, is_own, takes_batches
+from tightbound.verification.trials.reading import (
+    EXCLUDED,
+    Reading,
+    Status,
+    compare,
+    set_aside,
+    stack,
+)
+from tightbound.verification.trials.surroundings import Surroundings
 from tightbound.verification.trials.watch import Overtime, host, overtime_reason, watched
+
+_FIRST_LOOK = 4  # blurs of a run that seems over the bound
 
 
 class RunError(Exception):
@@ -74,8 +85,6 @@ def _schedule(scope: Scope, formula: sympy.Expr) -> Callable[[int], Array]:
 class Trial:
     """A statement of one part, ready to be tried on examples."""
 
-    hidden_eps = 0.0  # of a coarser type that the code has turned out to compute in
-
     def __init__(self, theorem: Theorem) -> None:
         self.theorem, given, algorithm = theorem, theorem.given, theorem.algorithm
         formulas = [value for value in theorem.params.values() if isinstance(value, sympy.Basic)]
@@ -85,6 +94,13 @@ class Trial:
             and (algorithm is None or is_batched(algorithm))
             and all(term.batched for term in terms if isinstance(term, Quantity))
             and not any(callable(v) for v in theorem.params.values() if v not in formulas)
+        )
+        self.own_quantities = [q for q in terms if isinstance(q, Quantity) and q.is_own]
+        # Whether no user's code runs, so that batches and exact reruns are what they seem.
+        self.is_trusted = (
+            self.batched
+            and (algorithm is None or is_built_in(algorithm))
+            and not (self.own_quantities or is_own(given))
         )
         # One run checks every horizon only if the run cannot tell when it will be stopped.
         self.anytime = bool(
@@ -102,6 +118,11 @@ class Trial:
         self._on_symbols = [c for c in hypotheses if c not in self._on_run]
         self._on_horizon = [c for c in self._on_symbols if T in terms_of(c)]
 
+    @cached_property
+    def surroundings(self) -> Surroundings:
+        theorem = self.theorem
+        return Surroundings(theorem.algorithm, theorem.params, self.own_quantities, theorem.given)
+
     def admits(self, example: Example) -> Array:
         """Whether the symbols meet the hypotheses."""
         met = _all(Scope({**example.sizes, **example.symbols}), self._on_symbols, True)
@@ -117,7 +138,8 @@ class Trial:
         instance = theorem.given.build(example.family, draw, **constants)
         at = constants | at
         setup = Setup(instance, at, steps, None, {}, batch, arithmetic, example.seed, constants)
-        setup.hidden_eps = self.hidden_eps
+        if theorem.precision != "float64":
+            setup.least_eps = FLOAT_TYPES[theorem.precision].eps
         if theorem.holds.is_given_the_past:
             setup.past = Past(draw.values[HISTORY])
         scope = Scope(at, arithmetic, self._unstarted(setup) if self._asks_instance else Run(setup))
@@ -132,18 +154,67 @@ class Trial:
 
     def run(self, example: Example, arithmetic: Arithmetic = FLOAT) -> Scope:
         setup = self.prepare(example, arithmetic)
-        if self.batched:
+        if self.is_trusted:
             return Scope(setup.at, arithmetic, self.theorem.given.run(setup))
-        random.seed(example.seed)
-        np.random.seed(example.seed)
         try:
-            with watched(self.theorem, example):
+            with self.surroundings.seeded(example.seed), watched(self.theorem, example):
                 return Scope(setup.at, arithmetic, self.theorem.given.run(setup))
         except Overtime:
-            raise RunError(overtime_reason(host.get().time_limit), example, True) from None
+            raise RunError(overtime_reason(host.get().limits.seconds), example, True) from None
 
     def judge(self, scope: Scope, admitted: Array = True) -> Reading:
-        return compare(self.theorem, scope, admitted & _all(scope, self._on_run, False))
+        reading = self._compare(scope, admitted)
+        is_alone = not scope.run.setup.batch and scope.arithmetic is FLOAT
+        if self.own_quantities and is_alone and self._may_be_over(reading):
+            reading = self.scrutinise(scope.scrutinised(max(scope.scrutiny, _FIRST_LOOK)), admitted)
+        if np.any(gave_nan := scope.gave_nan()) and scope.run.eps < HALF:
+            is_fault = gave_nan & admitted & self._admits_instance(scope)
+            reading = set_aside(reading, is_fault, Status.UNDEFINED)
+        return reading
+
+    def scrutinise(self, scope: Scope, admitted: Array = True) -> Reading:
+        """The reading of one run, set aside if a user's quantity jumps within rounding."""
+        reading = self._compare(scope, admitted)
+        if np.isfinite(reading.error) or reading.status in (Status.EXCLUDED, Status.UNDEFINED):
+            return reading
+        if not np.isfinite(reading.measured - reading.bound):
+            return reading
+        return set_aside(reading, True, Status.DOUBTFUL if scope.tied else Status.BLURRED)
+
+    def _may_be_over(self, reading: Reading) -> bool:
+        """Before any allowance for rounding."""
+        excess, relation = reading.measured - reading.bound, self.theorem.claim.relation
+        is_over = {"<=": excess > 0, ">=": excess < 0, "=": excess != 0}[relation]
+        return bool(reading.score > 0 or (is_over and not self.theorem.exists))
+
+    def _compare(self, scope: Scope, admitted: Array) -> Reading:
+        if not self._on_run:
+            return compare(self.theorem, scope, admitted)
+        met = [scope.holds(condition) for condition in self._on_run]
+        if not self.is_trusted and scope.arithmetic is FLOAT:  # no exact rerun will settle a tie
+            met = [m & ~scope.is_tied(c) for m, c in zip(met, self._on_run, strict=True)]
+        reading = compare(self.theorem, scope, admitted & reduce(np.logical_and, met))
+        if self.own_quantities and not scope.run.setup.batch and scope.arithmetic is FLOAT:
+            failing = [c for c, m in zip(self._on_run, met, strict=True) if not np.all(m)]
+            if failing and all(self._reads_a_nan(scope, condition) for condition in failing):
+                return set_aside(reading, admitted, Status.UNDEFINED)
+        return reading
+
+    def _reads_a_nan(self, scope: Scope, condition: sympy.Basic) -> bool:
+        own = (q for q in self.own_quantities if q in condition.free_symbols)
+        has_diverged = scope.run.setup.started and np.any(scope.run.setup.started.has_diverged)
+        return not has_diverged and any(np.isnan(scope.value(q)).any() for q in own)
+
+    def _admits_instance(self, scope: Scope) -> Array:
+        """Code may fail on an instance that a hypothesis about the instance excludes."""
+        setup, admitted = scope.run.setup, np.True_
+        unstarted = Scope(setup.at, setup.arithmetic, self._unstarted(setup))
+        for condition in self._on_run:
+            with suppress(Exception):
+                terms = filter(is_read_from_run, terms_of(condition))
+                if all(np.array_equal(scope.value(term), unstarted.value(term)) for term in terms):
+                    admitted = admitted & scope.holds(condition)
+        return admitted
 
     def audit(self, example: Example, run: Run) -> None:
         """A family that leaves its class is an error, whatever it does to the claim."""
@@ -181,8 +252,6 @@ class Trial:
         self, examples: Sequence[Example], horizons: Sequence[int]
     ) -> list[list[Reading]]:
         """Read independent single examples, on many workers if they are slow."""
-        if self.hidden_eps:  # which other workers would not know
-            return [self.read_alone(example, horizons) for example in examples]
         return host.get().read_each(self, examples, horizons)
 
     def _read(self, example: Example, horizons: Sequence[int]) -> list[Reading]:

@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from tightbound.core.resources import Limits
+from tightbound.core.resources import Limits, Stopwatch
 from tightbound.core.theorem import Theorem
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading
@@ -28,7 +28,7 @@ class Overtime(BaseException):
 class Host:
     """What the process that runs a check offers it. A worker overrides the methods."""
 
-    time_limit: float = Limits.seconds
+    limits: Limits = field(default_factory=Limits)
 
     def running(self, theorem: Theorem, example: Example | None) -> None:
         """A run of a user's code begins, or with None has ended."""
@@ -41,6 +41,7 @@ class Host:
 
 
 host: ContextVar[Host] = ContextVar("host", default=Host())  # noqa: B039
+_stopwatch = Stopwatch()
 _deadlines: dict[int, float] = {}  # by thread
 _lock = threading.Lock()
 _watchdog: list[threading.Thread] = []
@@ -58,7 +59,7 @@ def watched(theorem: Theorem, example: Example) -> Iterator[None]:
     present, thread = host.get(), threading.get_ident()
     present.running(theorem, example)
     with _lock:
-        _deadlines[thread] = time.monotonic() + present.time_limit
+        _deadlines[thread] = _stopwatch.seconds() + present.limits.seconds
         if not any(dog.is_alive() for dog in _watchdog):
             _watchdog[:] = [threading.Thread(target=_watch, daemon=True)]
             _watchdog[0].start()
@@ -78,7 +79,8 @@ def _watch() -> None:
             if not _deadlines:
                 _watchdog.clear()
                 return
-            for thread in [t for t, deadline in _deadlines.items() if deadline < time.monotonic()]:
+            now = _stopwatch.seconds()
+            for thread in [thread for thread, deadline in _deadlines.items() if deadline < now]:
                 del _deadlines[thread]
                 target, exception = ctypes.c_ulong(thread), ctypes.py_object(Overtime)
                 ctypes.pythonapi.PyThreadState_SetAsyncExc(target, exception)

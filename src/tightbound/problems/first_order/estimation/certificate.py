@@ -9,7 +9,7 @@ from typing import Any
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.core.worst_case import Proof
 from tightbound.problems.first_order.estimation.formulation import Model
-from tightbound.problems.first_order.estimation.question import Metric, Question, decimal
+from tightbound.problems.first_order.estimation.question import Metric, Question
 from tightbound.problems.first_order.estimation.trace import MOST_CALLS, MOST_STEPS
 from tightbound.semidefinite.checker import RejectedError, proved_bound
 
@@ -23,7 +23,7 @@ def as_data(question: Question) -> dict[str, Any]:
     from pydantic import TypeAdapter
 
     data: dict[str, Any] = TypeAdapter(Question).dump_python(question, mode="json")
-    return data
+    return {name: entry for name, entry in data.items() if entry != []}
 
 
 def as_proof(question: Question, multipliers: Mapping[str, Fraction]) -> Proof:
@@ -35,8 +35,8 @@ def in_units(question: Question, bound: Fraction) -> float:
     """From a bound on the program's objective to one on the metric, rounded up."""
     metric, per = question.metric, question.per
     factors = [(max(bound, Fraction(0)), Fraction(metric.power) / metric.modelled_power)]
-    factors += [(_unit(question, metric), Fraction(metric.power))]
-    factors += [(_unit(question, per), -Fraction(per.power))] if per else []
+    factors += [(question.unit(metric), Fraction(metric.power))]
+    factors += [(question.unit(per), -Fraction(per.power))] if per else []
     # The value may be a root, so it is compared through a whole power of it.
     root = math.lcm(*(exponent.denominator for _, exponent in factors))
     raised = math.prod(base ** int(exponent * root) for base, exponent in factors)
@@ -50,12 +50,6 @@ def in_units(question: Question, bound: Fraction) -> float:
     while (digits * Fraction(10) ** place) ** root < raised:
         digits += 1
     return float(f"{digits}e{place}")
-
-
-def _unit(question: Question, metric: Metric) -> Fraction:
-    radius = decimal(question.R)
-    slope = decimal(question.L) * (radius if question.kind.is_smooth else 1)
-    return {"gap": slope * radius, "distance": radius, "gradient_norm": slope}[metric.measure]
 
 
 def recheck(proof: Proof, certified: float) -> str:
@@ -76,7 +70,8 @@ def recheck(proof: Proof, certified: float) -> str:
     proved = in_units(question, proved_bound(program, multipliers))
     if proved != certified:
         raise RejectedError(f"it states {certified!r}, but its multipliers prove {proved!r}")
-    per = f" · {question.per}" if question.per else ""
+    terms = " + ".join([str(question.per), *(f"{t.weight:g} {t.metric}" for t in question.plus)])
+    per = f" · ({terms})" if question.plus else f" · {terms}" if question.per else ""
     steps = len(question.method.outputs)
     after = f"after {steps} step{'s' * (steps != 1)}"
     return f"{after}, {question.metric} ≤ {proved!r}{per} for {question}"
@@ -90,6 +85,11 @@ def is_well_posed(is_smooth: bool, metric: Metric, per: Metric | None) -> bool:
     return per is None or (
         is_smooth and per.pick in ("first", "previous") and per.degree == metric.degree
     )
+
+
+def is_linear(metric: Metric | None) -> bool:
+    """Whether it is linear in values and inner products, as a term of a sum must be."""
+    return metric is not None and metric.power == metric.modelled_power
 
 
 def _read(problem: Mapping[str, Any]) -> Question:
@@ -112,6 +112,10 @@ def _read(problem: Mapping[str, Any]) -> Question:
         0 < question.mu <= question.L if is_strong else question.mu == 0
     ):
         raise RejectedError(f"no {kind.functions} function has its L, mu and R")
-    if not is_well_posed(kind.is_smooth, question.metric, question.per):
+    starts = [question.per, *(term.metric for term in question.plus)]
+    is_sum = not question.plus or (
+        all(0 < term.weight < math.inf for term in question.plus) and all(map(is_linear, starts))
+    )
+    if not is_sum or not all(is_well_posed(kind.is_smooth, question.metric, s) for s in starts):
         raise RejectedError("its measure is not one that a certificate can cover")
     return question

@@ -14,11 +14,13 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.claims import Claim
 from tightbound.core.estimation import Candidate, NoWorstCaseError
 from tightbound.core.operators import previous
+from tightbound.core.quantity import is_read_from_run, terms_of
 from tightbound.core.run import Setup
+from tightbound.core.scope import Scope
 from tightbound.core.worst_case import Proof
 from tightbound.problems.first_order.estimation import certificate, interpolant
 from tightbound.problems.first_order.estimation.formulation import Model
-from tightbound.problems.first_order.estimation.question import Kind, Metric, Question
+from tightbound.problems.first_order.estimation.question import Kind, Metric, Question, Term
 from tightbound.problems.first_order.estimation.trace import MOST_STEPS, trace
 from tightbound.problems.first_order.measures import Measure, distance, gap, gradient_norm
 from tightbound.semidefinite.certifier import certify
@@ -41,12 +43,12 @@ class FirstOrderEstimator:
                 f"the measure {claim.measure} is not gap, distance, gradient_norm or a power of one"
             )
         self._kind, self._metric = kind, metric
-        self._per: Metric | None = None
-        self.per = sympy.S.One
-        for factor in sympy.Mul.make_args(claim.bound):
-            per = _metric(factor)
-            if per and certificate.is_well_posed(kind.is_smooth, metric, per):
-                self.per, self._per = factor, per
+        starts = _starts(kind, metric, claim.bound)
+        self._per = _metric(next(iter(starts))) if starts else None
+        self.multiple = next(iter(starts.values()), claim.bound)
+        weights = {term: sympy.simplify(weight / self.multiple) for term, weight in starts.items()}
+        self.per = sympy.Add(*(weight * term for term, weight in weights.items())) or sympy.S.One
+        self._plus = list(weights.items())[1:]
         # With mu = L there is one function, and most methods minimise it in a step.
         mu = constants.get("mu", sympy.S.Zero)
         self.typical: Mapping[str, sympy.Expr] = (
@@ -61,8 +63,32 @@ class FirstOrderEstimator:
         longest = max((abs(w) for w, call in weights if call.asks == "gradient"), default=0)
         if longest * (L if self._kind.is_smooth else L / R) > _LONGEST_STEP:
             raise NoWorstCaseError(f"a step is over {_LONGEST_STEP:g} times the usual length")
-        question = Question(self._kind, L, mu, R, self._metric, self._per, method)
+        plus = tuple(
+            Term(float(f"{Scope(setup.at).value(weight):.15g}"), cast(Metric, _metric(term)))
+            for term, weight in self._plus
+        )
+        if not all(term.weight > 0 for term in plus):
+            raise NoWorstCaseError(f"a term of {self.per} is not positive")
+        question = Question(self._kind, L, mu, R, self._metric, self._per, method, plus)
         return FirstOrderEstimation(question, doubt)
+
+
+def _starts(kind: Kind, metric: Metric, bound: sympy.Expr) -> dict[sympy.Expr, sympy.Expr]:
+    """The bound as a weighted sum of measures at the start, the gap first; empty if it is not."""
+    found: dict[sympy.Expr, sympy.Expr] = {}
+    read = [term for term in terms_of(bound) if is_read_from_run(term)]
+    if not read:
+        return found
+    is_sum = bound.as_independent(*read, as_Add=False)[1].is_Add
+    for term in sympy.Add.make_args(sympy.expand_mul(bound) if is_sum else bound):
+        weight, factor = term.as_independent(*read, as_Add=False)
+        per = _metric(factor)
+        if not per or not certificate.is_well_posed(kind.is_smooth, metric, per):
+            return {}
+        if is_sum and not certificate.is_linear(per):
+            return {}
+        found[factor] = found.get(factor, 0) + weight
+    return dict(sorted(found.items(), key=lambda item: ("gap" not in str(item[0]), str(item[0]))))
 
 
 def _metric(formula: sympy.Expr) -> Metric | None:

@@ -55,6 +55,12 @@ class Model:
         self.outputs = self._follow()
         self.objective = self._measured(question.metric)
         size = self._measured(question.per) if question.per else square(self.start)
+        for term in question.plus:
+            assert question.per is not None
+            own, common = (
+                question.unit(m) ** m.modelled_power for m in (term.metric, question.per)
+            )
+            size += decimal(term.weight) * own / common * self._measured(term.metric)
         self._constraints["start"] = size - _ONE
 
     def program(self, *, attaining: bool = False, slack: float = 0.0) -> Program:

@@ -52,8 +52,14 @@ class Metric:
 
 
 @dataclass(frozen=True)
+class Term:
+    weight: float
+    metric: Metric
+
+
+@dataclass(frozen=True)
 class Question:
-    """How large can `metric` be, from a start within R of x* or else where `per` is 1?"""
+    """How large can `metric` be, from a start within R of x*, or else where `per` + `plus` is 1?"""
 
     kind: Kind
     L: float
@@ -62,6 +68,13 @@ class Question:
     metric: Metric
     per: Metric | None
     method: Method
+    plus: tuple[Term, ...] = ()
+
+    def unit(self, metric: Metric) -> Fraction:
+        """Of the measure, where the program has L = R = 1."""
+        radius = decimal(self.R)
+        slope = decimal(self.L) * (radius if self.kind.is_smooth else 1)
+        return {"gap": slope * radius, "distance": radius, "gradient_norm": slope}[metric.measure]
 
     def __str__(self) -> str:
         kind, constants = self.kind, f"L = {self.L:g}"

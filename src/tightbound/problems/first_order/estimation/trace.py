@@ -55,7 +55,9 @@ class _Recording:
         random.seed(seed)
         np.random.seed(seed)
         seeded, outputs = _generator_states(), [self.read(self.answer(0))]
-        for x in islice(setup.start(_Oracle(self, constrained), self.answer(0)), setup.steps):
+        assert setup.algorithm is not None
+        method = setup.algorithm(_Oracle(self, constrained), self.answer(0), **setup.arguments)
+        for x in islice(method, setup.steps):
             outputs.append(self.read(x["x"] if isinstance(x, Mapping) else x))
         self.points += outputs[1:] + outputs[-1:] * (setup.steps + 1 - len(outputs))
         self.is_random = _generator_states() != seeded

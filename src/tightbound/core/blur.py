@@ -1,0 +1,38 @@
+"""Moves the numbers of a run as rounding might have."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tightbound.core.arithmetic import Array
+
+
+@dataclass(frozen=True)
+class Blur:
+    """Moves numbers at random, by up to `share` of their size.
+
+    `spares_whole` leaves 0 and the other whole numbers alone, since code produces them exactly.
+    """
+
+    share: float
+    rng: np.random.Generator
+    spares_whole: bool = False
+
+    def __call__(self, value: Array, size: float) -> Array:
+        moved = value + self.share * size * self.rng.uniform(-1, 1, np.shape(value))
+        return np.where(value == np.round(value), value, moved)[()] if self.spares_whole else moved
+
+    def within(self, held: Any) -> Any:
+        """The same lists, dicts and arrays, with each float moved by the size of its array."""
+        if (
+            isinstance(held, float | np.floating | np.ndarray)
+            and np.asarray(held).dtype.kind == "f"
+        ):
+            return self(held, float(np.max(np.abs(held), initial=0, where=np.isfinite(held))))
+        if type(held) in (list, tuple):
+            return type(held)(map(self.within, held))
+        if isinstance(held, Mapping) and type(held) is dict:
+            return {name: self.within(entry) for name, entry in held.items()}
+        return held

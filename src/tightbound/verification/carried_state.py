@@ -1,0 +1,105 @@
+"""Withholds a verdict that rests on what the code kept from its earlier runs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from tightbound.core.errors import ClaimError
+from tightbound.core.result import PartResult, Verdict
+from tightbound.core.theorem import Theorem
+from tightbound.verification.replay import replay
+from tightbound.verification.search.space import Space, generic_examples
+from tightbound.verification.trials.example import Example
+from tightbound.verification.trials.reading import Reading
+from tightbound.verification.trials.slots import Snapshot
+from tightbound.verification.trials.trial import RunError, Trial
+from tightbound.verification.witness import from_witness
+
+_REPEATS = 16  # of a counterexample whose runs differ
+
+
+def from_fresh_state(theorem: Theorem, work: Callable[[], PartResult]) -> PartResult:
+    """The work's result, unless the code answers differently now than it did when it was fresh."""
+    trial = Trial(theorem)
+    if trial.is_trusted:
+        return work()
+    fresh = Snapshot(trial.surroundings.slots)
+    try:
+        result = work()
+        is_closed = not fresh.changed() and not trial.surroundings.doubt
+        # To run it again would bring back a hang, or whatever else ended the check.
+        if is_closed or (result.verdict is Verdict.ERROR and "took over" in result.reason):
+            return result
+        return _reviewed(trial, fresh, result)
+    finally:
+        fresh.pass_on()
+
+
+def keeps_state(place: str) -> str:
+    return (
+        f"the code keeps state between runs, in {place}, so that a run depends on those before it; "
+        "make that state inside the algorithm"
+    )
+
+
+def _reviewed(trial: Trial, fresh: Snapshot, result: PartResult) -> PartResult:
+    shown, opaque = result.witness or result.closest, trial.surroundings.opaque
+    place = opaque or next((slot.name for slot in fresh.changed()), "")
+    failure = PartResult(
+        verdict=Verdict.ERROR, reason=keeps_state(place), instances=result.instances
+    )
+    examples = [from_witness(trial, shown)] if shown else []
+    for example in [*examples, *(_others(trial.theorem) if place else ())]:
+        used, again = _outcome(trial, example), []
+        for _ in range(2):
+            with fresh.restored():
+                again.append(_outcome(trial, example))
+        is_repeatable = _are_alike(*again)
+        if (opaque and not is_repeatable) or (
+            is_repeatable and place and not _are_alike(used, again[0])
+        ):
+            return failure
+        is_one_run = result.witness and result.witness.confirmed and result.estimate is None
+        if (
+            not is_repeatable
+            and is_one_run
+            and example is examples[0]
+            and not _is_sure(trial, example)
+        ):
+            reason = (
+                "the bound was exceeded on a run that its seed does not repeat; "
+                "give the algorithm an argument rng, and draw from that"
+            )
+            return replace(failure, verdict=Verdict.INCONCLUSIVE, reason=reason)
+    if result.verdict is Verdict.REFUTED and result.witness and place:
+        with fresh.restored():
+            if replay(trial.theorem, result.witness).verdict is not Verdict.REFUTED:
+                return failure
+    return result
+
+
+def _others(theorem: Theorem) -> list[Example]:
+    """The simplest instances too, since they have a start in common, as a cache's key may be."""
+    space = Space(theorem)
+    structures = filter(None, (space.structure(family, {"T": 3}) for family in space.families))
+    return [*(space.examples(s, s.simplest, 0) for s in structures), *generic_examples(theorem, 4)]
+
+
+def _outcome(trial: Trial, example: Example) -> Reading | None:
+    try:
+        return trial.read(example)
+    except (RunError, ClaimError):
+        return None
+
+
+def _is_sure(trial: Trial, example: Example) -> bool:
+    readings = (_outcome(trial, example) for _ in range(_REPEATS))
+    return all(reading is not None and reading.score > 0 for reading in readings)
+
+
+def _are_alike(a: Reading | None, b: Reading | None) -> bool:
+    if a is None or b is None:
+        return a is b
+    error = np.nan_to_num(min(a.error, b.error))
+    return np.allclose(a[:2], b[:2], rtol=0, atol=error, equal_nan=True)

@@ -1,0 +1,63 @@
+"""Tells a run that is slow from one that stops short of the limit, by following it much further.
+
+While a method converges at a linear rate or like a power of T, doubling the steps takes at least
+as much off the logarithm of the excess as the doubling before did. Otherwise the gains dwindle.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from tightbound.core.claims import Claim
+from tightbound.core.theorem import Theorem
+from tightbound.verification.limits.steering import CLEAR, excess_of
+from tightbound.verification.trials.example import Example
+from tightbound.verification.trials.trial import Trial
+
+_FURTHER = (8, 100, 1000)  # times the horizon; the first only to see whether it has arrived
+_SAMPLES = 24  # steps read in each doubling, for the top of an oscillation
+_DWINDLING = 0.95
+
+
+class Stall(NamedTuple):
+    steps: int
+    excess: float
+
+
+def stall(theorem: Theorem, claim: Claim, example: Example) -> Stall | None:
+    """Where the run has all but stopped gaining, if it has at two horizons far apart."""
+    found = None
+    for factor in _FURTHER:
+        steps = min(factor * example.sizes["T"], theorem.given.longest_horizon)
+        tops = _tops(
+            Trial(theorem.replace(claim=claim, at={"T": steps})), example.at_horizon(steps)
+        )
+        if tops is None or (factor != _FURTHER[0] and not _dwindles(*tops)):
+            return None
+        found = Stall(steps, tops[-1])
+    return found
+
+
+def _tops(trial: Trial, example: Example) -> list[float] | None:
+    """The largest excess in each of the last three doublings; None if one is lost in rounding."""
+    scope, tops = trial.run(example), []
+    steps = scope.run.steps
+    for last in (steps // 4, steps // 2, steps):
+        # Half of them in a row, since a spread could fall in step with a cycle.
+        spread = np.linspace(last // 2, last, _SAMPLES // 2, dtype=int)
+        chosen = {*spread.tolist(), *range(last // 2, min(last // 2 + _SAMPLES // 2, last))}
+        readings = [trial.judge(scope.earlier(steps - step)) for step in chosen]
+        excesses = [excess_of(trial.theorem.claim, r.measured, r.bound) for r in readings]
+        tops.append(float(np.max(excesses)))
+        if not CLEAR * max(reading.error for reading in readings) < tops[-1] < math.inf:
+            return None
+    return tops
+
+
+def _dwindles(early: float, middle: float, late: float) -> bool:
+    before, now = math.log(early / middle), math.log(middle / late)
+    if now <= 0:
+        return True
+    # What is left of a geometric series of gains would not take the excess down by a factor e.
+    return now < _DWINDLING * before and now**2 / (before - now) < 1

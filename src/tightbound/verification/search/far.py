@@ -1,0 +1,61 @@
+"""Looks beyond the usual window, for symbols on which a statement puts no limit."""
+
+from collections.abc import Iterator
+from itertools import product
+
+import numpy as np
+
+from tightbound.core.draw import Size
+from tightbound.core.problem import Numbers
+from tightbound.verification.search.climb import Climber, distinct
+from tightbound.verification.search.space import Space, Structure, at_fraction
+
+_NEAREST = 32  # values of one whole number that are all tried
+_GROWTH = 1.6  # from each further value to the next
+_COMBINATIONS = 256  # of small values, and half as many again at random
+
+
+def look_far(climber: Climber, budget: float) -> None:
+    """The climber keeps the wider space, in which anything that it finds there is shrunk."""
+    near, theorem = climber.space, climber.space.theorem
+    far, closest = Space(theorem, near.pinned, is_far=True), climber.tally.closest
+    is_alone = isinstance(theorem.given, Numbers) and theorem.algorithm is None
+    names = [n for n in far.whole if is_alone or far.domains[n].window != near.domains[n].window]
+    base = closest.point.structure if closest else near.simplest_structure({})
+    base = base and far.structure(base.family, base.sizes)
+    if base is None or not (names or is_alone):
+        return
+    climber.space, starts = far, [closest.point] if closest else []
+    wanted = _whole_numbers(base, names, climber.rng, _COMBINATIONS if is_alone else _NEAREST)
+    structures = distinct(far.structure(base.family, base.sizes | sizes) for sizes in wanted)
+    tried = [climber.populate(structure, starts) for structure in structures]
+    leaders = sorted(tried, key=lambda population: -population.score)[:3]
+    climber.race(
+        distinct([base, *(p.structure for p in leaders)]), budget, [p.best for p in leaders]
+    )
+
+
+def _whole_numbers(
+    base: Structure, names: list[str], rng: np.random.Generator, combinations: int
+) -> Iterator[dict[str, int]]:
+    sizes = [base.ranges[name] for name in names]
+    for name, size in zip(names, sizes, strict=True):
+        yield from ({name: value} for value in _outwards(size))
+    if names:
+        each = round(combinations ** (1 / len(names)))
+        small = product(*(map(size.nth, range(min(each, size.count))) for size in sizes))
+        spread = ([at_fraction(s, rng.random()) for s in sizes] for _ in range(combinations // 2))
+        for values in (*small, *spread) if len(names) > 1 or combinations > _NEAREST else ():
+            yield dict(zip(names, values, strict=True))
+
+
+def _outwards(size: Size) -> Iterator[int]:
+    """All the nearest, then both signs and both parities over every order of magnitude."""
+    yield from map(size.nth, range(min(_NEAREST, size.count)))
+    rank = _NEAREST
+    while rank < size.count:
+        yield from (
+            size.nth(min(rank + k, size.count - 1)) for k in range(4 if size.low < 0 else 2)
+        )
+        rank = int(rank * _GROWTH)
+    yield from (size.low, size.high)

@@ -1,0 +1,118 @@
+"""The places in which code can keep something from one run to the next."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from types import CellType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+_MISSING = object()
+
+
+class Slot(NamedTuple):
+    name: str
+    key: tuple[int, str]
+    read: Callable[[], list[Any]]
+    write: Callable[[list[Any]], object]
+
+
+# For each slot that a check has changed: what it held before, and what it was left with.
+_changed: dict[tuple[int, str], tuple[Slot, list[Any], list[Any]]] = {}
+
+
+class Snapshot:
+    """What the slots held before any check ran the code."""
+
+    def __init__(self, slots: Iterable[Slot]) -> None:
+        self._held = {slot.key: (slot, _at_first(slot)) for slot in slots}
+
+    def changed(self) -> list[Slot]:
+        return [slot for slot, held in self._held.values() if not _is_same(slot.read(), held)]
+
+    @contextmanager
+    def restored(self) -> Iterator[None]:
+        """Meanwhile the code is as it was. Afterwards nothing that it has gathered is lost."""
+        now = [(slot, slot.read()) for slot in self.changed()]
+        for slot, _ in now:
+            slot.write(self._held[slot.key][1])
+        try:
+            yield
+        finally:
+            for slot, held in now:
+                slot.write(held)
+
+    def pass_on(self) -> None:
+        """So that a later check in this process does not take what is left for fresh."""
+        for slot in self.changed():
+            _changed[slot.key] = slot, self._held[slot.key][1], slot.read()
+
+
+def _at_first(slot: Slot) -> list[Any]:
+    now = slot.read()
+    _, before, left = _changed.get(slot.key, (slot, now, now))
+    return before if _is_same(now, left) else now
+
+
+def _is_same(a: list[Any], b: list[Any]) -> bool:
+    return len(a) == len(b) and all(
+        x is y or (isinstance(x, bytes | int) and type(x) is type(y) and x == y)
+        for x, y in zip(a, b, strict=True)
+    )
+
+
+def cell_contents(cell: CellType) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:  # not yet assigned
+        return None
+
+
+def entry_slot(name: str, namespace: dict[str, Any]) -> Slot:
+    def write(held: list[Any]) -> None:
+        namespace[name] = held[0]
+        if held[0] is _MISSING:
+            del namespace[name]
+
+    return Slot(name, (id(namespace), name), lambda: [namespace.get(name, _MISSING)], write)
+
+
+def attribute_slot(name: str, holder: Any, key: str) -> Slot:
+    def read() -> list[Any]:
+        return [cell_contents(holder) if isinstance(holder, CellType) else vars(holder).get(key)]
+
+    return Slot(name, (id(holder), key), read, lambda held: setattr(holder, key, held[0]))
+
+
+def contents_slot(name: str, holder: Any) -> Slot:
+    def read() -> list[Any]:
+        if isinstance(holder, np.ndarray):
+            return list(holder.flat) if holder.dtype == object else [holder.tobytes()]
+        return (
+            [e for pair in holder.items() for e in pair]
+            if isinstance(holder, Mapping)
+            else [*holder]
+        )
+
+    def write(held: list[Any]) -> None:
+        if isinstance(holder, np.ndarray):
+            holder.flat[:] = (
+                held if holder.dtype == object else np.frombuffer(held[0], holder.dtype)
+            )
+            return
+        holder.clear()
+        add = holder.update if isinstance(holder, dict | set) else holder.extend
+        add(dict(zip(held[::2], held[1::2], strict=True)) if isinstance(holder, dict) else held)
+
+    return Slot(name, (id(holder), ""), read, write)
+
+
+def cache_slot(function: Any) -> Slot:
+    """It can only be emptied, which is how it began."""
+    name = f"the cache of {function.__name__}"
+    return Slot(
+        name,
+        (id(function), ""),
+        lambda: [function.cache_info().currsize],
+        lambda held: function.cache_clear(),
+    )
