@@ -147,7 +147,7 @@ def test_replay_runs_only_code_that_the_user_names(cli, write):
         (["verfy"], "verify"),
         (["verify", "gd.smooth", "--effort", "max"], "thorough"),
         (["verify", "gd.smooth", "--bound", "L*Q"], "'Q'"),
-        (["verify", "gd.smooth", "--bound", "2L"], "* for every product"),
+        (["verify", "gd.smooth", "--bound", "1/2L"], "a/(b*c)"),
         (["verify", "gd.smooth", "--bound", "9**9**9"], "digits"),
         (["verify", "gd.smooth", "--bound", "L+" * 2000 + "1"], "limit"),
         (["verify", "gd.smooth", "--bound", "1/0"], "not a real number"),

@@ -14,7 +14,7 @@ from tightbound import (
     in_expectation,
     with_probability,
 )
-from tightbound.problems import Noisy, SmoothConvex, distance
+from tightbound.problems import Noisy, Quadratic, SmoothConvex, SmoothStronglyConvex, distance
 from tightbound.symbols import L, R, T, mu
 
 TIGHT = get("gd.smooth.tight").replace(at={T: 2})
@@ -103,3 +103,55 @@ def test_single_precision_does_not_hide_a_false_bound(holds):
     bound = Rational(99, 100) * L * R**2 / (4 * T + 2)
     theorem = TIGHT.replace(algorithm=descent_in(single), bound=bound, holds=holds)
     assert_refuted(theorem, effort="quick")
+
+
+def gradients_in(rounded):
+    def descent(f, x, step):
+        while True:
+            x = x - step * rounded(f.grad(x))
+            yield x
+
+    return descent
+
+
+@pytest.mark.parametrize("rounded", [half, bfloat16, np.float16, lambda g: np.asarray(g, "f2")])
+def test_16_bit_gradients_refute_nothing_by_rounding_or_range(rounded):
+    result = check(TIGHT.replace(algorithm=gradients_in(rounded), budget=0.2), effort="quick")
+    assert result.verdict == "upheld"
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(0.9, "inconclusive"), (0.1, "refuted")])
+def test_16_bits_do_not_uphold_a_false_bound(share, verdict):
+    false = TIGHT.replace(algorithm=gradients_in(half), bound=share * L * R**2 / 6, at={T: 1})
+    assert check(false.replace(budget=0.3), effort="quick").verdict == verdict
+
+
+@pytest.mark.parametrize("precision", ["float32", "float16", "bfloat16"])
+def test_any_statement_may_declare_its_precision(precision):
+    slightly_false = TIGHT.replace(bound=(1 - 1e-9) * L * R**2 / (4 * T + 2))
+    assert_refuted(slightly_false, effort="quick")
+    assert_upheld(slightly_false.replace(precision=precision), effort="quick")
+
+
+def conjugate_gradient(f, x, step, in_half=False):
+    g = f.grad(x)
+    p = -g
+    while True:
+        if in_half or g.dtype == np.float32:
+            g = g.astype(np.float16)
+        curved = f.grad(x + p) - g
+        x = x + (g @ g) / (p @ curved + 1e-300) * p
+        new = f.grad(x)
+        g, p = new, -new + (new @ new) / (g @ g + 1e-300) * p
+        yield x
+
+
+def test_double_precision_is_never_taken_for_less():
+    theorem = TIGHT.replace(
+        given=Quadratic(SmoothStronglyConvex(L, mu, R)),
+        algorithm=conjugate_gradient,
+        bound=1e-9 * L * R**2,
+        at={T: 2, "d": 3, mu: L / 100},
+    )
+    result = assert_refuted(theorem, effort="quick")
+    assert not any("precision" in note for note in result.notes)

@@ -198,12 +198,12 @@ def test_no_step_that_converges_is_taken_for_a_trap(algorithm, step):
     assert confirmation(algorithm, example, params={"step": step}) is None
 
 
-def test_a_step_too_small_to_move_a_float_is_upheld_with_the_tolerance_reached():
+def test_a_step_too_small_to_move_a_float_is_inconclusive_with_the_tolerance_reached():
     theorem = limit(
         gradient_descent, given=SmoothStronglyConvex(L, mu, R), params={"step": "1e-20/L"}
     )
     result = check(theorem, effort="quick")
-    assert (result.verdict, result.ratio) == ("upheld", None)
+    assert (result.verdict, result.ratio) == ("inconclusive", None)
     assert "1 on half" in result.notes[0]
 
 

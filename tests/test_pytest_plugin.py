@@ -63,6 +63,13 @@ def test_one_option_writes_the_report_under_xdist(run, write):
     assert "gd.strongly-convex.restated" in Path("out/index.html").read_text(encoding="utf-8")
 
 
+def test_the_workers_of_xdist_use_the_fresh_seed_that_is_reported(run, write):
+    suite(write, "3/L")
+    options = ["--tightbound-report", "out", "--tightbound-effort", "quick", "--tightbound-fresh"]
+    seeds = re.findall(r"--tightbound-seed (\d+)", run("pytest", "-n", "2", *options).stdout)
+    assert {*map(int, seeds)} == {json.loads(Path("out/results.json").read_bytes())["seed"]}
+
+
 def test_an_unrelated_run_imports_nothing_heavy_and_writes_nothing(run, write):
     source = """
         import sys

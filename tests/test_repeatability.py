@@ -16,6 +16,7 @@ from tightbound.core.resources import Limits
 from tightbound.suite import claim_files
 from tightbound.suite.claim_files import Shipment, claims_in
 from tightbound.suite.cluster import Cluster
+from tightbound.suite.pool import Pool
 from tightbound.suite.selection import Selected
 from tightbound.suite.tasks import Check, Job
 
@@ -105,7 +106,7 @@ def test_a_cluster_runs_the_code_as_it_is_now_and_survives_its_faults(cli, write
                 (Shipment.of("edited_claims.py"),),
             )
             with ExitStack() as stack:
-                workers = Cluster(cluster.scheduler_address, Limits(), stack)
+                workers = Cluster(cluster.scheduler_address, Limits(), Pool(), stack)
                 (outcome,) = workers.perform_all([Check(job)])
             reasons.append(outcome.reason)
     assert "first" in reasons[0]

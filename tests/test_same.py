@@ -172,7 +172,8 @@ EQUAL = {
     "unstable steps": (in_thirds, gradient_descent, UNSTABLE),
     "float32": (in_float32, None, {"like": "pgd.lipschitz:tuned", "at": SHORT}),
     "float32 overflows": (in_float32, gradient_descent, UNSTABLE),
-    "hidden float32": (hiding_float32, None, {"like": "gd.smooth", "precision": "float32"}),
+    "declared float32": (hiding_float32, None, {"like": "gd.smooth", "precision": "float32"}),
+    "hidden float32": (hiding_float32, None, {"like": "gd.smooth", "at": SHORT}),
     "momentum": (heavy_ball, with_velocity, {**MOMENTUM, "ranges": {h: (0, 4), beta: (0, 2)}}),
     "lost steps": (coarse_heavy_ball, with_velocity, {**MOMENTUM, "ranges": SLOW}),
     "online": (in_float32, None, {"like": "online.gradient-descent", "at": SHORT}),
@@ -184,7 +185,6 @@ EQUAL = {
 # Each with the first step at which the two can part.
 DIFFERENT = {
     "slip": (slips_at_four, None, {"like": "gd.smooth", "at": SHORT}, 4),
-    "hidden float32": (hiding_float32, None, {"like": "gd.smooth"}, 1),
     "bandit": (CountsOnlyOnes, RunningUCB, {"given": StochasticBandit(K)}, 3),
     "experts": (Linearised, Hedge, EXPERTS, 2),
     "classifier": (UpdatesAlways, Perceptron, {"like": "perceptron.mistake-bound"}, 2),

@@ -211,12 +211,10 @@ def test_memory_that_forks_share_counts_once(monkeypatch):
 @pytest.mark.slow
 def test_a_worker_is_kept_until_it_leaks(cli, write):
     leaking = """
-    kept = {}
-
     def holding(id, size):
         def hold():
-            if id not in kept:
-                kept[id] = b"x" * size
+            if not hasattr(sys, id):
+                setattr(sys, id, b"x" * size)
                 print(os.getpid())
 
         return _base.replace(id=id, algorithm=descent(hold), budget=0.1)

@@ -179,7 +179,7 @@ def test_a_built_in_method_is_refuted_in_rationals_but_never_at_the_truth(name):
     exact = sympy.nsimplify(truth, rational=True, tolerance=1e-14)
     under = worst_case(claim(**changes, bound=exact * sympy.Rational(99_999, 100_000)))
     assert under.witness.confirmed == "rerun in exact rationals"
-    tight = worst_case(claim(**changes, bound=exact))
+    tight = worst_case(claim(**changes, bound=exact).replace(at=under.worst_case[0].at))
     assert tight.verdict is Verdict.UPHELD
     assert not tight.worst_case[0].within_bound
 

@@ -83,6 +83,11 @@ def test_torch_keeps_its_own_scalars_in_float64_and_its_default_type_afterwards(
     assert torch.get_default_dtype() == torch.float32
 
 
+def test_a_schedule_goes_through_the_factory_that_rescales_it():
+    quarter = from_torch(lambda params, lr: torch.optim.SGD(params, lr=lr / 4))
+    assert iterates(quarter, step=lambda t: 2 / t) == pytest.approx([1 / 2, 3 / 8, 5 / 16])
+
+
 def test_an_optimiser_that_needs_a_closure_gets_one():
     assert iterates(from_torch(torch.optim.LBFGS), step=1.0)[-1] == pytest.approx(0, abs=1e-9)
 

@@ -182,9 +182,9 @@ class Theorem(Binding):
     def _chosen(self, exists: bool | Sequence[Any]) -> tuple[str, ...]:
         """The symbols that an existence claim picks. Without a class they are all it can pick."""
         if not isinstance(exists, bool):
-            for name in (name for name in map(str, exists) if name not in self.symbols):
+            for name in (n for n in exists if isinstance(n, str) and n not in self.symbols):
                 raise unknown("symbol in exists", name, self.symbols)
-            return tuple(map(str, exists))
+            return tuple(name for name in map(str, exists) if name in self.symbols)
         is_about_symbols = exists and isinstance(self.given, Numbers)
         return tuple(name for name, s in self.symbols.items() if is_about_symbols and s != T)
 

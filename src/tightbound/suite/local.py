@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,10 +11,12 @@ from typing import Any
 from joblib import cpu_count  # unlike that of os, it heeds a container's quota
 
 from tightbound.core.resources import Limits
-from tightbound.core.result import Result
+from tightbound.core.result import Result, Verdict
 from tightbound.suite.pool import Pool
-from tightbound.suite.sandbox import Breakdown
-from tightbound.suite.tasks import Check, Job, Lost, Read, Task
+from tightbound.suite.sandbox import Breakdown, Sandbox
+from tightbound.suite.tasks import Check, Job, Lost, Read, Replay, Task
+from tightbound.verification.carried_state import keeps_state
+from tightbound.verification.trials.trial import Trial
 
 
 class Workers:
@@ -33,7 +35,19 @@ class Workers:
         if isinstance(outcome, Exception):
             raise outcome
         assert isinstance(outcome, Result)
-        return outcome
+        return self._replayed_afresh(check.job, outcome)
+
+    def _replayed_afresh(self, job: Job, result: Result) -> Result:
+        """Code may keep state where no look into its process finds it, as in another library."""
+        witness = result.witness
+        if not (job.shipments and witness and result.verdict is Verdict.REFUTED):
+            return result
+        if not Trial(job.selected.load().parts[witness.part]).surroundings.doubt:
+            return result
+        with closing(Sandbox()) as sandbox, suppress(Breakdown):
+            if sandbox.call(Replay(job, witness), self.limits).verdict is Verdict.REFUTED:
+                return result
+        return job.failure(keeps_state("a place that a fresh process lacks"), witness.part)
 
     def perform_all(self, tasks: Sequence[Task]) -> list[Any]:
         """Their outcomes in order, with a fault in place of any that failed."""

@@ -1,7 +1,6 @@
 """The kinds of work that a worker can be sent."""
 
 from collections.abc import Callable
-from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -11,10 +10,8 @@ from tightbound.core.comparison import Comparison
 from tightbound.core.result import Finding, Result, Verdict, Witness
 from tightbound.core.theorem import Theorem
 from tightbound.suite.claim_files import Shipment, load
-from tightbound.suite.sandbox import Breakdown, Sandbox
 from tightbound.suite.selection import Selected
 from tightbound.verification.audits.audit import audit
-from tightbound.verification.carried_state import keeps_state
 from tightbound.verification.check import check
 from tightbound.verification.fit import fit
 from tightbound.verification.lost import lost
@@ -25,7 +22,6 @@ from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.reading import Reading
 from tightbound.verification.trials.trial import Trial
-from tightbound.verification.trials.watch import host
 
 
 @dataclass(frozen=True)
@@ -106,7 +102,6 @@ class Check(Task):
             result = fit(theorem, constant, seed=job.seed, effort=job.effort)
         else:
             result = check(theorem, seed=job.seed, effort=job.effort)
-        result = self._replayed_afresh(result)
         for part in result.parts if job.explains else ():
             if part.verdict is not Verdict.ERROR:
                 part.trace = trace(theorem.parts[part.name], part.witness)
@@ -116,22 +111,6 @@ class Check(Task):
         if job.audits:
             audit(theorem, result, seed=job.seed, effort=job.effort)
         return job.stamped(result)
-
-    def _replayed_afresh(self, result: Result) -> Result:
-        """Code may keep state where no look into this process finds it, as in another library."""
-        witness = result.witness
-        if not (self.job.shipments and witness and result.verdict is Verdict.REFUTED):
-            return result
-        if not Trial(self.theorem.parts[witness.part]).surroundings.doubt:
-            return result
-        with closing(Sandbox()) as sandbox, suppress(Breakdown):
-            if (
-                sandbox.call(Replay(self.job, witness), host.get().limits).verdict
-                is Verdict.REFUTED
-            ):
-                return result
-        reason = keeps_state("a place that a fresh process does not share")
-        return self.job.failure(reason, witness.part)
 
 
 @dataclass(frozen=True)

@@ -31,7 +31,7 @@ _WORTH_SHARING = 0.1  # seconds of work, below which sending it away costs more 
 
 class WorkerHost(Host):
     def __init__(self, task: Task, limits: Limits, note: IO[bytes], parent: "Parent") -> None:
-        super().__init__(limits)
+        super().__init__(limits.seconds)
         self._task, self._note, self._parent = task, note, parent
         self._names = {part: name for name, part in task.theorem.parts.items()}
         self._part = next(iter(task.theorem.parts))
@@ -114,7 +114,7 @@ def _perform(task: Task | Load, limits: Limits, note: IO[bytes], parent: Parent)
 
     if isinstance(task, Load):
         overtime = f"its top level took over {limits.seconds:g} s; end it, or raise --time-limit"
-        host.set(Host(limits))
+        host.set(Host(limits.seconds))
         files = {str(Path(task.file).resolve())}
     else:
         overtime = overtime_reason(limits.seconds)

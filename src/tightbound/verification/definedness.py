@@ -56,13 +56,18 @@ def hole(theorem: Theorem) -> Example | None:
             others = {s: value for s, value in typical.items() if s != symbol}
             for root in _roots(term.subs(others), symbol):
                 point = others | {symbol: root}
-                if _is_in_domain(space, point) and sides.doit().subs(point).has(
-                    sympy.nan, sympy.zoo
-                ):
+                if _is_in_domain(space, point) and _is_undefined(sides, point):
                     whole = {s.name: int(v) for s, v in point.items() if s.is_integer}
                     real = {s.name: np.float64(v) for s, v in point.items() if not s.is_integer}
                     return Example(structure.family, whole, real, {})
     return None
+
+
+def _is_undefined(sides: sympy.Basic, point: Mapping[sympy.Symbol, sympy.Expr]) -> bool:
+    try:
+        return bool(sides.doit().subs(point).has(sympy.nan, sympy.zoo))
+    except (TypeError, ValueError):  # Max or a comparison has met 1/0
+        return True
 
 
 def _roots(term: sympy.Expr, symbol: sympy.Symbol) -> list[sympy.Expr]:

@@ -75,13 +75,16 @@ class Unscaled(Objective):
 
     @cached_property
     def grain(self) -> float:
-        """Terms that cancel, as in √(1 + x²) − 1, leave a multiple of their last bit."""
+        """Terms that cancel, as in √(1 + x²) − 1, leave a multiple of their last bit.
+
+        A further function may hide that, so terms of unit size are always taken to cancel.
+        """
         reaches = self.radius * np.geomspace(1e-2, 1e8, _GRAIN_PROBES)
         offset = np.sin(np.arange(1, len(self.start) + 1))
         with np.errstate(all="ignore"), suppress(Exception):  # f need not be defined out there
             values = (self(self.project(self.minimiser + r * offset)) for r in reaches)
             seen = list(islice((v for v in values if v != self.minimum and np.isfinite(v)), 4))
-            return ROUNDING * min(map(_last_bit, seen), default=EPS)
+            return ROUNDING * max(min(map(_last_bit, seen), default=0), EPS)
         return ROUNDING * EPS
 
     def __call__(self, x: Array) -> Array:

@@ -99,8 +99,9 @@ def _under_perturbation(
     # Amplified rounding is erratic. So is chaos, but that exceeds the allowance by far.
     if np.ptp(excesses) > excesses.min() and excesses.min() < 1e9 * reading.error:
         return None
-    # Code that cannot be seen into may still compute in single precision.
-    is_slight = excesses.min() < reading.error * SINGLE / eps
+    # A user's code may lose digits where no type shows it, as when large terms cancel.
+    size = abs(reading.measured) + abs(reading.bound)
+    is_slight = excesses.min() < max(reading.error * SINGLE / eps, size / 10)
     if is_slight and not trial.is_trusted and excesses.min() < ROUNDING * _noise(trial, example):
         return None
     return _confirmed(

@@ -75,7 +75,8 @@ def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
 
     status = np.zeros(np.shape(score), int)
     if has_ratio:
-        status = _marked(status, (abs(bound) < error) & (bound != 0), Status.BLURRED)
+        resolution = error / ROUNDING if scope.run.eps >= HALF else error  # see _in_16_bits
+        status = _marked(status, (abs(bound) < resolution) & (bound != 0), Status.BLURRED)
     status = _marked(status, _is_trivial(theorem, scope, bound), Status.VACUOUS)
     reading = Reading(measured, bound, error, score, ratio, status)
     if not np.isfinite(excess + score).all():

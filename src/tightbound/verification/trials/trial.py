@@ -160,7 +160,7 @@ class Trial:
             with self.surroundings.seeded(example.seed), watched(self.theorem, example):
                 return Scope(setup.at, arithmetic, self.theorem.given.run(setup))
         except Overtime:
-            raise RunError(overtime_reason(host.get().limits.seconds), example, True) from None
+            raise RunError(overtime_reason(host.get().time_limit), example, True) from None
 
     def judge(self, scope: Scope, admitted: Array = True) -> Reading:
         reading = self._compare(scope, admitted)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from tightbound.core.resources import Limits, Stopwatch
@@ -28,7 +28,7 @@ class Overtime(BaseException):
 class Host:
     """What the process that runs a check offers it. A worker overrides the methods."""
 
-    limits: Limits = field(default_factory=Limits)
+    time_limit: float = Limits.seconds
 
     def running(self, theorem: Theorem, example: Example | None) -> None:
         """A run of a user's code begins, or with None has ended."""
@@ -59,7 +59,7 @@ def watched(theorem: Theorem, example: Example) -> Iterator[None]:
     present, thread = host.get(), threading.get_ident()
     present.running(theorem, example)
     with _lock:
-        _deadlines[thread] = _stopwatch.seconds() + present.limits.seconds
+        _deadlines[thread] = _stopwatch.seconds() + present.time_limit
         if not any(dog.is_alive() for dog in _watchdog):
             _watchdog[:] = [threading.Thread(target=_watch, daemon=True)]
             _watchdog[0].start()
