@@ -8,8 +8,8 @@ import pytest
 from tightbound import assert_refuted, assert_upheld, catalogue, get
 from tightbound.bounds import _index
 from tightbound.bounds.course import course
-from tightbound.core.result import Witness
 from tightbound.reports.saved import read, to_json
+from tightbound.results.finding import Witness
 from tightbound.verification.replay import replay
 
 

@@ -12,9 +12,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tightbound import get
+from tightbound.pep.checker import RejectedError, is_positive_semidefinite, proved_bound
+from tightbound.pep.program import Linear, Program, constant, inner, square
 from tightbound.reports.certificates import certificate_files
-from tightbound.semidefinite.checker import RejectedError, is_positive_semidefinite, proved_bound
-from tightbound.semidefinite.program import Linear, Program, constant, inner, square
 from tightbound.verification.check import worst_case
 
 

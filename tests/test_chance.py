@@ -19,8 +19,8 @@ from tightbound import (
 )
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run
-from tightbound.core.summary import explain
 from tightbound.core.symbols import T
+from tightbound.results.summary import explain
 from tightbound.verification.replay import replay
 
 p = sympy.Symbol("p", positive=True)

@@ -4,13 +4,13 @@ import pytest
 
 from tightbound import ClaimError, catalogue, get
 from tightbound.bounds.course import course
-from tightbound.core.course import Course, Entry, Section
-from tightbound.core.result import Results
 from tightbound.reports.saved import read, to_json
+from tightbound.results.course import Course, Entry, Section
+from tightbound.results.result import Results
 
 OWN_COURSE = """
 from tightbound import Theorem, get
-from tightbound.core.course import Course, Entry, Section
+from tightbound.results.course import Course, Entry, Section
 from tightbound.symbols import L
 
 square = Theorem("my.square", title="A [bold]square[/]\\nis positive", measure=0, bound=L**2)

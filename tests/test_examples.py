@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tightbound import check
-from tightbound.core.summary import explain
+from tightbound.results.summary import explain
 from tightbound.suite.claim_files import claims_in
 from tightbound.verification.check import worst_case
 

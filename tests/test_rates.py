@@ -10,14 +10,15 @@ from scipy.stats import linregress, t
 
 from tightbound import ClaimError, get
 from tightbound.bounds.course import course as lectures
-from tightbound.core.comparison import Comparison, Contender, Growth, Rate
-from tightbound.core.course import Course, Entry, Section
-from tightbound.core.growth import growth
-from tightbound.core.result import PartResult, Result, Results, Verdict
 from tightbound.core.symbols import T
+from tightbound.notation.growth import growth
 from tightbound.reports.cost import read_timings
 from tightbound.reports.page import render
 from tightbound.reports.slopes import assess, slope
+from tightbound.results.comparison import Comparison, Contender, Growth, Rate
+from tightbound.results.course import Course, Entry, Section
+from tightbound.results.finding import PartResult, Verdict
+from tightbound.results.result import Result, Results
 from tightbound.verification.rates import rates
 
 HORIZONS = [100, 200, 400, 800, 1600]

@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 from distributed import LocalCluster
 
-from tightbound.core.resources import Limits
 from tightbound.suite import claim_files
 from tightbound.suite.claim_files import Shipment, claims_in
 from tightbound.suite.cluster import Cluster
 from tightbound.suite.pool import Pool
 from tightbound.suite.selection import Selected
 from tightbound.suite.tasks import Check, Job
+from tightbound.verification.resources import Limits
 
 METHODS = """
     import os, time

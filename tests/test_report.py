@@ -10,12 +10,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tightbound import catalogue, check, get
-from tightbound.core.confidence import Estimate
-from tightbound.core.course import Course, Entry, Section
-from tightbound.core.describe import describe
 from tightbound.core.picture import Picture, Series
-from tightbound.core.result import Curve, Formula, PartResult, Result, Results, Verdict, WhatIf
-from tightbound.core.worst_case import WorstCase
+from tightbound.notation.describe import describe
 from tightbound.reports import junit, latex, markdown, page
 from tightbound.reports.axis import Axis
 from tightbound.reports.curve import curve_picture
@@ -25,6 +21,11 @@ from tightbound.reports.outline import outline
 from tightbound.reports.plot import plot
 from tightbound.reports.saved import to_json
 from tightbound.reports.wording import reached
+from tightbound.results.confidence import Estimate
+from tightbound.results.course import Course, Entry, Section
+from tightbound.results.finding import Curve, Formula, PartResult, Verdict, WhatIf
+from tightbound.results.result import Result, Results
+from tightbound.results.worst_case import WorstCase
 from tightbound.verification.search.curve import on_one_scale
 
 MARKUP = '<img src=x> [a](b.html) *b* | `c` ``` & "d" \x00 www.example.org'

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tightbound.core.certificate import Certificate
-from tightbound.core.result import Results, Witness
 from tightbound.reports.saved import read, to_json
+from tightbound.results.certificate import Certificate
+from tightbound.results.finding import Witness
+from tightbound.results.result import Results
 
 SAMPLES = Path(__file__).parent / "samples" / "format-1"
 REPLAYABLE = sorted([*SAMPLES.glob("witnesses/*.json"), *SAMPLES.glob("certificates/*/*.json")])

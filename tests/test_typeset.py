@@ -9,12 +9,12 @@ from sympy.parsing.sympy_parser import implicit_multiplication, parse_expr, stan
 from tightbound import Theorem, get
 from tightbound.core import operators
 from tightbound.core.claims import AtLeast
-from tightbound.core.describe import describe
-from tightbound.core.horizon import steps_needed
 from tightbound.core.operators import dot, norm
 from tightbound.core.quantity import Quantity
 from tightbound.core.symbols import K, L, R, T, epsilon, gamma, mu, n
-from tightbound.core.typeset import typeset
+from tightbound.notation.describe import describe
+from tightbound.notation.horizon import steps_needed
+from tightbound.notation.typeset import typeset
 from tightbound.problems import SmoothConvex, distance, gap
 
 KAPPA = {"kappa": L / mu}

@@ -11,7 +11,6 @@ import sympy
 
 from tightbound import ClaimError, Theorem, Verdict, check, get
 from tightbound.algorithms.descent import gradient_descent, projected_gradient_descent
-from tightbound.core.worst_case import WorstCase, certified_at
 from tightbound.problems import (
     Constrained,
     LipschitzConvex,
@@ -27,6 +26,7 @@ from tightbound.problems import (
     mean,
 )
 from tightbound.problems.first_order.measures import suffix_mean, weighted_mean
+from tightbound.results.worst_case import WorstCase, certified_at
 from tightbound.symbols import L, R, T, mu, t
 from tightbound.verification.check import worst_case
 from tightbound.verification.replay import replay

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tightbound import check
-from tightbound.core.summary import explain
+from tightbound.results.summary import explain
 from tightbound.suite.claim_files import claims_in
 
 FILES = sorted((Path(__file__).parents[2] / "examples" / "libraries").glob("*.py"))

@@ -1,6 +1,6 @@
 """The rates that the lectures invite a reader to compare."""
 
-from tightbound.core.comparison import Comparison, Contender
+from tightbound.results.comparison import Comparison, Contender
 
 comparisons = [
     Comparison(

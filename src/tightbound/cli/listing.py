@@ -7,11 +7,11 @@ from typer import Argument, Option
 
 from tightbound.cli import options
 from tightbound.core.errors import ClaimError
-from tightbound.core.resources import Limits
+from tightbound.verification.resources import Limits
 
 if TYPE_CHECKING:
-    from tightbound.core.course import Course, Listed
     from tightbound.core.theorem import Theorem
+    from tightbound.results.course import Course, Listed
 
 
 def list_statements(
@@ -59,7 +59,7 @@ def _named(targets: list[str]) -> "tuple[Sequence[Theorem], Course | None]":
 
 def show(target: Annotated[str, Argument(metavar="ID | GLOB | FILE.py")]) -> None:
     """Show a statement: its assumptions, its algorithm and its claim."""
-    from tightbound.core.describe import describe
+    from tightbound.notation.describe import describe
     from tightbound.reports.terminal import statement_lines
 
     for theorem in _named([target])[0]:

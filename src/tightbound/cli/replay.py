@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Argument
 
 from tightbound.cli import options
-from tightbound.core.resources import Limits
+from tightbound.verification.resources import Limits
 
 
 def replay(
@@ -35,9 +35,9 @@ def _is_certificate(file: Path) -> bool:
 
 
 def _recheck(file: Path, claim_file: str | None, algorithm: str | None, limits: Limits) -> int:
-    from tightbound.core.certificate import Certificate
+    from tightbound.pep.checker import RejectedError
     from tightbound.reports.saved import read
-    from tightbound.semidefinite.checker import RejectedError
+    from tightbound.results.certificate import Certificate
     from tightbound.suite.replaying import recheck_certificate
 
     certificate = read(file, Certificate)
@@ -51,9 +51,9 @@ def _recheck(file: Path, claim_file: str | None, algorithm: str | None, limits: 
 
 
 def _rerun(file: Path, claim_file: str | None, algorithm: str | None, limits: Limits) -> int:
-    from tightbound.core.result import Verdict, Witness
-    from tightbound.core.summary import explain
     from tightbound.reports.saved import read
+    from tightbound.results.finding import Verdict, Witness
+    from tightbound.results.summary import explain
     from tightbound.suite.replaying import rerun_witness
 
     witness = read(file, Witness)

@@ -20,11 +20,11 @@ def report(
     ] = None,
 ) -> None:
     """Rebuild the report from saved results, without running anything."""
-    from tightbound.core.result import Results
     from tightbound.reports.cost import read_timings
     from tightbound.reports.files import data_files, report_files
     from tightbound.reports.folder import Folder
     from tightbound.reports.saved import read
+    from tightbound.results.result import Results
 
     folder, results = out or file.parent, read(file, Results)
     if timings:

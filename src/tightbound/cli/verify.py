@@ -8,7 +8,7 @@ from typer.core import TyperCommand
 
 from tightbound.cli import options
 from tightbound.core.errors import InterruptedRunError
-from tightbound.core.resources import Limits
+from tightbound.verification.resources import Limits
 
 
 class AuditCommand(TyperCommand):

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tightbound.cli import options
-from tightbound.core.resources import Limits
+from tightbound.verification.resources import Limits
 
 
 def worst_case(

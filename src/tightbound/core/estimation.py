@@ -1,17 +1,26 @@
 """How a problem class offers its exact worst cases to the engine."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
 import sympy
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.run import Setup
-from tightbound.core.worst_case import Proof
+from tightbound.core.saved import Saved
 
 
 class NoWorstCaseError(Exception):
     """There is no exact worst case, or no certificate of it. The message says why."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Proof(Saved):
+    """Weights that add a class's defining inequalities up to an upper bound."""
+
+    problem: dict[str, Any]  # the class, the measure and the method's coefficients
+    multipliers: dict[str, str]  # a rational for each inequality, by name
 
 
 class Candidate(NamedTuple):

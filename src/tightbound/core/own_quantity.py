@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import is_dataclass, replace
 from numbers import Number
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from tightbound.core.blur import Blur
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
-
-if TYPE_CHECKING:
-    from tightbound.core.run import Run
+from tightbound.core.run import Run
 
 _BLURS = 3
 _BLURS_FOR_A_TIE = 32  # each leaves a tie as it was with a chance of a half
@@ -24,7 +22,7 @@ _WIDER = 1e6
 _DEPTH = 4  # of nested lists, dicts and records in which numbers are looked for
 
 
-def read_own(quantity: Quantity, run: "Run") -> Array:
+def read_own(quantity: Quantity, run: Run) -> Array:
     try:
         value = quantity.compute(run)
     except (ClaimError, UnusableOutputError):
@@ -53,7 +51,7 @@ class Rounding(NamedTuple):
     is_tied: bool = False  # whether it is a count that rounding decides
 
 
-def rounding_of(quantity: Quantity, run: "Run", value: Array, scrutiny: int) -> Rounding:
+def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Rounding:
     """How far the quantity moves when the run's numbers move by their rounding.
 
     This finds the terms that cancel in a plain function, which cannot be read off its result.
@@ -78,7 +76,7 @@ def rounding_of(quantity: Quantity, run: "Run", value: Array, scrutiny: int) -> 
     return Rounding(0.0 if is_sized else np.maximum(moves, unseen))
 
 
-def _moves(quantity: Quantity, run: "Run", value: Array, blur: Blur, tries: int) -> Array:
+def _moves(quantity: Quantity, run: Run, value: Array, blur: Blur, tries: int) -> Array:
     most: Array = 0.0
     for _ in range(tries):
         with suppress(Exception):  # a blurred point may lie outside the quantity's domain
@@ -87,7 +85,7 @@ def _moves(quantity: Quantity, run: "Run", value: Array, blur: Blur, tries: int)
     return most
 
 
-def _jumps(quantity: Quantity, run: "Run", value: Array, blur: Blur, moves: Array) -> bool:
+def _jumps(quantity: Quantity, run: Run, value: Array, blur: Blur, moves: Array) -> bool:
     """A continuous quantity moves much further under a much wider blur, and a jump does not."""
     if not np.any(moves):
         return False
@@ -102,7 +100,7 @@ def _is_whole(values: Array) -> bool:
     return bool(np.all(as_float(values) % 1 == 0))
 
 
-def _likely_size(run: "Run") -> float:
+def _likely_size(run: Run) -> float:
     """Where the instance cannot be moved: any number may cancel, or a square of the instance's.
 
     Its own numbers are not squared, or a run that diverges would excuse itself.

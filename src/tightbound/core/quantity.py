@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from itertools import count
 from numbers import Real
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias, cast
+from typing import Any, ClassVar, Self, TypeAlias, cast
 
 import sympy
 
@@ -13,9 +13,7 @@ from tightbound.core.blame import is_foreign
 from tightbound.core.errors import ClaimError
 from tightbound.core.rounded import Rounded
 
-if TYPE_CHECKING:
-    from tightbound.core.scope import Scope
-
+Scope: TypeAlias = Any  # that of core.scope, which evaluates what is defined here
 OfRun: TypeAlias = Callable[[Any], Array]
 
 # SymPy caches expressions by equality, so two quantities with one name must not be equal.
@@ -95,7 +93,7 @@ class Operator(sympy.Function):  # type: ignore[misc]
     uses: ClassVar[tuple[sympy.Basic, ...]] = ()  # expressions it depends on besides its arguments
     is_real = True
 
-    def compute(self, scope: "Scope") -> Rounded:
+    def compute(self, scope: Scope) -> Rounded:
         raise NotImplementedError
 
 
@@ -105,7 +103,7 @@ def operator(
     """Make an operator of `function(scope, *arguments)`, which gets and gives `Rounded` values."""
 
     def define(function: Callable[..., Rounded]) -> type[Operator]:
-        def compute(self: Operator, scope: "Scope") -> Rounded:
+        def compute(self: Operator, scope: Scope) -> Rounded:
             return function(scope, *map(scope.evaluate, self.args))
 
         members = {"template": template, "words": words, "reads_run": reads_run}

@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Callable, Mapping
 from functools import cache, reduce
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import sympy
@@ -14,9 +14,7 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.own_quantity import read_own, rounding_of
 from tightbound.core.quantity import Operator, Quantity, depends_on_run
 from tightbound.core.rounded import ROUNDING, Rounded, add, multiply, spread
-
-if TYPE_CHECKING:
-    from tightbound.core.run import Run
+from tightbound.core.run import Run
 
 
 class Scope:
@@ -26,7 +24,7 @@ class Scope:
         self,
         at: Mapping[str, Array],
         arithmetic: Arithmetic = FLOAT,
-        run: "Run | None" = None,
+        run: Run | None = None,
         scrutiny: int = 0,
     ) -> None:
         self.at, self.arithmetic = at, arithmetic
@@ -44,7 +42,7 @@ class Scope:
     def scrutinised(self, scrutiny: int) -> "Scope":
         return Scope(self.at, self.arithmetic, self.run, scrutiny)
 
-    def _beside(self, at: Mapping[str, Array], run: "Run") -> "Scope":
+    def _beside(self, at: Mapping[str, Array], run: Run) -> "Scope":
         scope = Scope(at, self.arithmetic, run, self.scrutiny)
         scope.tied = self.tied
         return scope

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rich.table import Table
 from rich.text import Text
 
-from tightbound.core.audit import Audit, Change, Outcome
-from tightbound.core.result import Result
+from tightbound.results.audit import Audit, Change, Outcome
+from tightbound.results.result import Result
 
 _STYLES = {Outcome.CAUGHT: "green", Outcome.MISSED: "yellow", Outcome.ERROR: "magenta"}
 

@@ -1,8 +1,8 @@
 """The certificates in a result, as files."""
 
-from tightbound.core.certificate import Certificate
-from tightbound.core.result import Result
 from tightbound.reports.saved import to_json
+from tightbound.results.certificate import Certificate
+from tightbound.results.result import Result
 
 
 def certificate_name(id: str, part: str, horizon: int) -> str:

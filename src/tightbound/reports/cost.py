@@ -7,9 +7,9 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.result import Results
-from tightbound.core.timings import Timing, Timings
 from tightbound.reports.wording import number
+from tightbound.results.result import Results
+from tightbound.results.timings import Timing, Timings
 
 _UNITS = {"years": 31_557_600, "days": 86400, "h": 3600, "min": 60, "s": 1, "ms": 1e-3, "µs": 1e-6}
 

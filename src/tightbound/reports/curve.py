@@ -3,8 +3,8 @@
 import math
 
 from tightbound.core.picture import Picture, Series
-from tightbound.core.result import Curve, PartResult, Statement, Verdict
 from tightbound.reports.wording import greek, number, sides
+from tightbound.results.finding import Curve, PartResult, Statement, Verdict
 
 _WIDE = 8  # the ratio of largest to smallest from which an axis is logarithmic
 

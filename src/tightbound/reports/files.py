@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from tightbound.core.result import Results
 from tightbound.reports import junit, markdown, page
 from tightbound.reports.certificates import certificate_files
 from tightbound.reports.saved import to_json
+from tightbound.results.result import Results
 
 _RENDERERS = {"index.html": page.render, "junit.xml": junit.render, "summary.md": markdown.render}
 

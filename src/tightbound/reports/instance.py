@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup, escape
 
-from tightbound.core.result import Witness
 from tightbound.reports.wording import fraction, number
+from tightbound.results.finding import Witness
 
 _MOST_ENTRIES = 30
 _LARGEST_TABLE = (8, 8)

@@ -2,10 +2,11 @@
 
 from rich.table import Table
 
-from tightbound.core.result import PartResult, Result, Verdict
-from tightbound.core.summary import assignments
-from tightbound.core.worst_case import WorstCase
 from tightbound.reports.terminal import console, print_table
+from tightbound.results.finding import PartResult, Verdict
+from tightbound.results.result import Result
+from tightbound.results.summary import assignments
+from tightbound.results.worst_case import WorstCase
 
 
 def print_intervals(result: Result) -> None:

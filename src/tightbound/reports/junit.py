@@ -2,10 +2,11 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tightbound.core.result import Result, Results, Verdict
-from tightbound.core.summary import explain
 from tightbound.reports.outline import outline
 from tightbound.reports.wording import writable
+from tightbound.results.finding import Verdict
+from tightbound.results.result import Result, Results
+from tightbound.results.summary import explain
 
 
 def render(results: Results) -> str:

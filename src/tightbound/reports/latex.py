@@ -4,9 +4,9 @@ import re
 import unicodedata
 from typing import Any
 
-from tightbound.core.result import Formula, Statement, Witness
 from tightbound.reports.instance import as_array, facts
 from tightbound.reports.wording import digits_to_tell, fraction, greek, sides, spaced
+from tightbound.results.finding import Formula, Statement, Witness
 
 _MOST_ENTRIES = 100
 _WIDEST_MATRIX = 10  # amsmath's limit

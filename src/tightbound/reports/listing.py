@@ -4,8 +4,8 @@ from collections.abc import Sequence, Set
 from itertools import accumulate, zip_longest
 from textwrap import wrap
 
-from tightbound.core.course import Course, Entry, Listed
 from tightbound.reports.terminal import console
+from tightbound.results.course import Course, Entry, Listed
 
 _GAP = 2
 _EXPECTED = len("expected")

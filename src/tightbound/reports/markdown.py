@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from tightbound.core.result import Result, Results
-from tightbound.core.summary import explain
 from tightbound.reports.outline import outline
 from tightbound.reports.terminal import closing_line
 from tightbound.reports.wording import EVIDENCE, reached, writable
+from tightbound.results.result import Result, Results
+from tightbound.results.summary import explain
 
 # GitHub finds mentions and issue numbers after it has undone the escapes, so these are split.
 _REFERENCE = re.compile(r"@(?=\w)|#(?=\d)|\bGH(?=-\d)", re.IGNORECASE)

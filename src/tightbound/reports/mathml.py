@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 from latex2mathml.converter import convert_to_element
 from markupsafe import Markup, escape
 
-from tightbound.core.result import Formula
+from tightbound.results.finding import Formula
 
 # LaTeX may come from a user. Whatever is not listed here, such as a link or a style, is dropped.
 _TOKENS = {"mi", "mn", "mo", "mtext"}

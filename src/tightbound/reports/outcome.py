@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tightbound.core.result import Result, Verdict
-from tightbound.core.summary import explain
 from tightbound.reports import audit, terminal
 from tightbound.reports.certificates import certificate_files
 from tightbound.reports.files import witness_name
 from tightbound.reports.intervals import print_intervals
+from tightbound.results.finding import Verdict
+from tightbound.results.result import Result
+from tightbound.results.summary import explain
 
 _FEW = 3  # statements, each of which is then explained in full
 

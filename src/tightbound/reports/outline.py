@@ -3,7 +3,8 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from tightbound.core.result import PartResult, Result, Results
+from tightbound.results.finding import PartResult
+from tightbound.results.result import Result, Results
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,6 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tightbound.core.result import Results
-from tightbound.core.summary import estimate_line
-from tightbound.core.worst_case import certified_at
 from tightbound.reports import audit, cost, instance, rates, setting, wording
 from tightbound.reports.curve import curve_picture
 from tightbound.reports.font import math_font
@@ -23,6 +20,9 @@ from tightbound.reports.latex import counterexample
 from tightbound.reports.mathml import math
 from tightbound.reports.outline import leading_part, outline
 from tightbound.reports.plot import plot
+from tightbound.results.result import Results
+from tightbound.results.summary import estimate_line
+from tightbound.results.worst_case import certified_at
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 
-from tightbound.core.comparison import Comparison, Growth, Rate
 from tightbound.core.picture import Picture, Series
-from tightbound.core.result import Formula, Result, Results
 from tightbound.reports.slopes import TOLERANCE, Assessment, Slope, assess
 from tightbound.reports.wording import greek, number
+from tightbound.results.comparison import Comparison, Growth, Rate
+from tightbound.results.finding import Formula
+from tightbound.results.result import Result, Results
 
 
 @dataclass(frozen=True)

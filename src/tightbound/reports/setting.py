@@ -7,9 +7,10 @@ from difflib import SequenceMatcher
 
 from markupsafe import Markup, escape
 
-from tightbound.core.result import Formula, Result, Statement
 from tightbound.reports.mathml import math
 from tightbound.reports.wording import greek, spaced
+from tightbound.results.finding import Formula, Statement
+from tightbound.results.result import Result
 
 _ABSENT = Formula(text="", latex="")
 _SENSES = (r"\mathbb{E}", r"\lim")

@@ -7,8 +7,8 @@ from typing import Literal
 
 import numpy as np
 
-from tightbound.core.comparison import FEWEST_POINTS, Rate
-from tightbound.core.confidence import CONFIDENCE
+from tightbound.results.comparison import FEWEST_POINTS, Rate
+from tightbound.results.confidence import CONFIDENCE
 
 TOLERANCE = 0.1  # between exponents; for a geometric rate, as a share of the bound's exponent
 

@@ -7,8 +7,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from tightbound.core.result import Result, Statement, Verdict
-from tightbound.core.worst_case import certified_at
+from tightbound.results.finding import Statement, Verdict
+from tightbound.results.result import Result
+from tightbound.results.worst_case import certified_at
 
 _COLOURS = {
     Verdict.PROVED: "green",

@@ -4,7 +4,7 @@ import math
 import re
 from fractions import Fraction
 
-from tightbound.core.result import Finding, Statement, Verdict, WhatIf
+from tightbound.results.finding import Finding, Statement, Verdict, WhatIf
 
 _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NAMES = "alpha beta gamma delta epsilon eta theta kappa lambda mu nu rho sigma tau"

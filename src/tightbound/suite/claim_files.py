@@ -9,10 +9,10 @@ from pathlib import Path
 from types import ModuleType
 
 from tightbound.bounds import get, is_built_in
-from tightbound.core.course import Course
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.run import Algorithm
 from tightbound.core.theorem import Theorem
+from tightbound.results.course import Course
 from tightbound.suite.user_modules import executed
 
 _arrived: dict[str, Path] = {}  # where shipped files are, by the name that the user gave

@@ -12,10 +12,10 @@ from typing import Any
 from joblib import cpu_count
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.resources import Limits
 from tightbound.suite.local import Workers
 from tightbound.suite.pool import Pool
 from tightbound.suite.tasks import Check, Task
+from tightbound.verification.resources import Limits
 
 _on_this_worker = Pool()
 atexit.register(_on_this_worker.close)

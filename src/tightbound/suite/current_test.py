@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from tightbound.core.result import Result
     from tightbound.core.theorem import Theorem
+    from tightbound.results.result import Result
 
 
 @dataclass

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.result import Result, Results, Verdict
 from tightbound.reports.folder import PRIVATE
 from tightbound.reports.saved import read, to_json
+from tightbound.results.finding import Verdict
+from tightbound.results.result import Result, Results
 from tightbound.suite.tasks import Job
 
 

@@ -10,12 +10,13 @@ from typing import Any
 
 from joblib import cpu_count  # unlike that of os, it heeds a container's quota
 
-from tightbound.core.resources import Limits
-from tightbound.core.result import Result, Verdict
+from tightbound.results.finding import Verdict
+from tightbound.results.result import Result
 from tightbound.suite.pool import Pool
 from tightbound.suite.sandbox import Breakdown, Sandbox
 from tightbound.suite.tasks import Check, Job, Lost, Read, Replay, Task
 from tightbound.verification.carried_state import keeps_state
+from tightbound.verification.resources import Limits
 from tightbound.verification.trials.trial import Trial
 
 

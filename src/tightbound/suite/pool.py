@@ -6,11 +6,12 @@ from contextlib import closing, contextmanager
 from typing import Any
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.resources import Limits
-from tightbound.core.result import Result, WhatIf
+from tightbound.results.finding import WhatIf
+from tightbound.results.result import Result
 from tightbound.suite.sandbox import Breakdown, Sandbox
 from tightbound.suite.selection import files_named
 from tightbound.suite.tasks import Check, Load, Read, Task
+from tightbound.verification.resources import Limits
 from tightbound.verification.trials.trial import RunError
 
 

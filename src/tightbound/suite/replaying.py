@@ -5,17 +5,17 @@ from contextlib import closing
 from dataclasses import replace
 
 from tightbound.bounds import headings
-from tightbound.core.certificate import Certificate
 from tightbound.core.errors import ClaimError
-from tightbound.core.resources import Limits
-from tightbound.core.result import Finding, Verdict, WhatIf, Witness
+from tightbound.pep.checker import RejectedError
 from tightbound.problems.first_order.estimation.certificate import recheck
-from tightbound.semidefinite.checker import RejectedError
+from tightbound.results.certificate import Certificate
+from tightbound.results.finding import Finding, Verdict, WhatIf, Witness
 from tightbound.suite.pool import pool_for, try_loading
 from tightbound.suite.sandbox import Breakdown, Sandbox
 from tightbound.suite.selection import Selected
 from tightbound.suite.tasks import Job, Replay
 from tightbound.verification.replay import replay
+from tightbound.verification.resources import Limits
 from tightbound.verification.worst_case import mismatch
 
 _MOST_SHOWN = 2**20  # bytes of what the code prints, which may be there for debugging

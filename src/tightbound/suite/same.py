@@ -7,10 +7,10 @@ from tightbound.bounds import get
 from tightbound.core.claims import AtMost, always
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.problem import ProblemClass
-from tightbound.core.result import Result
 from tightbound.core.run import Algorithm
 from tightbound.core.theorem import Theorem
 from tightbound.problems.comparison.compared import Compared, Pair, difference, rounding
+from tightbound.results.result import Result
 from tightbound.suite.testing import assert_upheld
 
 _HEADING = ("id", "title", "expected")

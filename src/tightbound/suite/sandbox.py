@@ -14,8 +14,8 @@ from threading import Lock, Thread
 from typing import IO, Any, Literal, NamedTuple
 
 from tightbound.core.blame import cause_of
-from tightbound.core.resources import Limits, Stopwatch
 from tightbound.suite.process_tree import ProcessTree
+from tightbound.verification.resources import Limits, Stopwatch
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.watch import overtime_reason
 

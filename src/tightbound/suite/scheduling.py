@@ -6,13 +6,13 @@ from contextlib import ExitStack
 from typing import NamedTuple
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.resources import Limits
-from tightbound.core.result import Result
+from tightbound.results.result import Result
 from tightbound.suite.cluster import Cluster
 from tightbound.suite.local import Workers
 from tightbound.suite.pool import Pool
 from tightbound.suite.sandbox import unforeseen
 from tightbound.suite.tasks import Check, Job
+from tightbound.verification.resources import Limits
 
 
 class Machines(NamedTuple):

@@ -7,10 +7,10 @@ from fnmatch import fnmatchcase
 from tightbound.bounds import get, headings
 from tightbound.bounds.course import course as lectures
 from tightbound.core.binding import left_free
-from tightbound.core.course import Course
 from tightbound.core.errors import ClaimError, unknown
-from tightbound.core.result import WhatIf
 from tightbound.core.theorem import Theorem
+from tightbound.results.course import Course
+from tightbound.results.finding import WhatIf
 from tightbound.suite import what_if as changes
 from tightbound.suite.claim_files import claims_in, course_in
 from tightbound.verification.search.space import refuse_past_limits
@@ -33,7 +33,7 @@ class Selected:
 
     def load(self) -> Theorem:
         if "::" in (self.claim_file or ""):
-            from tightbound.suite.under_pytest import theorem_in_test
+            from tightbound.suite.asserted import theorem_in_test
 
             declared = [theorem_in_test(str(self.claim_file), self.id)]
         elif self.claim_file:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType
 
-from tightbound.core.resources import Stopwatch
+from tightbound.verification.resources import Stopwatch
 
 _GLANCE = 0.25
 _GRACE = 2.0  # a run's own watch goes first, since it can name the instance

@@ -4,11 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from tightbound.core.binding import left_free
-from tightbound.core.comparison import Comparison
-from tightbound.core.result import Finding, Result, Verdict, Witness
 from tightbound.core.theorem import Theorem
+from tightbound.results.comparison import Comparison
+from tightbound.results.finding import Finding, Verdict, Witness
+from tightbound.results.result import Result
 from tightbound.suite.claim_files import Shipment, load
 from tightbound.suite.selection import Selected
 from tightbound.verification.audits.audit import audit
@@ -118,7 +120,7 @@ class Read(Task):
     """Read some examples of one part."""
 
     part: str
-    kind: Callable[[Theorem], Trial]
+    kind: Callable[..., Any]
     examples: tuple[Example, ...]
     horizons: tuple[int, ...]
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from tightbound.bounds import is_built_in
 from tightbound.core.errors import ClaimError
-from tightbound.core.result import PartResult, Result, Verdict, Witness
-from tightbound.core.summary import explain
 from tightbound.core.theorem import Theorem
 from tightbound.reports.saved import read, to_json
+from tightbound.results.finding import PartResult, Verdict, Witness
+from tightbound.results.result import Result
+from tightbound.results.summary import explain
 from tightbound.suite.current_test import CurrentTest, current_test
 from tightbound.verification.check import check
 from tightbound.verification.lost import result_of

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from rich.progress import track
 
 from tightbound.core.errors import InterruptedRunError
-from tightbound.core.result import Results
 from tightbound.reports import terminal
 from tightbound.reports.files import data_files, possible_names, report_files
 from tightbound.reports.folder import Folder
 from tightbound.reports.outcome import print_verdicts
+from tightbound.results.result import Results
 from tightbound.suite.claim_files import Shipment
 from tightbound.suite.journal import Journal
 from tightbound.suite.scheduling import Machines, check_all

@@ -10,8 +10,8 @@ from tightbound.core.expressions import parse
 from tightbound.core.formula_text import is_named_in, spelled
 from tightbound.core.quantity import Quantity
 from tightbound.core.ranges import is_empty
-from tightbound.core.result import WhatIf
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import WhatIf
 from tightbound.suite.claim_files import algorithm_in
 
 

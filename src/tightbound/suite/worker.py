@@ -16,15 +16,15 @@ from threading import Thread
 from typing import IO, Any
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.resources import Limits
 from tightbound.core.theorem import Theorem
 from tightbound.suite.sandbox import Breakdown, Message, Running, forward, send, unforeseen
 from tightbound.suite.stalls import stalls_reported
 from tightbound.suite.tasks import Check, Load, Read, Task
+from tightbound.verification.resources import Limits
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading
-from tightbound.verification.trials.trial import RunError, Trial
-from tightbound.verification.trials.watch import Host, host, overtime_reason
+from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.watch import Host, Reader, host, overtime_reason
 
 _WORTH_SHARING = 0.1  # seconds of work, below which sending it away costs more than it saves
 
@@ -45,7 +45,7 @@ class WorkerHost(Host):
             self._note.write(pickle.dumps(Running(self._part, example)))
 
     def read_each(
-        self, trial: Trial, examples: Sequence[Example], horizons: Sequence[int]
+        self, trial: Reader, examples: Sequence[Example], horizons: Sequence[int]
     ) -> list[list[Reading]]:
         task, started = self._task, time.perf_counter()
         first, rest = super().read_each(trial, examples[:1], horizons), examples[1:]

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.resources import Limits
-from tightbound.core.result import Result, Results, WhatIf
 from tightbound.reports.files import data_files, possible_names
 from tightbound.reports.folder import Folder
 from tightbound.reports.outcome import print_worst_cases
+from tightbound.results.finding import WhatIf
+from tightbound.results.result import Result, Results
 from tightbound.suite.local import Workers
 from tightbound.suite.pool import pool_for
 from tightbound.suite.selection import select
 from tightbound.suite.tasks import Check, Job
 from tightbound.suite.verifying import versions
 from tightbound.verification.check import worst_case
+from tightbound.verification.resources import Limits
 
 
 @dataclass(frozen=True)

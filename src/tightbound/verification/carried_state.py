@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.replay import replay
 from tightbound.verification.search.space import Space, generic_examples
 from tightbound.verification.trials.example import Example

@@ -8,10 +8,11 @@ from functools import partial
 
 import numpy as np
 
-from tightbound.core.confidence import FALSE_ALARM
 from tightbound.core.errors import ClaimError
-from tightbound.core.result import PartResult, Result, Verdict
 from tightbound.core.theorem import Theorem
+from tightbound.results.confidence import FALSE_ALARM
+from tightbound.results.finding import PartResult, Verdict
+from tightbound.results.result import Result
 from tightbound.verification.carried_state import from_fresh_state
 from tightbound.verification.decide import decide
 from tightbound.verification.present import present

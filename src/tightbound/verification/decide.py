@@ -5,11 +5,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from tightbound.core.confidence import FALSE_ALARM
 from tightbound.core.errors import ClaimError
 from tightbound.core.precision import FLOAT_TYPES, HALF
-from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
+from tightbound.results.confidence import FALSE_ALARM
+from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.chance.conclude import conclude
 from tightbound.verification.chance.survey import NoisyClimber
 from tightbound.verification.definedness import hole

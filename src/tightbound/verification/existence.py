@@ -8,9 +8,9 @@ import numpy as np
 
 from tightbound.core.claims import Equal
 from tightbound.core.errors import UnsuitableError
-from tightbound.core.result import PartResult, Verdict
-from tightbound.core.summary import assignments
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import PartResult, Verdict
+from tightbound.results.summary import assignments
 from tightbound.verification.findings import confirmed_finding, from_undefined
 from tightbound.verification.judges import climber_for, judge_for
 from tightbound.verification.scaling import holds_at_every_scale

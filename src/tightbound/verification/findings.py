@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from tightbound.core.quantity import depends_on_run
-from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.judges import judge_for
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example

@@ -7,8 +7,9 @@ from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 import numpy as np
 
-from tightbound.core.result import Result, Verdict
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import Verdict
+from tightbound.results.result import Result
 from tightbound.verification.chance.noiseless import NoisyAfterAll
 from tightbound.verification.check import check
 from tightbound.verification.judges import judge_for

@@ -5,11 +5,11 @@ from typing import TypeVar
 
 import numpy as np
 
-from tightbound.core.confidence import FALSE_ALARM
 from tightbound.core.errors import ClaimError
 from tightbound.core.eventually import Eventually
 from tightbound.core.past import UNSTEERABLE
 from tightbound.core.theorem import Theorem
+from tightbound.results.confidence import FALSE_ALARM
 from tightbound.verification.chance.exact import ExactJudge
 from tightbound.verification.chance.noiseless import NoiselessJudge, NoisyAfterAll
 from tightbound.verification.chance.sampled import SampledJudge

@@ -5,10 +5,10 @@ import sympy
 
 from tightbound.core.operators import previous
 from tightbound.core.quantity import Quantity
-from tightbound.core.result import Witness
 from tightbound.core.scope import Scope
-from tightbound.core.summary import assignments, numbers
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import Witness
+from tightbound.results.summary import assignments, numbers
 from tightbound.verification.trials.trial import Trial
 from tightbound.verification.witness import from_witness
 

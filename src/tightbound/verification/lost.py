@@ -1,8 +1,9 @@
 """Results that come from one instance and no search."""
 
-from tightbound.core.describe import describe
-from tightbound.core.result import PartResult, Result, Verdict
 from tightbound.core.theorem import Theorem
+from tightbound.notation.describe import describe
+from tightbound.results.finding import PartResult, Verdict
+from tightbound.results.result import Result
 from tightbound.verification.check import combine
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated

@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 from difflib import SequenceMatcher
 
-from tightbound.core.describe import describe
-from tightbound.core.horizon import steps_needed
 from tightbound.core.picture import Picture
 from tightbound.core.problem import ProblemClass
-from tightbound.core.result import PartResult, Statement, Verdict, Witness
 from tightbound.core.theorem import Theorem
+from tightbound.notation.describe import describe
+from tightbound.notation.horizon import steps_needed
+from tightbound.results.finding import PartResult, Statement, Verdict, Witness
 from tightbound.verification.last_step import failing_step
 from tightbound.verification.search.curve import on_one_scale
 from tightbound.verification.trials.trial import Trial

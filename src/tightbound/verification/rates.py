@@ -9,16 +9,17 @@ import numpy as np
 import sympy
 
 from tightbound.core.claims import AtMost
-from tightbound.core.comparison import Comparison, Contender, Rate
-from tightbound.core.describe import ratios_of
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.expressions import expression
-from tightbound.core.growth import growth
-from tightbound.core.horizon import solve_for_horizon
 from tightbound.core.quantity import Quantity
-from tightbound.core.result import Result, Verdict
 from tightbound.core.theorem import Theorem
-from tightbound.core.typeset import typeset
+from tightbound.notation.describe import ratios_of
+from tightbound.notation.growth import growth
+from tightbound.notation.horizon import solve_for_horizon
+from tightbound.notation.typeset import typeset
+from tightbound.results.comparison import Comparison, Contender, Rate
+from tightbound.results.finding import Verdict
+from tightbound.results.result import Result
 from tightbound.verification.search.ascent import Ascent, Worst
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.search.space import Space

@@ -1,8 +1,8 @@
 """Reruns a saved witness."""
 
-from tightbound.core.confidence import FALSE_ALARM
-from tightbound.core.result import Finding, Verdict, Witness
 from tightbound.core.theorem import Theorem
+from tightbound.results.confidence import FALSE_ALARM
+from tightbound.results.finding import Finding, Verdict, Witness
 from tightbound.verification.chance.rejection import refutation
 from tightbound.verification.chance.sampled import MOST_RUNS, SampledJudge
 from tightbound.verification.existence import is_enough

@@ -10,9 +10,9 @@ import numpy as np
 from tightbound.core.errors import ClaimError
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.core.quantity import terms_of
-from tightbound.core.result import PartResult, Verdict
 from tightbound.core.theorem import Theorem
-from tightbound.core.worst_case import WorstCase, certified_at, settings_of
+from tightbound.results.finding import PartResult, Verdict
+from tightbound.results.worst_case import WorstCase, certified_at, settings_of
 from tightbound.verification.findings import confirmed_finding, failure
 from tightbound.verification.scaling import holds_at_every_scale
 from tightbound.verification.search.effort import Effort

@@ -3,9 +3,9 @@
 import numpy as np
 
 from tightbound.core.errors import ClaimError, UnsuitableError
-from tightbound.core.result import Witness
-from tightbound.core.summary import assignments, numbers
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import Witness
+from tightbound.results.summary import assignments, numbers
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.errors import ClaimError, UnsuitableError, unknown
-from tightbound.core.result import Instance, Witness
 from tightbound.core.run import Run
+from tightbound.results.finding import Instance, Witness
 from tightbound.verification.search.domain import LARGEST_SIZE, domains
 from tightbound.verification.trials.confirm import Confirmation, knobs_of
 from tightbound.verification.trials.example import Example

@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from tightbound.core.certificate import Certificate
 from tightbound.core.claims import AtMost
 from tightbound.core.estimation import Candidate, Estimation, NoWorstCaseError
 from tightbound.core.quantity import depends_on_run, terms_of
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
-from tightbound.core.worst_case import WorstCase
+from tightbound.results.certificate import Certificate
+from tightbound.results.worst_case import WorstCase
 from tightbound.verification.judges import judge_for
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.confirm import knobs_of

@@ -1,19 +1,13 @@
-"""What rounding may have done to a trajectory, for quantities that do not say it themselves."""
+"""What rounding may have done to a function's answers and a method's state."""
 
-import copy
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, as_float
+from tightbound.core.arithmetic import Array
 from tightbound.core.blur import Blur
 from tightbound.problems.first_order.objective import Objective
-
-if TYPE_CHECKING:
-    from tightbound.problems.first_order.trajectory import Trajectory
-
-_Run = TypeVar("_Run", bound="Trajectory")
 
 
 class Sizes(NamedTuple):
@@ -23,30 +17,21 @@ class Sizes(NamedTuple):
     gradient: float
     value: float
 
-
-def sizes_of(run: "Trajectory") -> Sizes:
-    def compute() -> Sizes:
-        f = run.f
-        if isinstance(f, Objective):
-            reach = run.reach
-            return Sizes(f.position_size(reach), f.gradient_size(reach), f.value_size(reach))
-        position, gradient = (abs(rows).max(initial=0) for rows in (run.iterates, run.gradients))
-        return Sizes(position, gradient, position * gradient)
-
-    sizes: Sizes = run.remember(("sizes", run.steps), compute)
-    return sizes
+    @classmethod
+    def of(cls, f: Objective, reach: Array) -> "Sizes":
+        return cls(f.position_size(reach), f.gradient_size(reach), f.value_size(reach))
 
 
 def state_size(value: Any, sizes: Sizes) -> float:
     """An array of a method's own may hold points or gradients, and a number may be a value."""
-    if not _is_real(value):
+    if not is_real(value):
         return 0.0
     return sizes.position + sizes.gradient if np.ndim(value) else sizes.value
 
 
-def _is_real(value: Any) -> bool:
+def is_real(value: Any) -> bool:
     if isinstance(value, list | tuple):
-        return bool(value) and all(map(_is_real, value))
+        return bool(value) and all(map(is_real, value))
     return (
         isinstance(value, float | np.ndarray | np.floating) and np.asarray(value).dtype.kind == "f"
     )
@@ -72,7 +57,7 @@ class BlurredFunction:
         return getattr(self._f, name)
 
 
-class _Changed(Sequence[Any]):
+class Changed(Sequence[Any]):
     """A list whose entries are changed as they are read, since a quantity reads few of them."""
 
     def __init__(self, entries: Sequence[Any], change: Callable[[Any], Any]) -> None:
@@ -87,26 +72,7 @@ class _Changed(Sequence[Any]):
         return self._change(self._entries[index])
 
 
-def blurred(run: _Run, blur: Blur) -> _Run:
-    sizes = sizes_of(run)
-
-    def point(x: Array) -> Array:
-        return blur(as_float(x), sizes.position)
-
-    def entry(value: Any) -> Any:
-        if isinstance(value, list | tuple) and _is_real(value):
-            return [*map(entry, value)]
-        return blur(value, abs(value) + state_size(value, sizes)) if _is_real(value) else value
-
-    def state(yielded: Mapping[str, Any]) -> Mapping[str, Any]:
-        return {name: entry(value) for name, value in yielded.items()}
-
-    other = copy.copy(run)
-    vars(other).update(
-        f=BlurredFunction(run.f, blur, sizes),
-        outputs=_Changed(run.outputs, point),
-        states=_Changed(run.states, state),
-        queries=_Changed(run.queries, lambda q: (point(q[0]), blur(q[1], sizes.gradient))),
-        _remembered={},
-    )
-    return other
+def blurred_entry(value: Any, blur: Blur, sizes: Sizes) -> Any:
+    if isinstance(value, list | tuple) and is_real(value):
+        return [blurred_entry(entry, blur, sizes) for entry in value]
+    return blur(value, abs(value) + state_size(value, sizes)) if is_real(value) else value

@@ -18,7 +18,6 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
-from tightbound.core.summary import numbers
 from tightbound.problems.first_order.audit import (
     Regularity,
     broken_promises,
@@ -38,6 +37,7 @@ from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.sets import ConvexSet
+from tightbound.results.summary import numbers
 
 Assumption = Callable[..., tuple[Array, Array]]
 

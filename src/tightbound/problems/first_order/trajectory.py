@@ -12,11 +12,11 @@ from tightbound.core.blur import Blur
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import name_of
-from tightbound.core.summary import numbers
 from tightbound.problems.doubt import heed_precision
-from tightbound.problems.first_order.blur import blurred
+from tightbound.problems.first_order.blur import BlurredFunction, Changed, Sizes, blurred_entry
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.sets import bounded
+from tightbound.results.summary import numbers
 
 
 class RecordingOracle:
@@ -131,8 +131,34 @@ class Trajectory(Run):
 
         return self.remember("reach", by_step)[self.steps]
 
+    @property
+    def sizes(self) -> Sizes:
+        def compute() -> Sizes:
+            if isinstance(self.f, Objective):
+                return Sizes.of(self.f, self.reach)
+            position, slope = (abs(rows).max(initial=0) for rows in (self.iterates, self.gradients))
+            return Sizes(position, slope, position * slope)
+
+        sizes: Sizes = self.remember(("sizes", self.steps), compute)
+        return sizes
+
     def blurred(self, blur: Blur) -> Self:
-        return blurred(self, blur)
+        other, sizes = copy.copy(self), self.sizes
+
+        def point(x: Array) -> Array:
+            return blur(as_float(x), sizes.position)
+
+        def state(yielded: Mapping[str, Any]) -> Mapping[str, Any]:
+            return {name: blurred_entry(value, blur, sizes) for name, value in yielded.items()}
+
+        vars(other).update(
+            f=BlurredFunction(self.f, blur, sizes),
+            outputs=Changed(self.outputs, point),
+            states=Changed(self.states, state),
+            queries=Changed(self.queries, lambda q: (point(q[0]), blur(q[1], sizes.gradient))),
+            _remembered={},
+        )
+        return other
 
     def trace(self) -> list[Mapping[str, object]]:
         events: list[Mapping[str, object]] = [{"x0": self.outputs[0]}]

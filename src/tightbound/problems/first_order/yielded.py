@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import Quantity
-from tightbound.problems.first_order.blur import sizes_of, state_size
+from tightbound.problems.first_order.blur import state_size
 from tightbound.problems.first_order.trajectory import Trajectory
 
 
@@ -31,7 +31,7 @@ def state(
 
     def size(run: Trajectory) -> Array:
         # A built-in method's witness is confirmed in exact or many-digit arithmetic.
-        return 0.0 if run.is_trusted else state_size(read(run), sizes_of(run))
+        return 0.0 if run.is_trusted else state_size(read(run), run.sizes)
 
     words = f"the method's own {name}"
     return Quantity(name, read, size=size, latex=latex, words=words, batched=True)

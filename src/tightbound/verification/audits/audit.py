@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from tightbound.core.audit import Audit, Change, Outcome
 from tightbound.core.errors import ClaimError
-from tightbound.core.result import PartResult, Result, Verdict
 from tightbound.core.theorem import Theorem
+from tightbound.results.audit import Audit, Change, Outcome
+from tightbound.results.finding import PartResult, Verdict
+from tightbound.results.result import Result
 from tightbound.verification.audits.refute import try_to_refute
 from tightbound.verification.audits.tighten import tighten
 from tightbound.verification.audits.transcript import Behaviour

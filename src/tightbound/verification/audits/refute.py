@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 
-from tightbound.core.audit import Outcome
 from tightbound.core.errors import ClaimError
 from tightbound.core.estimation import NoWorstCaseError
-from tightbound.core.result import Verdict
 from tightbound.core.theorem import Theorem
+from tightbound.results.audit import Outcome
+from tightbound.results.finding import Verdict
 from tightbound.verification.chance.survey import NoisyClimber, survey
 from tightbound.verification.enumeration import enumerate_instances
 from tightbound.verification.findings import from_undefined

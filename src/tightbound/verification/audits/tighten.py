@@ -8,8 +8,8 @@ import sympy
 
 from tightbound.core.claims import AtLeast, Equal, with_probability
 from tightbound.core.eventually import Eventually
-from tightbound.core.result import PartResult
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import PartResult
 from tightbound.verification.chance import betting, binomial
 from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.chance.sampler import as_batch

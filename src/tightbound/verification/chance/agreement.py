@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
-from tightbound.core.confidence import FALSE_ALARM
 from tightbound.core.scope import Scope
+from tightbound.results.confidence import FALSE_ALARM
 from tightbound.verification.chance import betting, binomial
 from tightbound.verification.chance.averaged import Averaged
 from tightbound.verification.chance.sample import standard_error

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tightbound.core.claims import AtMost
-from tightbound.core.result import Curve, PartResult, Verdict
+from tightbound.results.finding import Curve, PartResult, Verdict
 from tightbound.verification.chance.curve import sampled_curve
 from tightbound.verification.chance.rejection import from_rejection
 from tightbound.verification.chance.sample import Sample, joined, standard_error

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from tightbound.core.result import Curve
+from tightbound.results.finding import Curve
 from tightbound.verification.chance.sample import Sample
 from tightbound.verification.chance.survey import Finalist, NoisyClimber
 from tightbound.verification.search.curve import clearest, symbols_of

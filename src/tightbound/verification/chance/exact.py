@@ -9,9 +9,9 @@ import sympy
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.claims import AtLeast, AtMost, Equal
 from tightbound.core.errors import ClaimError
-from tightbound.core.result import PartResult, Verdict
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.chance.agreement import disagreement
 from tightbound.verification.chance.sure import sure_limits
 from tightbound.verification.search.space import generic_examples

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.confidence import CONFIDENCE
+from tightbound.results.confidence import CONFIDENCE
 from tightbound.verification.chance import betting, binomial
 from tightbound.verification.chance.sample import Sample, standard_error
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tightbound.core.result import PartResult, Verdict
+from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.chance.curve import sampled_curve
 from tightbound.verification.chance.sampled import Rejection, SampledJudge
 from tightbound.verification.chance.survey import Finalist, NoisyClimber

@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tightbound.core.claims import Equal
-from tightbound.core.confidence import FALSE_ALARM, Estimate
 from tightbound.core.errors import ClaimError
 from tightbound.core.theorem import Theorem
+from tightbound.results.confidence import FALSE_ALARM, Estimate
 from tightbound.verification.chance import betting, binomial
 from tightbound.verification.chance.interval import confidence_interval
 from tightbound.verification.chance.noiseless import RepeatingJudge

@@ -10,10 +10,10 @@ from tightbound.core.arithmetic import FLOAT, Array
 from tightbound.core.errors import ClaimError
 from tightbound.core.eventually import Autonomous
 from tightbound.core.quantity import is_read_from_run, terms_of
-from tightbound.core.result import PartResult, Verdict
 from tightbound.core.scope import Scope
 from tightbound.core.symbols import T
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.limits.enclosure import Enclosure
 from tightbound.verification.limits.memory import UnreadableError
 from tightbound.verification.limits.settling import Recurrence

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from tightbound.core.horizon import at_horizon, instance_factor
 from tightbound.core.quantity import depends_on_run
-from tightbound.core.result import Curve
 from tightbound.core.symbols import T
 from tightbound.core.theorem import Theorem
-from tightbound.core.typeset import typeset
+from tightbound.notation.horizon import at_horizon, instance_factor
+from tightbound.notation.typeset import typeset
+from tightbound.results.finding import Curve
 from tightbound.verification.search.climb import Climber, distinct
 from tightbound.verification.search.horizons import ladder
 from tightbound.verification.search.space import Point, Space

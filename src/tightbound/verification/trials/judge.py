@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tightbound.core.confidence import Estimate, Subject
-from tightbound.core.result import PartResult
 from tightbound.core.theorem import Theorem
+from tightbound.results.confidence import Estimate, Subject
+from tightbound.results.finding import PartResult
 from tightbound.verification.trials.batching import batches_are_faithful
 from tightbound.verification.trials.confirm import Confirmation, confirm
 from tightbound.verification.trials.example import Example

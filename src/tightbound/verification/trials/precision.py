@@ -17,8 +17,8 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.precision import FLOAT_TYPES, HALF, Precision
-from tightbound.core.result import Finding
 from tightbound.core.theorem import Theorem
+from tightbound.results.finding import Finding
 from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Status

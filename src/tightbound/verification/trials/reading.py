@@ -8,12 +8,12 @@ import numpy as np
 
 from tightbound.core.arithmetic import EPS, FLOAT, Array, as_float, filled
 from tightbound.core.claims import AtLeast, Equal
-from tightbound.core.overflow import leaves_floats
 from tightbound.core.precision import HALF, HALF_SCALE
 from tightbound.core.quantity import Quantity, depends_on_run
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
+from tightbound.verification.trials.overflow import leaves_floats
 
 _HUGE = 1e300
 _VAST = 1e100  # a few products of such numbers overflow

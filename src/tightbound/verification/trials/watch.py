@@ -7,21 +7,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Protocol
 
-from tightbound.core.resources import Limits, Stopwatch
 from tightbound.core.theorem import Theorem
+from tightbound.verification.resources import Limits, Stopwatch
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading
-
-if TYPE_CHECKING:
-    from tightbound.verification.trials.trial import Trial
 
 _GLANCE = 0.2
 
 
 class Overtime(BaseException):
     """Raised inside a run that is over the time limit. `except Exception` does not swallow it."""
+
+
+class Reader(Protocol):
+    theorem: Theorem
+
+    def read_alone(self, example: Example, horizons: Sequence[int]) -> list[Reading]: ...
 
 
 @dataclass
@@ -34,7 +37,7 @@ class Host:
         """A run of a user's code begins, or with None has ended."""
 
     def read_each(
-        self, trial: "Trial", examples: Sequence[Example], horizons: Sequence[int]
+        self, trial: Reader, examples: Sequence[Example], horizons: Sequence[int]
     ) -> list[list[Reading]]:
         """Read independent examples, here or wherever there are idle workers."""
         return [trial.read_alone(example, horizons) for example in examples]

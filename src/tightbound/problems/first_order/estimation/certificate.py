@@ -6,12 +6,11 @@ from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-from tightbound.core.estimation import NoWorstCaseError
-from tightbound.core.worst_case import Proof
+from tightbound.core.estimation import NoWorstCaseError, Proof
+from tightbound.pep.checker import RejectedError, proved_bound
+from tightbound.pep.trace import MOST_CALLS, MOST_STEPS
 from tightbound.problems.first_order.estimation.formulation import Model
 from tightbound.problems.first_order.estimation.question import Metric, Question
-from tightbound.problems.first_order.estimation.trace import MOST_CALLS, MOST_STEPS
-from tightbound.semidefinite.checker import RejectedError, proved_bound
 
 _RATIONAL = re.compile(r"-?[0-9]{1,2000}(/[1-9][0-9]{0,2000})?")
 _MOST_DENOMINATOR = 10**2000

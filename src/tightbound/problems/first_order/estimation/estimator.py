@@ -12,20 +12,19 @@ import sympy
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.claims import Claim
-from tightbound.core.estimation import Candidate, NoWorstCaseError
+from tightbound.core.estimation import Candidate, NoWorstCaseError, Proof
 from tightbound.core.operators import previous
 from tightbound.core.quantity import is_read_from_run, terms_of
 from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
-from tightbound.core.worst_case import Proof
+from tightbound.pep.certifier import certify
+from tightbound.pep.program import Linear, Program, constant, square
+from tightbound.pep.solver import Solution, solve
+from tightbound.pep.trace import MOST_STEPS, trace
 from tightbound.problems.first_order.estimation import certificate, interpolant
 from tightbound.problems.first_order.estimation.formulation import Model
 from tightbound.problems.first_order.estimation.question import Kind, Metric, Question, Term
-from tightbound.problems.first_order.estimation.trace import MOST_STEPS, trace
 from tightbound.problems.first_order.measures import Measure, distance, gap, gradient_norm
-from tightbound.semidefinite.certifier import certify
-from tightbound.semidefinite.program import Linear, Program, constant, square
-from tightbound.semidefinite.solver import Solution, solve
 
 _POINT_MEASURES = [measure.of_point for measure in (gap, distance, gradient_norm)]
 _RESCALINGS, _SPREAD, _LEAST_SIZE = 3, 30, 1e-12

@@ -14,8 +14,7 @@ from itertools import combinations, permutations
 from typing import NamedTuple
 
 from tightbound.core.estimation import NoWorstCaseError
-from tightbound.problems.first_order.estimation.question import Metric, Question, decimal
-from tightbound.semidefinite.program import (
+from tightbound.pep.program import (
     Linear,
     Program,
     combination,
@@ -23,6 +22,7 @@ from tightbound.semidefinite.program import (
     inner,
     square,
 )
+from tightbound.problems.first_order.estimation.question import Metric, Question, decimal
 
 _ZERO, _ONE = Linear(), constant(1)
 _ROUNDING = 1e-12

@@ -15,13 +15,13 @@ from tightbound.core.arithmetic import Array, as_float, dot
 from tightbound.core.draw import Draw
 from tightbound.core.errors import UnsuitableError
 from tightbound.core.estimation import Candidate
+from tightbound.pep.program import Linear
+from tightbound.pep.solver import Solution
 from tightbound.problems.first_order.estimation.envelope import Envelope, in_rationals, rational
 from tightbound.problems.first_order.estimation.formulation import Model
 from tightbound.problems.first_order.estimation.question import Kind
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.first_order.smooth_convex import strengthened
-from tightbound.semidefinite.program import Linear
-from tightbound.semidefinite.solver import Solution
 
 FAMILY = "interpolant"
 # By how much a piece leads at its own point. Only a smooth convex function forgives a near tie:

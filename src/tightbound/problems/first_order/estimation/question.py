@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal, TypeAlias
 
-from tightbound.problems.first_order.estimation.trace import Method
+from tightbound.pep.trace import Method
 
 Functions: TypeAlias = Literal[
     "smooth", "smooth convex", "smooth strongly convex", "Lipschitz convex"

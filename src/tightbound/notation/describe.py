@@ -10,10 +10,10 @@ from tightbound.core.eventually import Eventually
 from tightbound.core.expressions import conditions
 from tightbound.core.quantity import Operator, Quantity, terms_of
 from tightbound.core.ranges import limit_on
-from tightbound.core.result import Formula, Statement
 from tightbound.core.signature import name_of
 from tightbound.core.theorem import Theorem
-from tightbound.core.typeset import is_sum, typeset
+from tightbound.notation.typeset import is_sum, typeset
+from tightbound.results.finding import Formula, Statement
 
 _RELATIONS = {"<=": r"\le", ">=": r"\ge"}
 _LIMITS = {"<=": r"\limsup", ">=": r"\liminf", "=": r"\lim"}

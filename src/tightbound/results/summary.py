@@ -3,8 +3,8 @@
 import math
 from typing import Any
 
-from tightbound.core.confidence import Estimate
-from tightbound.core.result import Finding, Witness
+from tightbound.results.confidence import Estimate
+from tightbound.results.finding import Finding, Witness
 
 _MOST_ENTRIES = 12
 

@@ -1,17 +1,14 @@
-"""Results and witnesses: plain data that a report can read with no theorem at hand."""
+"""What the check of one claim found, with its witness."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from tightbound.core.audit import Audit
-from tightbound.core.comparison import Rate
-from tightbound.core.confidence import Estimate
-from tightbound.core.course import Course
 from tightbound.core.picture import Picture
 from tightbound.core.saved import FORMAT, Saved
-from tightbound.core.timings import Timings
-from tightbound.core.worst_case import WorstCase
+from tightbound.results.audit import Audit
+from tightbound.results.confidence import Estimate
+from tightbound.results.worst_case import WorstCase
 
 
 class Verdict(StrEnum):
@@ -126,47 +123,3 @@ class PartResult(Finding):
     steps_needed: Formula | None = None  # the horizon from which the bound is at most ε
     corrected: Statement | None = None  # for an erratum, the true statement that it departs from
     audit: Audit | None = None  # from `tightbound audit`, where the part is upheld
-
-
-@dataclass(kw_only=True)
-class Result(Finding):
-    id: str
-    expected: Verdict = Verdict.UPHELD
-    title: str = ""
-    source: str = ""
-    parent: str | None = None
-    erratum: dict[str, str] | None = None  # its kind and text
-    seconds: float = 0.0
-    fitted: dict[str, float] = field(default_factory=dict)  # what --fit found
-    parts: list[PartResult] = field(default_factory=list)
-    rates: list[Rate] = field(default_factory=list)  # for the comparisons that name it
-    claim_file: str | None = None
-    what_if: WhatIf | None = None
-
-    def _repr_html_(self) -> str:
-        from tightbound.core.notebook import as_html
-
-        return as_html(self)
-
-    @property
-    def as_expected(self) -> bool:
-        survived = self.verdict in (Verdict.UPHELD, Verdict.PROVED)
-        if self.expected is Verdict.UPHELD:
-            return survived
-        # A misprint may stay hidden where the user has confined the search.
-        confined = self.what_if is not None and bool(self.what_if.at)
-        return self.verdict is Verdict.REFUTED or (survived and confined)
-
-
-@dataclass(kw_only=True)
-class Results(Saved):
-    """The content of results.json."""
-
-    format: int = FORMAT
-    seed: int
-    effort: str = "default"
-    command: str = ""
-    versions: dict[str, str] = field(default_factory=dict)
-    course: Course | None = None
-    timings: Timings | None = None
-    results: list[Result]

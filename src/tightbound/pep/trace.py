@@ -13,7 +13,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.core.run import Setup
-from tightbound.problems.first_order.estimation.tracer import Tracer, Value
+from tightbound.pep.tracer import Tracer, Value
 
 MOST_STEPS = 40
 MOST_CALLS = MOST_STEPS + 2  # for gradients, and as many again for projections

@@ -2,17 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from tightbound.core.estimation import Proof
 from tightbound.core.saved import Saved
-
-
-@dataclass(frozen=True, kw_only=True)
-class Proof(Saved):
-    """Weights that add a class's defining inequalities up to an upper bound."""
-
-    problem: dict[str, Any]  # the class, the measure and the method's coefficients
-    multipliers: dict[str, str]  # a rational for each inequality, by name
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Protocol, runtime_checkable
 
-from tightbound.core.comparison import Comparison
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.saved import Saved
+from tightbound.results.comparison import Comparison
 
 if TYPE_CHECKING:
     from tightbound.core.theorem import Theorem

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from tightbound.core.result import WhatIf
+from tightbound.core.estimation import Proof
 from tightbound.core.saved import FORMAT, Saved
-from tightbound.core.worst_case import Proof
+from tightbound.results.finding import WhatIf
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,7 @@
 
 import sympy
 
-from tightbound.core.comparison import Growth
+from tightbound.results.comparison import Growth
 
 _NO_ANSWER = (NotImplementedError, ValueError, TypeError, sympy.PoleError)
 

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 import sympy
 
 from tightbound.core.claims import AtMost
-from tightbound.core.describe import ratios_of
 from tightbound.core.quantity import Operator, Quantity
-from tightbound.core.result import Formula
 from tightbound.core.symbols import T, epsilon
 from tightbound.core.theorem import Theorem
-from tightbound.core.typeset import typeset
+from tightbound.notation.describe import ratios_of
+from tightbound.notation.typeset import typeset
+from tightbound.results.finding import Formula
 
 _LARGEST_EXPONENT = 1e300
 

@@ -1,13 +1,9 @@
 """A result as a notebook shows it."""
 
-from typing import TYPE_CHECKING
-
 from markupsafe import Markup
 
-from tightbound.core.summary import estimate_line, witness_lines
-
-if TYPE_CHECKING:
-    from tightbound.core.result import PartResult, Result
+from tightbound.results.finding import Finding, PartResult
+from tightbound.results.summary import estimate_line, witness_lines
 
 _COLOURS = {"proved": "#007a5a", "upheld": "#0072b2", "refuted": "#c24a00"}
 _HEAD = Markup(
@@ -16,16 +12,14 @@ _HEAD = Markup(
 )
 
 
-def as_html(result: "Result") -> str:
-    pieces = [
-        _HEAD.format(result.id, _COLOURS.get(result.verdict, "#666"), result.verdict, result.title)
-    ]
-    pieces += [piece for part in result.parts for piece in _part(part)]
+def as_html(id: str, title: str, result: Finding, parts: list[PartResult]) -> str:
+    pieces = [_HEAD.format(id, _COLOURS.get(result.verdict, "#666"), result.verdict, title)]
+    pieces += [piece for part in parts for piece in _part(part)]
     pieces += [Markup("<p>{}</p>").format(note) for note in result.notes]
     return f"<div>{''.join(pieces)}</div>"
 
 
-def _part(part: "PartResult") -> list[Markup]:
+def _part(part: PartResult) -> list[Markup]:
     facts = [f"{part.name}: {part.verdict}" if part.name else "", part.reason]
     if part.instances:
         facts.append(f"{part.instances:,} instances tried")

@@ -6,9 +6,9 @@ from contextlib import suppress
 from fractions import Fraction
 
 from tightbound.core.estimation import NoWorstCaseError
-from tightbound.semidefinite.checker import RejectedError, proved_bound, remainder
-from tightbound.semidefinite.program import Key, Linear, Program, is_product
-from tightbound.semidefinite.solver import Solution, is_scalar, solve
+from tightbound.pep.checker import RejectedError, proved_bound, remainder
+from tightbound.pep.program import Key, Linear, Program, is_product
+from tightbound.pep.solver import Solution, is_scalar, solve
 
 _MARGINS = (5e-7, 4e-6, 1e-4, 1e-2)  # relative to the optimum, tried in turn
 _SMALLEST = 1e-6  # what counts as the optimum when it is 0, or is lost in the solver's tolerance

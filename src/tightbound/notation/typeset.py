@@ -7,10 +7,17 @@ import sympy
 from sympy.functions.elementary.trigonometric import TrigonometricFunction
 from sympy.printing.latex import LatexPrinter
 
-from tightbound.core.arrangement import LEADING, factors_of, is_measured, place_in_sum, power, rank
 from tightbound.core.operators import largest, previous, total
 from tightbound.core.quantity import Operator, Quantity, terms_of
-from tightbound.core.result import Formula
+from tightbound.notation.arrangement import (
+    LEADING,
+    factors_of,
+    is_measured,
+    place_in_sum,
+    power,
+    rank,
+)
+from tightbound.results.finding import Formula
 
 _GROUP = re.compile(r"\([^()]*\)|\{[^{}]*\}|\[[^\[\]]*\]|\\\|.*?\\\||\\langle.*?\\rangle|\|.*?\|")
 _NAMES = {"step": r"\eta", "epsilon": r"\varepsilon", "epsilon'": r"\tilde\varepsilon"}

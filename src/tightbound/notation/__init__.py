@@ -1,0 +1,1 @@
+"""Writes statements and formulas as a textbook would."""

@@ -1,0 +1,1 @@
+"""The saved records: plain data that a report can read with no theorem at hand."""
