@@ -18,7 +18,7 @@ from tightbound.problems import (
     SmoothStronglyConvex,
     gap,
 )
-from tightbound.problems.first_order.estimation.envelope import Envelope, rational
+from tightbound.problems.first_order.envelope import Envelope, rational
 from tightbound.symbols import L, R
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.trial import Trial

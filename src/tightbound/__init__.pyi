@@ -19,6 +19,8 @@ from .core.run import Run as Run
 from .core.run import Setup as Setup
 from .core.theorem import Erratum as Erratum
 from .core.theorem import Theorem as Theorem
+from .pep.conditions import Condition as Condition
+from .pep.conditions import Interpolation as Interpolation
 from .results.comparison import Comparison as Comparison
 from .results.comparison import Contender as Contender
 from .results.course import Course as Course

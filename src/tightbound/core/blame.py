@@ -13,12 +13,6 @@ _PACKAGE = str(Path(__file__).parents[1])
 _LONGEST = 1000  # characters of an exception's own text
 
 
-def is_foreign(code: object) -> bool:
-    """Whether a function or class was defined outside tightbound."""
-    module = getattr(getattr(code, "func", code), "__module__", None) or ""
-    return module.partition(".")[0] != "tightbound" or module.startswith(USERS_MODULES)
-
-
 def cause_of(error: BaseException) -> str:
     """The error in one line, with the last line of the user's own that it passed through."""
     if isinstance(error, ClaimError | UnusableOutputError):

@@ -26,7 +26,7 @@ _LONGEST = 6  # horizon searched by default; each outcome of the last step rerun
 _REPEATS = 32
 
 
-class GivenThePast(ProblemClass):
+class GivenThePast(ProblemClass, built_in=True):
     """The same class, where the search also picks how chance fell in every step but the last.
 
     Each of those steps gets a seed of its own, so that the search can keep one and vary another.

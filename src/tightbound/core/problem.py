@@ -43,7 +43,12 @@ class ProblemClass:
     precise = False  # whether they also accept rationals and many-digit floats
     exhaustive = False  # whether the families draw whole numbers only, and so list every instance
     rational_steps = 6  # the longest run to redo in rationals, whose digits may double each step
+    own_families: frozenset[str] = frozenset()  # those that a user gave to a built-in class
+    is_built_in = True  # whether its instances are trusted. A subclass does not inherit this.
     effort = 1.0  # scales the search's budget
+
+    def __init_subclass__(cls, built_in: bool = False) -> None:
+        cls.is_built_in = built_in
 
     def __init__(self, **constants: object) -> None:
         """Constants are SymPy expressions, by their role in the class."""
@@ -89,7 +94,7 @@ class ProblemClass:
         return f"{type(self).__name__}({', '.join(map(str, self.constants.values()))})"
 
 
-class Numbers(ProblemClass):
+class Numbers(ProblemClass, built_in=True):
     """The class of a claim about its symbols alone."""
 
     batched = True

@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self, TypeAlias, cast
 import sympy
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.blame import is_foreign
 from tightbound.core.errors import ClaimError
 from tightbound.core.rounded import Rounded
 
@@ -53,6 +52,7 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
         latex: str = "",
         words: str = "",
         batched: bool = False,
+        built_in: bool = False,  # it takes batches, and its `size` is trusted to cover its rounding
     ) -> Self:
         if not isinstance(name, str) or not _is_function(compute):
             raise ClaimError(
@@ -64,8 +64,8 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
         self.compute, self.size = compute, _of_run(size, f"size of {name}")
         self.at_least = _of_run(at_least, f"at_least of {name}")
         self.at_most = _of_run(at_most, f"at_most of {name}")
-        self.latex, self.words, self.batched = latex, words, batched
-        self.is_own = is_foreign(compute)
+        self.latex, self.words, self.batched = latex, words, batched or built_in
+        self.is_own = not built_in
         return self
 
     def _hashable_content(self) -> tuple[object, ...]:

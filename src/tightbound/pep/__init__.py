@@ -1,1 +1,1 @@
-"""Semidefinite programs over the inner products of unknown vectors, with exact certificates."""
+"""Performance estimation: worst cases as semidefinite programs, with exact certificates."""

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.pep.checker import RejectedError, proved_bound, remainder
-from tightbound.pep.program import Key, Linear, Program, is_product
+from tightbound.pep.forms import Key, Linear, Program, is_product
 from tightbound.pep.solver import Solution, is_scalar, solve
 
 _MARGINS = (5e-7, 4e-6, 1e-4, 1e-2)  # relative to the optimum, tried in turn

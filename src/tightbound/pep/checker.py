@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from fractions import Fraction
 
-from tightbound.pep.program import ONE, Linear, Program, combination, is_product
+from tightbound.pep.forms import ONE, Linear, Program, combination, is_product
 
 _DIGITS = 24
 

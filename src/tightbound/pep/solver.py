@@ -10,7 +10,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.estimation import NoWorstCaseError
-from tightbound.pep.program import ONE, Key, Linear, Program, is_product
+from tightbound.pep.forms import ONE, Key, Linear, Program, is_product
 
 _TOLERANCE = 1e-10
 

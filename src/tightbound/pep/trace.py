@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Literal, NoReturn
+from typing import Any, Literal
 
 import numpy as np
 
@@ -22,6 +22,9 @@ _MOST_VALUES = 10_000
 _SCALES = (1e-6, 1.0, 1e6)  # of the answers on which linearity is tested
 _ROUNDING, _COARSE_ROUNDING = 1e-11, 1e-4  # the second allows for float32
 
+# What each method of an oracle does. An implicit step gives the y with y = x − step · answer(y).
+Calls = Mapping[str, Literal["value", "answer", "implicit", "projection", "identity"]]
+
 
 @dataclass(frozen=True)
 class Call:
@@ -33,6 +36,7 @@ class Call:
 class Method:
     """Each point is the start plus a combination of the answers to earlier calls.
 
+    An implicit step's point includes its own answer.
     The answer to a projection counts as the projected point less the start.
     """
 
@@ -51,22 +55,23 @@ class _Recording:
         self.points: list[Array] = []  # those asked about, and at the end the outputs
         self.values, self.is_random = 0, False
 
-    def follow(self, setup: Setup, constrained: bool, seed: int) -> None:
+    def follow(self, setup: Setup, calls: Calls, seed: int) -> None:
         random.seed(seed)
         np.random.seed(seed)
         seeded, outputs = _generator_states(), [self.read(self.answer(0))]
         assert setup.algorithm is not None
-        method = setup.algorithm(_Oracle(self, constrained), self.answer(0), **setup.arguments)
+        method = setup.algorithm(_Oracle(self, calls), self.answer(0), **setup.arguments)
         for x in islice(method, setup.steps):
             outputs.append(self.read(x["x"] if isinstance(x, Mapping) else x))
         self.points += outputs[1:] + outputs[-1:] * (setup.steps + 1 - len(outputs))
         self.is_random = _generator_states() != seeded
 
-    def ask(self, kind: Literal["gradient", "projection"], x: Any) -> Any:
+    def ask(self, kind: Literal["gradient", "projection"], point: Callable[[Any], Any]) -> Any:
+        """`point` gives the point that is asked about, which may depend on the answer."""
         if self.asks.count(kind) == MOST_CALLS:
             raise NoWorstCaseError(f"the method asks for over {MOST_CALLS} {kind}s; lower T")
-        self.points.append(self.read(x))
         self.asks.append(kind)
+        self.points.append(self.read(point(self.answer(len(self.asks)))))
         return self.answer(len(self.asks))
 
 
@@ -75,41 +80,54 @@ def _generator_states() -> bytes:
 
 
 class _Oracle:
-    def __init__(self, recording: _Recording, constrained: bool) -> None:
-        self._recording, self._constrained = recording, constrained
+    def __init__(self, recording: _Recording, calls: Calls) -> None:
+        self._recording, self._calls = recording, calls
 
-    def __call__(self, x: Any) -> Any:
+    def __call__(self, *arguments: Any) -> Any:
+        return self.__getattr__("__call__")(*arguments)
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") and name not in self._calls:
+            raise AttributeError(name)
+        if name not in self._calls:
+            what = "the Hessian, so it is not of first order" if name == "hessian" else name
+            raise NoWorstCaseError(f"the method uses {what}")
+        return getattr(self, f"_{self._calls[name]}")
+
+    def _value(self, x: Any) -> Any:
         self._recording.values += 1
         if self._recording.values > _MOST_VALUES:
             raise NoWorstCaseError(_not_linear("uses values of f, as a line search does"))
         return self._recording.value()
 
-    value = __call__
+    def _answer(self, x: Any) -> Any:
+        return self._recording.ask("gradient", lambda answer: x)
 
-    def grad(self, x: Any) -> Any:
-        return self._recording.ask("gradient", x)
+    def _implicit(self, x: Any, step: Any) -> Any:
+        answer = self._recording.ask("gradient", lambda answer: x - step * answer)
+        return x - step * answer
 
-    def project(self, x: Any) -> Any:
-        return self._recording.ask("projection", x) if self._constrained else copy.copy(x)
+    def _projection(self, x: Any) -> Any:
+        return self._recording.ask("projection", lambda answer: x)
 
-    def hessian(self, x: Any) -> NoReturn:
-        raise NoWorstCaseError("the method uses the Hessian, so it is not of first order")
+    def _identity(self, x: Any) -> Any:
+        return copy.copy(x)
 
 
-def trace(setup: Setup, constrained: bool) -> tuple[Method, str]:
+def trace(setup: Setup, calls: Calls) -> tuple[Method, str]:
     """The method, and why it gets no certificate if only runs on numbers suggest it is linear."""
-    recording, deed = _on_tracers(setup, constrained)
+    recording, deed = _on_tracers(setup, calls)
     tolerance = _COARSE_ROUNDING if deed else _ROUNDING
     try:
         if deed:
-            recording = _on_numbers(setup, constrained, np.eye(_WIDTH), 0)
+            recording = _on_numbers(setup, calls, np.eye(_WIDTH), 0)
         weights = np.array(recording.points).reshape(-1, _WIDTH)
         if not np.isfinite(weights).all():
             raise NoWorstCaseError(_not_linear(deed) if deed else "the coefficients overflow")
         # Also after tracers: code may treat arrays differently, or draw random numbers.
         for seed, scale in enumerate(_SCALES, 1):
             answers = scale * np.random.default_rng(seed).standard_normal((_WIDTH, _WIDTH))
-            other = _on_numbers(setup, constrained, answers, seed)
+            other = _on_numbers(setup, calls, answers, seed)
             error = tolerance * (abs(weights) @ abs(answers))
             if other.asks != recording.asks or not np.all(
                 abs(np.reshape(other.points, weights.shape) - weights @ answers) <= error
@@ -129,7 +147,7 @@ def _not_linear(deed: str) -> str:
     return f"the method is not linear: its coefficients change from run to run{where}"
 
 
-def _on_tracers(setup: Setup, constrained: bool) -> tuple[_Recording, str]:
+def _on_tracers(setup: Setup, calls: Calls) -> tuple[_Recording, str]:
     """The recording, and the first thing in the run that tracers could not follow."""
     refusals: list[str] = []
     units = np.eye(_WIDTH)
@@ -143,7 +161,7 @@ def _on_tracers(setup: Setup, constrained: bool) -> tuple[_Recording, str]:
         lambda k: Tracer(units[k].copy(), refusals), lambda: Value(refusals), read
     )
     try:
-        recording.follow(setup, constrained, 0)
+        recording.follow(setup, calls, 0)
     except NoWorstCaseError:
         raise
     except Exception as error:
@@ -153,14 +171,14 @@ def _on_tracers(setup: Setup, constrained: bool) -> tuple[_Recording, str]:
     return recording, next(iter(refusals), "")
 
 
-def _on_numbers(setup: Setup, constrained: bool, answers: Array, seed: int) -> _Recording:
+def _on_numbers(setup: Setup, calls: Calls, answers: Array, seed: int) -> _Recording:
     rng = np.random.default_rng(seed)
     recording = _Recording(
         lambda k: answers[k].copy(),
         lambda: np.float64(rng.standard_normal()),
         lambda x: np.asarray(x).astype(float).reshape(_WIDTH),
     )
-    recording.follow(setup, constrained, seed)
+    recording.follow(setup, calls, seed)
     return recording
 
 

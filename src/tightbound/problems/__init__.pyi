@@ -25,6 +25,7 @@ from .first_order.measures import gap as gap
 from .first_order.measures import gradient_norm as gradient_norm
 from .first_order.measures import last as last
 from .first_order.measures import mean as mean
+from .first_order.measures import move as move
 from .first_order.measures import squared_gradients as squared_gradients
 from .first_order.measures import suffix_mean as suffix_mean
 from .first_order.measures import weighted_mean as weighted_mean
@@ -82,6 +83,9 @@ from .online.convex import OnlineConvex as OnlineConvex
 from .online.experts import Experts as Experts
 from .online.rounds import online_regret as online_regret
 from .online.rounds import squared_partials as squared_partials
+from .operators import Monotone as Monotone
+from .operators import UnitOperator as UnitOperator
+from .operators import residual as residual
 from .sets import Affine as Affine
 from .sets import Ball as Ball
 from .sets import Box as Box

@@ -84,7 +84,7 @@ class Risk(Quantity):
 
     @classmethod
     def with_law(cls, name: str, compute: OfRun, law: OfRun, *, latex: str, words: str) -> Self:
-        self = cls(name, compute, size=lambda run: 1, latex=latex, words=words, batched=True)
+        self = cls(name, compute, size=lambda run: 1, latex=latex, words=words, built_in=True)
         self.at_least, self.at_most, self.law = lambda run: 0, lambda run: 1, law
         return self
 
@@ -114,7 +114,7 @@ class Risk(Quantity):
             at_most=self.at_most,
             latex=rf"Q_{{{sympy.latex(probability)}}}\left[{self.latex}\right]",
             words=f"the exact ({probability})-quantile, over samples, of {self.words}",
-            batched=True,
+            built_in=True,
         )
         return quantile
 

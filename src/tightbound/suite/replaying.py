@@ -6,8 +6,9 @@ from dataclasses import replace
 
 from tightbound.bounds import headings
 from tightbound.core.errors import ClaimError
+from tightbound.pep.certificate import recheck
 from tightbound.pep.checker import RejectedError
-from tightbound.problems.first_order.estimation.certificate import recheck
+from tightbound.problems.first_order.interpolations import NAMED
 from tightbound.results.certificate import Certificate
 from tightbound.results.finding import Finding, Verdict, WhatIf, Witness
 from tightbound.suite.pool import pool_for, try_loading
@@ -67,7 +68,7 @@ def recheck_certificate(
     certificate: Certificate, claim_file: str | None, algorithm: str | None, limits: Limits
 ) -> list[str]:
     """What the certificate proves, and of which code. Raises `RejectedError`."""
-    proved = recheck(certificate.proof, certificate.certified)
+    proved = recheck(certificate.proof, certificate.certified, NAMED)
     what_if = certificate.what_if or WhatIf()
     if not claim_file and certificate.claim_file:
         return [proved, f"{_UNMATCHED}; to do so, name {certificate.claim_file!r} after the file"]

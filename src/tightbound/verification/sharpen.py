@@ -46,7 +46,8 @@ def sharpen(
         result.notes.append(f"No exact worst case: {beyond}, where the hypotheses allow.")
         return result
     short = [setting for setting in settings if cases.steps(setting) <= _FEW]
-    others = _other_settings(cases, result, short, round(2 * effort.scale), rng) if short else ()
+    is_new = short and theorem.given.extra_families  # the search has tried the families
+    others = _other_settings(cases, result, short, round(2 * effort.scale), rng) if is_new else ()
     return _solve(cases, result, settings, others, stops=True)
 
 
@@ -54,7 +55,7 @@ def tabulate(theorem: Theorem) -> PartResult:
     """The worst case at every horizon that the statement is confined to, or its first few."""
     result = PartResult(verdict=Verdict.INCONCLUSIVE)
     try:
-        cases = WorstCases(theorem)
+        cases = WorstCases(theorem, share=1)
     except NoWorstCaseError as error:
         return replace(result, reason=f"no exact worst case: {error}")
     span, longest = cases.space.horizons, cases.estimator.longest

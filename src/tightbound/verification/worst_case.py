@@ -1,7 +1,7 @@
 """A statement's exact worst case at one horizon: attained by its own code, and certified."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,7 +16,9 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.certificate import Certificate
 from tightbound.results.worst_case import WorstCase
 from tightbound.verification.judges import judge_for
-from tightbound.verification.search.space import Space
+from tightbound.verification.search.climb import Climber
+from tightbound.verification.search.horizons import climb_at
+from tightbound.verification.search.space import Point, Space
 from tightbound.verification.trials.confirm import knobs_of
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
@@ -38,7 +40,9 @@ class Attained(NamedTuple):
 class WorstCases:
     """Raises `NoWorstCaseError` at once where the statement is of the wrong kind."""
 
-    def __init__(self, theorem: Theorem) -> None:
+    def __init__(self, theorem: Theorem, share: float = 1 / 24) -> None:
+        """Where families must attain it, a setting gets `share` of a search's budget."""
+        self._share, self._leaders = share, list[Point]()
         if theorem.algorithm is None:
             raise NoWorstCaseError("the statement has no algorithm")
         if type(theorem.claim) is not AtMost or theorem.exists or theorem.holds.sense != "always":
@@ -94,8 +98,7 @@ class WorstCases:
     def attain(self, setting: Example, estimation: Estimation) -> Attained:
         """Run the real code on the instances that the estimation proposes."""
         found: list[Attained] = []
-        for candidate in estimation.candidates():
-            example = self._example(setting, candidate)
+        for example, promise in self._candidates(setting, estimation):
             reading = self.judge.read(example)
             if reading.status in (Status.EXCLUDED, Status.UNDEFINED):
                 continue
@@ -103,11 +106,26 @@ class WorstCases:
             unit = 1.0 if per == 1 else float(self.judge.trial.run(example).value(per))
             if unit > 0:
                 found.append(Attained(float(reading.measured) / unit, example, reading))
-                if found[-1].value >= (1 - _SHORTFALL) * candidate.promise:
+                if found[-1].value >= (1 - _SHORTFALL) * promise:
                     break
         if not found:
             raise NoWorstCaseError("the class's worst instance does not meet the side conditions")
         return max(found, key=lambda attained: attained.value)
+
+    def _candidates(
+        self, setting: Example, estimation: Estimation
+    ) -> Iterator[tuple[Example, float]]:
+        """Those that the solver proposes, or else the worst of the class's families."""
+        if self.theorem.given.extra_families:
+            yield from ((self._example(setting, c), c.promise) for c in estimation.candidates())
+            return
+        theorem = self.theorem.replace(bound=self.estimator.per, at=self.symbols(setting))
+        judge = judge_for(theorem)
+        climber = Climber(judge, Space(theorem), np.random.default_rng(0), stops=False)
+        self._leaders = climb_at(
+            climber, setting.sizes.get("T"), self._share * judge.budget, self._leaders
+        )
+        yield from ((climber.space.example(point), math.inf) for point in self._leaders[:1])
 
     def interval(self, setting: Example, estimation: Estimation, attained: Attained) -> WorstCase:
         per, setup = self.estimator.per, self.judge.trial.prepare(setting)

@@ -19,7 +19,7 @@ from tightbound.problems.faults import OF_BANDITS
 _GRID = 4000  # of the audit's integration over the noise
 
 
-class _Bandits(ProblemClass):
+class _Bandits(ProblemClass, built_in=True):
     searched = MappingProxyType({"T": (2, 100_000), "K": (2, 10)})
     random = batched = True
     faults = OF_BANDITS
@@ -56,7 +56,7 @@ class _Bandits(ProblemClass):
         return (steps + 1) * (1 + sizes.get("K", 2) / 5)
 
 
-class StochasticBandit(_Bandits):
+class StochasticBandit(_Bandits, built_in=True):
     """K arms, each of which pays independent rewards in [0, 1] from a fixed distribution."""
 
     families = MappingProxyType(
@@ -88,7 +88,7 @@ class StochasticBandit(_Bandits):
         return {"reward": bandit.law, "mean": bandit.means[0], **spread}
 
 
-class AdversarialBandit(_Bandits):
+class AdversarialBandit(_Bandits, built_in=True):
     """K arms whose rewards in [0, 1] are all fixed before play begins."""
 
     families = MappingProxyType(

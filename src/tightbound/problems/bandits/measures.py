@@ -38,7 +38,7 @@ regret = Quantity(
     at_most=lambda run: (run.instance.rounds(run.steps) * _shortfalls(run).max(axis=1)).sum(axis=0),
     latex="R_T",
     words="the mean reward lost in T rounds against the best single arm",
-    batched=True,
+    built_in=True,
 )
 
 gaps = Quantity(
@@ -46,7 +46,7 @@ gaps = Quantity(
     _gaps,
     latex=r"\Delta",
     words="for each arm, how far its mean lies below the best",
-    batched=True,
+    built_in=True,
 )
 
 hardness = Quantity(
@@ -54,7 +54,7 @@ hardness = Quantity(
     lambda run: divide((_gaps(run) > 0) * 1.0, _gaps(run)).sum(axis=0),
     latex=r"\sum_{\Delta_a > 0} \Delta_a^{-1}",
     words="the sum of 1/Δ over the arms that are not best",
-    batched=True,
+    built_in=True,
 )
 
 neglect = Quantity(
@@ -64,5 +64,5 @@ neglect = Quantity(
     at_most=lambda run: run.steps * (_gaps(run) > 0).any(axis=0),
     latex=r"T - \tau^*",
     words="the rounds that have passed since a best arm was last pulled",
-    batched=True,
+    built_in=True,
 )

@@ -48,7 +48,7 @@ deviation = Quantity(
     at_most=lambda run: np.maximum(_deviation(run, 0), _deviation(run, run.at["n"])),
     latex=r"\left|\hat\mu_n - \mu\right|",
     words="the distance of the mean of n rewards from the arm's true mean",
-    batched=True,
+    built_in=True,
 )
 
 
@@ -64,7 +64,7 @@ def chance_beyond(scope: Scope, radius: Rounded) -> Rounded:
     return Rounded(total, scope.allowance * (1 + gammaln(n + 1)) * total)
 
 
-class PulledArm(ProblemClass):
+class PulledArm(ProblemClass, built_in=True):
     """One arm with rewards in [0, 1], pulled n times."""
 
     families = MappingProxyType({"bernoulli": _bernoulli, "two points": _two_point})

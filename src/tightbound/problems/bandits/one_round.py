@@ -42,25 +42,25 @@ def _estimate(run: _Drawn) -> Array:
 
 
 costs = Quantity(
-    "costs", lambda run: run.instance.costs, latex="c", words="the arms' costs", batched=True
+    "costs", lambda run: run.instance.costs, latex="c", words="the arms' costs", built_in=True
 )
 probabilities = Quantity(
     "probabilities",
     lambda run: run.instance.probabilities,
     latex="p",
     words="the probability of pulling each arm",
-    batched=True,
+    built_in=True,
 )
 estimated_costs = Quantity(
     "estimated_costs",
     _estimate,
     latex=r"\hat c",
     words="cost/p for the arm that is pulled, and 0 for the rest",
-    batched=True,
+    built_in=True,
 )
 
 
-class BanditRound(ProblemClass):
+class BanditRound(ProblemClass, built_in=True):
     """One round: K costs in [0, 1], of which one is seen, drawn with known probabilities."""
 
     families = MappingProxyType({"any": _any_round})

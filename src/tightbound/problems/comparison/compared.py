@@ -85,6 +85,7 @@ difference = Quantity(
     "difference",
     lambda run: run.step.difference,
     size=0,
+    built_in=True,
     latex=r"\|a_t - b_t\|_\infty",
     words="how far apart the outputs are, at the step where they part or come closest to it",
 )
@@ -92,12 +93,13 @@ rounding = Quantity(
     "rounding",
     lambda run: run.step.explained,
     size=0,
+    built_in=True,
     latex=r"\mathrm{rounding}_t",
     words="how much of that rounding could explain, with its effect at kinks and ties",
 )
 
 
-class Compared(ProblemClass):
+class Compared(ProblemClass, built_in=True):
     """The instances of another class, for a `Pair`."""
 
     def __init__(self, given: ProblemClass) -> None:

@@ -94,7 +94,7 @@ def _system(draw: Draw, form: Schur, kept: Array, growth: Array) -> System:
     )
 
 
-class _Spectral(ProblemClass):
+class _Spectral(ProblemClass, built_in=True):
     vocabulary = MappingProxyType(measures.VOCABULARY)
     searched = MappingProxyType({"T": (1, 40), "d": (1, 4)})
     momentary = (measures.state_norm, measures.start_norm)
@@ -130,7 +130,7 @@ class _Spectral(ProblemClass):
             yield "A does not have the eigenvalues that it was given"
 
 
-class LinearSystem(_Spectral):
+class LinearSystem(_Spectral, built_in=True):
     """The dynamics x ← Ax, for a square matrix with eigenvalues of modulus up to 2.
 
     An algorithm is `method(A, x, ...)`, and yields x after each step.
@@ -176,7 +176,7 @@ class LinearSystem(_Spectral):
                 yield "the start has a component that does not shrink"
 
 
-class QuadraticForm(_Spectral):
+class QuadraticForm(_Spectral, built_in=True):
     """f(x) = xᵀAx/2, for a symmetric invertible A with eigenvalues in [−L, L].
 
     An algorithm is `method(f, x, ...)`, as for any first-order class.

@@ -17,7 +17,7 @@ VOCABULARY: dict[str, Quantity] = {}
 def _quantity(
     name: str, latex: str, words: str, compute: OfRun, size: OfRun | None = None
 ) -> Quantity:
-    VOCABULARY[name] = Quantity(name, compute, size=size, latex=latex, words=words, batched=True)
+    VOCABULARY[name] = Quantity(name, compute, size=size, latex=latex, words=words, built_in=True)
     return VOCABULARY[name]
 
 

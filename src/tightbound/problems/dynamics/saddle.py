@@ -95,7 +95,7 @@ saddle_distance = Quantity(
     at_least=lambda run: 0,
     latex=r"\|x_T\|",
     words="the distance from the saddle after T steps",
-    batched=True,
+    built_in=True,
 )
 farthest = Quantity(
     "farthest",
@@ -103,11 +103,11 @@ farthest = Quantity(
     at_least=lambda run: 0,
     latex=r"\max_{t \le T} \|x_t\|",
     words="the greatest distance from the saddle so far",
-    batched=True,
+    built_in=True,
 )
 
 
-class StrictSaddle(ProblemClass):
+class StrictSaddle(ProblemClass, built_in=True):
     """L-smooth C² functions with a strict saddle at 0, from a Gaussian start.
 
     An algorithm is `method(f, x, ...)`. Every strict saddle of a C² function has such a γ and R.

@@ -30,7 +30,7 @@ linearised_gaps = Quantity(
     size=lambda run: run.asked[run.steps] * run.f.value_size(_queried_reach(run)),
     latex=r"\sum_t \left\langle g_t, x_t - x^* \right\rangle",
     words="the sum of the gaps that the tangents at the queried points predict",
-    batched=True,
+    built_in=True,
 )
 
 wander = Quantity(
@@ -39,7 +39,7 @@ wander = Quantity(
     size=lambda run: run.f.position_size(run.reach),
     latex=r"\max_t \|x_t - x_{\mathrm{last}}\|",
     words="how far the start or any output is from the last output",
-    batched=True,
+    built_in=True,
 )
 
 
@@ -104,5 +104,5 @@ least_estimate = Quantity(
     size=_least_estimate_size,
     latex=r"\min \Phi_{T+1}",
     words="the minimum of the estimate of f built from the T gradients so far",
-    batched=True,
+    built_in=True,
 )

@@ -1,11 +1,14 @@
 """Tests one function against the inequalities that define its class."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, norm
+from tightbound.core.arithmetic import EPS, Array, norm
+from tightbound.core.rounded import Rounded, add, multiply
+from tightbound.pep.conditions import Condition, Sample
 from tightbound.problems.first_order.blur import Sizes
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.trajectory import Trajectory
@@ -16,16 +19,42 @@ _POINTS = 12  # from the run, and as many again at random
 
 
 @dataclass(frozen=True)
-class Regularity:
-    """What a class promises of f: curvature within limits, and a limit on the slope."""
+class _Inexact:
+    """Numbers or vectors for every pair of points, with how far rounding may have moved them."""
 
-    least_curvature: float = -np.inf
-    most_curvature: float = np.inf
-    steepest: float = np.inf
+    value: Array
+    error: Array = 0.0
 
+    __array_ufunc__ = None
 
-def broken_assumptions(run: Trajectory, promised: Regularity) -> Iterator[str]:
-    return broken_promises(run.f, points_to_try(run), promised)
+    def __add__(self, other: Any) -> "_Inexact":
+        other = other if isinstance(other, _Inexact) else _Inexact(other)
+        return _Inexact(
+            *add(Rounded(self.value, self.error), Rounded(other.value, other.error), EPS)
+        )
+
+    def __mul__(self, other: Any) -> "_Inexact":
+        other = other if isinstance(other, _Inexact) else _Inexact(other)
+        mine, theirs = Rounded(self.value, self.error), Rounded(other.value, other.error)
+        return _Inexact(*multiply(mine, theirs, EPS))
+
+    def __matmul__(self, other: "_Inexact") -> "_Inexact":
+        product = self * other
+        return _Inexact(product.value.sum(axis=0), product.error.sum(axis=0))
+
+    def __neg__(self) -> "_Inexact":
+        return self * -1
+
+    def __sub__(self, other: Any) -> "_Inexact":
+        return self.__add__(-other)
+
+    def __rsub__(self, other: Any) -> "_Inexact":
+        return _Inexact(other) - self
+
+    def __truediv__(self, divisor: float) -> "_Inexact":
+        return self * (1 / divisor)
+
+    __radd__, __rmul__ = __add__, __mul__
 
 
 def points_to_try(run: Trajectory) -> list[Array]:
@@ -43,7 +72,7 @@ def sizes_at(f: Objective, x: Array) -> Sizes:
     """A function that is flat at the start and the minimiser need not be flat at x."""
     reach, slope = f.reach(x), norm(f.grad(x))
     position, gradient = f.position_size(reach), f.gradient_size(reach)
-    local = abs(f(x)) + slope * position + f.grain / _TOLERANCE
+    local = abs(f.value(x)) + slope * position + f.grain / _TOLERANCE
     value = f.value_size(reach) + (local if np.isfinite(local) else 0)
     return Sizes(
         position,
@@ -52,10 +81,16 @@ def sizes_at(f: Objective, x: Array) -> Sizes:
     )
 
 
-def broken_promises(f: Objective, points: Sequence[Array], promised: Regularity) -> Iterator[str]:
-    x, g = np.array(points), np.array([f.grad(point) for point in points])
-    values = np.array([f(point) for point in points])
-    slack = _TOLERANCE * np.array([sizes_at(f, point).value for point in points])
+def broken_assumptions(
+    f: Objective,
+    points: Sequence[Array],
+    conditions: Sequence[Condition],
+    constants: Mapping[str, float],
+) -> Iterator[str]:
+    """The second of the points is the minimiser."""
+    g, values = np.array([f.grad(x) for x in points]), np.array([f.value(x) for x in points])
+    errors = _TOLERANCE * np.array([sizes_at(f, point) for point in points]).T
+    slack = errors[2]
 
     for point, value, slope in zip(points, values, g, strict=True):
         if f.reach(point) < _FAR * f.radius and not np.isfinite([value, *slope]).all():
@@ -67,18 +102,18 @@ def broken_promises(f: Objective, points: Sequence[Array], promised: Regularity)
         yield "the start is further than R from the minimiser"
     if f.feasible and max(map(f.feasible.violation, (f.start, f.minimiser))) > reach:
         yield "the start or the minimiser is not feasible"
-    if (values < f.minimum - slack).any() or abs(f(f.minimiser) - f.minimum) > slack[1]:
+    if (values < f.minimum - slack).any() or abs(f.value(f.minimiser) - f.minimum) > slack[1]:
         yield "f* is not the minimum"
-    if (np.linalg.norm(g, axis=1) > promised.steepest * (1 + _TOLERANCE)).any():
-        yield "a gradient is longer than the Lipschitz constant"
 
-    moves = x[:, None] - x[None]
-    above_tangent = values[:, None] - values[None] - (moves * g[None]).sum(axis=2)
-    half_square = (moves**2).sum(axis=2) / 2
-    apart = half_square > 0
-    pair_slack = (4 * (slack[:, None] + slack[None]))[apart]
-    above_tangent, half_square = above_tangent[apart], half_square[apart]
-    if (above_tangent < promised.least_curvature * half_square - pair_slack).any():
-        yield "f curves less than the class promises, or its gradient is not that of its value"
-    if (above_tangent > promised.most_curvature * half_square + pair_slack).any():
-        yield "f curves more than L allows, or its gradient is not that of its value"
+    fields = list(zip((np.transpose(points), g.T, values), errors, strict=True))
+    a = Sample(*(_Inexact(value[..., None], error[:, None]) for value, error in fields))
+    b = Sample(*(_Inexact(value[..., None, :], error[None]) for value, error in fields))
+    for condition in (c for c in conditions if not (c.at_solution and f.feasible)):
+        excess = condition.excess(a, b, constants)
+        is_over = excess.value > excess.error
+        if (is_over[:, 1] if condition.at_solution else is_over).any():
+            sentence = condition.sentence or next(
+                (c.sentence for c in conditions if c.sentence), ""
+            )
+            in_roles = sentence.format_map({role: role for role in constants})
+            yield f'"{in_roles}" fails, or the gradient is not that of the value'

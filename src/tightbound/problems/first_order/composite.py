@@ -9,7 +9,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
-from tightbound.core.run import Run, Setup
+from tightbound.core.run import Run
 from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.constrained import Constrained
@@ -77,7 +77,7 @@ class ProximalOracle(RecordingOracle):
         return self._f.prox(x, step)
 
 
-class Composite(Variation):
+class Composite(Variation, built_in=True):
     """f + h, where f is from a smooth class and h is a convex penalty: a weighted ℓ1 distance.
 
     `f(x)` and `f.grad(x)` are about f, `f.penalty(x)` is h(x), and `f.prox(x, step)` minimises
@@ -86,6 +86,7 @@ class Composite(Variation):
     """
 
     is_outermost = True
+    oracle = ProximalOracle
 
     def __init__(self, functions: FunctionClass) -> None:
         super().__init__(functions)
@@ -109,9 +110,6 @@ class Composite(Variation):
         shape = replace(free.shape, slope=norm(weights) * (2 + norm(centre)))
         placed = (free.minimiser, free.minimum, free.radius, free.height, True)
         return Penalised(shape, *placed, weights, centre, share * weights)
-
-    def run(self, setup: Setup) -> Trajectory:
-        return Trajectory(setup, ProximalOracle)
 
     def audit(self, run: Run) -> Iterable[str]:
         f: Penalised = run.instance

@@ -7,9 +7,9 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, dot, indices, norm
 from tightbound.core.draw import Draw
+from tightbound.pep.conditions import Interpolation
 from tightbound.problems.constants import chosen_names
 from tightbound.problems.first_order.classes import FunctionClass, Variation
-from tightbound.problems.first_order.estimation.question import Kind
 from tightbound.problems.first_order.shape import Shape, draw_direction, draw_reflection
 from tightbound.problems.matrices import diagonal
 from tightbound.problems.sets import Affine, Ball, Box, ConvexSet, Simplex
@@ -52,7 +52,7 @@ REGIONS: dict[str, Callable[[Draw, int], Region]] = {
 }
 
 
-class Constrained(Variation):
+class Constrained(Variation, built_in=True):
     """The same functions, minimised over a set that `f.project` projects onto.
 
     The gradient need not vanish at the minimiser. Outside the set the gap is infinite.
@@ -62,12 +62,17 @@ class Constrained(Variation):
         super().__init__(functions)
         self.sets = chosen_names("set", sets, REGIONS)
         self.is_any_set = set(self.sets) == REGIONS.keys()
+        if (
+            self.is_any_set
+            and functions.calls
+            and not functions.redefines("build", "run", "oracle")
+            and "projection" not in functions.calls.values()
+        ):
+            self.calls = {**functions.calls, "project": "projection"}
 
-    def kind(self) -> Kind | None:
-        inner = self.functions.kind()
-        if type(self) is not Constrained or not self.is_any_set or not inner or inner.constrained:
-            return None
-        return replace(inner, constrained=True)
+    @property
+    def interpolation(self) -> Interpolation:
+        return replace(self.functions.interpolation, extension=self.functions.extension)
 
     def assumptions(self) -> Sequence[str]:
         R = self.constants["R"]

@@ -61,6 +61,11 @@ class PointMeasure:
     words: str
     at: Callable[[Trajectory, Array], Array]
     size: Callable[[Objective, Array], Array]
+    modelled_as: Literal["gap", "distance", "gradient_norm"] | None = None  # in a worst case
+
+    @property
+    def at_last(self) -> "Measure":
+        return _measure(self, last)
 
 
 class Measure(Quantity):
@@ -98,7 +103,7 @@ def _measure(of_point: PointMeasure, pick: Pick) -> Measure:
         at_least=lambda run: 0,
         latex=pick.latex % (of_point.latex % pick.point),
         words=f"{of_point.words}, {pick.words}{start}",
-        batched=True,
+        built_in=True,
     )
     measure.of_point, measure.pick = of_point, pick
     return measure
@@ -135,32 +140,38 @@ def _gap(run: Trajectory, x: Array) -> Array:
     return np.where(as_float(f.feasible.violation(x)) > slack, np.inf, f.gap(x))[()]
 
 
-def _at_last(
-    name: str,
-    latex: str,
-    words: str,
-    at: Callable[[Trajectory, Array], Array],
-    size: Callable[[Objective, Array], Array],
-) -> Measure:
-    return _measure(PointMeasure(name, latex, words, at, size), last)
-
-
-gap = _at_last(
-    "gap", "f(%s) - f^*", "the value above the minimum", _gap, lambda f, reach: f.value_size(reach)
-)
-distance = _at_last(
+gap = PointMeasure(
+    "gap",
+    "f(%s) - f^*",
+    "the value above the minimum",
+    _gap,
+    lambda f, reach: f.value_size(reach),
+    "gap",
+).at_last
+distance = PointMeasure(
     "distance",
     r"\|%s - x^*\|",
     "the distance to the minimiser x*",
     lambda run, x: norm(x - run.f.minimiser),
     lambda f, reach: f.position_size(reach),
-)
-gradient_norm = _at_last(
+    "distance",
+).at_last
+gradient_norm = PointMeasure(
     "gradient_norm",
     r"\|\nabla f(%s)\|",
     "the gradient's norm",
     lambda run, x: norm(run.f.grad(x)),
     lambda f, reach: f.gradient_size(reach),
+    "gradient_norm",
+).at_last
+move = Quantity(
+    "move",
+    lambda run: norm(run.outputs[run.steps] - run.outputs[max(run.steps - 1, 0)]),
+    size=lambda run: run.f.position_size(run.reach),
+    at_least=0,
+    latex=r"\|x_{\mathrm{last}} - x_{\mathrm{previous}}\|",
+    words="the length of the last step",
+    built_in=True,
 )
 
 
@@ -175,7 +186,7 @@ squared_gradients = Quantity(
     at_least=lambda run: 0,
     latex=r"\sum_t \|g_t\|^2",
     words="the sum of the squared norms of the gradients that the method was given",
-    batched=True,
+    built_in=True,
 )
 
 
@@ -185,7 +196,7 @@ diameter = Quantity(
     size=lambda run: run.f.position_size(0),
     latex=r"\operatorname{diam} X",
     words="the greatest distance between two points of the set",
-    batched=True,
+    built_in=True,
 )
 
-VOCABULARY = {q.name: q for q in (gap, distance, gradient_norm, squared_gradients, diameter)}
+VOCABULARY = {q.name: q for q in (gap, distance, gradient_norm, move, squared_gradients, diameter)}

@@ -42,6 +42,9 @@ class Objective:
     def __call__(self, x: Array) -> Array:
         return self.minimum + self.gap(x)
 
+    def value(self, x: Array) -> Array:
+        return self(x)
+
     def gap(self, x: Array) -> Array:
         return self.height * self.shape.value(self._unit(x))
 

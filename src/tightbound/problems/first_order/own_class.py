@@ -19,8 +19,7 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
 from tightbound.problems.first_order.audit import (
-    Regularity,
-    broken_promises,
+    broken_assumptions,
     points_to_try,
     sizes_at,
 )
@@ -116,7 +115,7 @@ def _last_bit(value: float) -> float:
     return min((numerator & -numerator) / denominator or EPS, _COARSEST_GRAIN)
 
 
-class Functions(ProblemClass):
+class Functions(ProblemClass, built_in=True):
     """Your own class of functions. Algorithms and measures are those of `SmoothConvex`.
 
     Args:
@@ -142,6 +141,7 @@ class Functions(ProblemClass):
     ) -> None:
         super().__init__(**constants)
         self.name, self.families, self._tests = str(name), by_name(families), assumptions
+        self.own_families = frozenset(self.families)
         tests = assumptions.values() if isinstance(assumptions, Mapping) else ()
         if not tests or not all(map(callable, tests)):
             raise ClaimError(
@@ -168,7 +168,7 @@ class Functions(ProblemClass):
     def audit(self, run: Run) -> Iterator[str]:
         assert isinstance(run, Trajectory)
         points = points_to_try(run)
-        yield from broken_promises(run.f, points, Regularity())
+        yield from broken_assumptions(run.f, points, (), {})
         # Each point meets the minimiser, and another at about its own distance or step.
         pairs = [pair for x in points for pair in ((x, points[1]), (points[1], x))]
         pairs += zip(points, [*points[1:], points[0]], strict=True)

@@ -26,6 +26,7 @@ def with_families(functions: _C, *families: OwnFamily, only: bool = False) -> _C
     if not isinstance(functions, FunctionClass):
         raise ClaimError(f"with_families takes a class like SmoothConvex(L, R), not {functions!r}")
     extended = copy.copy(functions)
+    extended.own_families = functions.own_families | by_name(families).keys()
     if isinstance(extended, Variation):
         extended.functions = with_families(extended.functions, *families, only=only)
         kept = {*functions.families, *by_name(families)}  # a variation may have left some out
@@ -34,8 +35,7 @@ def with_families(functions: _C, *families: OwnFamily, only: bool = False) -> _C
         return extended
     own = {n: _at_unit_constants(n, f, functions.is_smooth) for n, f in by_name(families).items()}
     extended.families = MappingProxyType(own if only else {**functions.families, **own})
-    if only:
-        vars(extended)["kind"] = lambda: None  # or exact worst cases would add functions
+    extended.is_confined = only
     return extended
 
 

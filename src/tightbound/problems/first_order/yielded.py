@@ -34,4 +34,4 @@ def state(
         return 0.0 if run.is_trusted else state_size(read(run), run.sizes)
 
     words = f"the method's own {name}"
-    return Quantity(name, read, size=size, latex=latex, words=words, batched=True)
+    return Quantity(name, read, size=size, latex=latex, words=words, built_in=True)

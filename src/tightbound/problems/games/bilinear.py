@@ -27,7 +27,7 @@ least_singular_value = quantity(
 )
 
 
-class BilinearGame(GameClass):
+class BilinearGame(GameClass, built_in=True):
     """f(x, y) = xᵀAy without constraints, for A of full rank with largest singular value L.
 
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step; `f.grad(x, y)` is

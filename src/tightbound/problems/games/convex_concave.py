@@ -81,7 +81,7 @@ farthest_corner = quantity(
 )
 
 
-class ConvexConcaveGame(GameClass):
+class ConvexConcaveGame(GameClass, built_in=True):
     """f(x, y) = xᵀAy + g(x) − h(y) on two cubes [−1, 1]ⁿ, for separable convex quadratics g and h.
 
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step; `f.grad(x, y)` is

@@ -118,7 +118,7 @@ class Play(Run):
         return x.astype(float), y.astype(float)
 
 
-class GameClass(ProblemClass):
+class GameClass(ProblemClass, built_in=True):
     """A class of games.
 
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step. `f(x, y)` is the

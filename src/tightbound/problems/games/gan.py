@@ -90,7 +90,7 @@ _QUANTITIES = (
 )
 
 
-class DiscreteGAN(ProblemClass):
+class DiscreteGAN(ProblemClass, built_in=True):
     """Any two distributions on n points, the data's p and the generator's q, and any
     discriminator D with values in (0, 1)."""
 

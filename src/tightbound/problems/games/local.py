@@ -111,7 +111,7 @@ own_curvature = quantity(
 )
 
 
-class QuadraticGame(GameClass):
+class QuadraticGame(GameClass, built_in=True):
     """Unconstrained quadratic games with a critical point at 0.
 
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step.
@@ -160,7 +160,7 @@ class QuadraticGame(GameClass):
         return f"QuadraticGame({'local_nash=True' * self.local_nash})"
 
 
-class PlanarGame(QuadraticGame):
+class PlanarGame(QuadraticGame, built_in=True):
     """The one game f(x, y) = xx·x² + xy·xy + yy·y² on the plane, from any start."""
 
     effort = 0.2

@@ -135,7 +135,7 @@ start_divergence = quantity(
 )
 
 
-class MatrixGame(GameClass):
+class MatrixGame(GameClass, built_in=True):
     """f(x, y) = xᵀAy on two simplices, from uniform strategies. A is n × m.
 
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step; `f.grad(x, y)` is

@@ -13,7 +13,7 @@ from tightbound.problems.games.game import Play
 def quantity(
     name: str, latex: str, words: str, compute: OfRun, size: OfRun | None = None
 ) -> Quantity:
-    return Quantity(name, compute, size=size, latex=latex, words=words, batched=True)
+    return Quantity(name, compute, size=size, latex=latex, words=words, built_in=True)
 
 
 def reach(run: Play) -> Array:

@@ -42,7 +42,7 @@ best_against_y = quantity(
 )
 
 
-class SineGame(ProblemClass):
+class SineGame(ProblemClass, built_in=True):
     """f(x, y) = sin(x + y) on [0, width]². An instance is a first move for each player."""
 
     vocabulary = MappingProxyType({q.name: q for q in (best_against_x, best_against_y)})

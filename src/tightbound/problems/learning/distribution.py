@@ -119,13 +119,13 @@ average_risk = Quantity(
     at_most=lambda run: 1,
     latex=r"\frac{1}{T} \sum_t \mathrm{err}(w_t)",
     words="the true error of the classifier held before an example chosen uniformly at random",
-    batched=True,
+    built_in=True,
 )
 expected_average_risk = Quantity(
     "expected_average_risk",
     _over_every_sample,
     words="the expectation of that error, from running the learner on every possible sample",
-    batched=True,
+    built_in=True,
 )
 inverse_squared_margin = Quantity(
     "inverse_squared_margin",
@@ -133,11 +133,11 @@ inverse_squared_margin = Quantity(
     size=lambda run: 2**_LARGEST_SUPPORT / run.setup.constants["gamma"] ** 4,
     latex=r"\mathbb{E}\left[1/\gamma_S^2\right]",
     words="the expectation of 1/γ², where γ is the widest margin of the sample itself",
-    batched=True,
+    built_in=True,
 )
 
 
-class SeparableDistribution(Separable):
+class SeparableDistribution(Separable, built_in=True):
     """T independent examples from a distribution on the unit ball that has margin γ.
 
     An algorithm is a class with `predict(x)` and `observe(x, y)`, as for `SeparableStream`. Before

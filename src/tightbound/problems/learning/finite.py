@@ -115,7 +115,7 @@ excess_risk = Risk.with_law(
 )
 
 
-class FiniteHypotheses(ProblemClass):
+class FiniteHypotheses(ProblemClass, built_in=True):
     """n hypotheses with any true errors, judged on T independent examples.
 
     In the instances tried, the hypotheses err independently of each other, which is where a union

@@ -146,11 +146,11 @@ vc_dimension = Quantity(
     lambda run: run.instance.layout.concepts.vc_dimension,
     latex="d",
     words="the class's VC dimension, found by shattering",
-    batched=True,
+    built_in=True,
 )
 
 
-class Realisable(ProblemClass):
+class Realisable(ProblemClass, built_in=True):
     """T independent examples, labelled by one of `thresholds`, `intervals` or `rectangles`.
 
     The distributions lie on a few points near the target's faces, where a sample can mislead, so

@@ -72,7 +72,7 @@ def lopsided(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     return _labelled(draw, gamma * separator + side * (axis == 1) * sqrt(1 - gamma**2), separator)
 
 
-class Separable(ProblemClass):
+class Separable(ProblemClass, built_in=True):
     """What the stream and the distribution share."""
 
     families = MappingProxyType({"axes": axes, "any examples": cone})

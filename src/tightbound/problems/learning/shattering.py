@@ -41,14 +41,14 @@ shattered = Quantity(
     at_most=lambda run: len(run.instance.points),
     latex=r"\mathrm{VCdim}(\mathcal{H}_C)",
     words="the size of the largest subset of the points C that the class shatters",
-    batched=True,
+    built_in=True,
 )
 span_dimension = Quantity(
     "span_dimension",
     lambda run: run.instance.each(np.linalg.matrix_rank),
     latex=r"\dim \operatorname{span} C",
     words="the dimension of the space that the points span",
-    batched=True,
+    built_in=True,
 )
 
 
@@ -60,7 +60,7 @@ def _within(limit: int, **sizes: int) -> None:
             )
 
 
-class PointSets(ProblemClass):
+class PointSets(ProblemClass, built_in=True):
     """A finite set of points C, and a class H of classifiers on it. The measure is `shattered`."""
 
     vocabulary: Mapping[str, Any] = MappingProxyType({"shattered": shattered})
@@ -76,7 +76,7 @@ class PointSets(ProblemClass):
         return {"points, one to a row": run.instance.points}
 
 
-class Orderings(PointSets):
+class Orderings(PointSets, built_in=True):
     """Every set of n points, for `thresholds`, `intervals` or `rectangles`.
 
     These see only the order of the points along each axis, and a tie never gives them a further
@@ -130,7 +130,7 @@ def _table(draw: Draw, n: int, d: int) -> PointSet:
     return PointSet(draw.integers("labels", 0, 1, (d, n)), labellings)
 
 
-class FiniteClasses(PointSets):
+class FiniteClasses(PointSets, built_in=True):
     """Every class of at most n hypotheses on a domain of d points."""
 
     families = MappingProxyType({"tables": _table})
@@ -160,7 +160,7 @@ def _lattice(reach: int) -> Callable[[Draw, int, int], PointSet]:
     return family
 
 
-class Halfspaces(PointSets):
+class Halfspaces(PointSets, built_in=True):
     """n points with whole coordinates in dimension d, labelled by whether w · x ≥ 0.
 
     Whether some w gives a labelling is decided exactly, by eliminating its coordinates in turn.

@@ -46,7 +46,7 @@ mislabelled = Quantity(
     at_most=lambda run: len(run.instance),
     latex=r"\#\{j : h_\theta(2^{-j}) \ne y_j\}",
     words="the points that get the wrong label",
-    batched=True,
+    built_in=True,
 )
 
 
@@ -54,7 +54,7 @@ def _any_labels(draw: Draw, d: int) -> Array:
     return draw.integers("labels", 0, 1, d)
 
 
-class SineLabels(ProblemClass):
+class SineLabels(ProblemClass, built_in=True):
     """Labels of 0 or 1 for the points 1/2, 1/4, ..., 1/2ᵈ, to be fitted by x ↦ [sin θx > 0].
 
     An algorithm is `recipe(labels)`, and returns θ/π. The measure is `mislabelled`.

@@ -60,7 +60,7 @@ def _count(name: str, rounds: OfRun, latex: str, words: str) -> Quantity:
         at_most=lambda run: run.steps,
         latex=latex,
         words=words,
-        batched=True,
+        built_in=True,
     )
 
 
@@ -78,7 +78,7 @@ margin_errors = _count(
 )
 
 
-class SeparableStream(Separable):
+class SeparableStream(Separable, built_in=True):
     """T labelled examples in the unit ball, separable through the origin with margin γ.
 
     An algorithm is a class. `predict(x)` returns −1 or +1, or 0, which is always a mistake. Then

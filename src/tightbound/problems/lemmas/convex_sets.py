@@ -33,7 +33,7 @@ class SetWithPoints:
         return norm(as_float(self.origin)) + _WIDEST * len(self.origin) + reach
 
 
-class ConvexSets(ProblemClass):
+class ConvexSets(ProblemClass, built_in=True):
     """A box, simplex, affine set or ball X, with a point `x` of X and any point `y`.
 
     A claim may apply `project` to any vector, and use a weight `theta`. With `x_inside=False`,

@@ -12,8 +12,8 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run
-from tightbound.problems.first_order import lipschitz_convex
-from tightbound.problems.first_order.audit import Regularity
+from tightbound.pep.conditions import Condition, Interpolation
+from tightbound.problems.first_order import interpolations, lipschitz_convex
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.shape import Family, Shape, draw_start
 from tightbound.problems.first_order.smooth_convex import (
@@ -81,11 +81,11 @@ least_curvature = Quantity(
     size=lambda run: run.instance.steepness / run.instance.radius,
     latex=r"\lambda_{\min}",
     words="the infimum, over all points, of the Hessian's least eigenvalue",
-    batched=True,
+    built_in=True,
 )
 
 
-class TwiceDifferentiable(FunctionClass):
+class TwiceDifferentiable(FunctionClass, built_in=True):
     """Functions with a continuous Hessian of norm at most L, whose `least_curvature` is known.
 
     It may have either sign, and passes through 0 within a family, so a hypothesis on it is tried
@@ -99,12 +99,12 @@ class TwiceDifferentiable(FunctionClass):
         self.convex = convex
         self.families = MappingProxyType(_CONVEX if convex else _ANY)
 
-    def promises(self) -> Sequence[str]:
+    @property
+    def interpolation(self) -> Interpolation:
         kind = "is convex" if self.convex else "need not be convex"
-        return [f"f {kind}, and has a continuous Hessian of norm at most {self.constants['L']}."]
-
-    def regularity(self, **constants: float) -> Regularity:
-        return Regularity(0 if self.convex else -constants["L"], constants["L"])
+        sentence = f"f {kind}, and has a continuous Hessian of norm at most {{L}}."
+        inequality = interpolations.smooth_convex if self.convex else interpolations.smooth
+        return Interpolation("twice differentiable function", [Condition(sentence, inequality)])
 
     def shape(self, family: str, draw: Draw, **constants: Array) -> Shape:
         plain = super().shape(family, draw)
@@ -142,10 +142,18 @@ def _with_unit_slope(family: Family, steepest: Callable[[Array], Array]) -> Fami
     return scaled
 
 
-class BoundedGradient(FunctionClass):
+class BoundedGradient(FunctionClass, built_in=True):
     """Differentiable functions, convex or not, whose gradient's norm is at most B."""
 
     is_smooth = False
+    interpolation = Interpolation(
+        "function with a bounded gradient",
+        [
+            Condition(
+                "f need not be convex, and ‖∇f‖ ≤ {L} everywhere.", interpolations.bounded_slope
+            )
+        ],
+    )
     families = MappingProxyType(
         {
             **lipschitz_convex.DIFFERENTIABLE,
@@ -157,14 +165,8 @@ class BoundedGradient(FunctionClass):
     def __init__(self, B: object, R: object) -> None:
         super().__init__(L=B, R=R)
 
-    def promises(self) -> Sequence[str]:
-        return [f"f need not be convex, and ‖∇f‖ ≤ {self.constants['L']} everywhere."]
 
-    def regularity(self, **constants: float) -> Regularity:
-        return Regularity(steepest=constants["L"])
-
-
-class Quadratic(Variation):
+class Quadratic(Variation, built_in=True):
     """The quadratics of a smooth class, as in `Quadratic(SmoothStronglyConvex(L, mu, R))`.
 
     An algorithm may call `f.hessian` on them.

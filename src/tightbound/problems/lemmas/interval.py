@@ -135,11 +135,11 @@ has_subgradient = Quantity(
     _has_subgradient,
     latex=r"\left[\partial f(x) \ne \emptyset\right]",
     words="1 if a real number lies between the one-sided derivatives at x, and 0 if none does",
-    batched=True,
+    built_in=True,
 )
 
 
-class ConvexOnInterval(ProblemClass):
+class ConvexOnInterval(ProblemClass, built_in=True):
     """Convex functions on [0, 1], with points `x` and `y` that may be its ends.
 
     They are L-Lipschitz if `L` is given; otherwise the slope may be infinite at an end. A claim

@@ -29,7 +29,7 @@ class ObjectiveWithPoints(Objective):
         return {**super().describe(), "y": self.y, "v": self.v, "θ": self.theta}
 
 
-class Points(Variation):
+class Points(Variation, built_in=True):
     """A class of functions, with points to state a lemma at.
 
     A claim may use the points `x` and `y`, a weight `theta`, a free vector `v`, `minimiser` and

@@ -130,7 +130,7 @@ def _gradient_like(name: str, latex: str, words: str, read: Callable[[Run], Arra
     def size(run: Run) -> Array:
         return supplied(run.instance, "gradient_terms", name, "Programs()")()
 
-    return Quantity(name, read, size=size, latex=latex, words=words, batched=True)
+    return Quantity(name, read, size=size, latex=latex, words=words, built_in=True)
 
 
 computed_gradient = _gradient_like(
@@ -152,7 +152,7 @@ weighted_residuals = _gradient_like(
 )
 
 
-class Programs(ProblemClass):
+class Programs(ProblemClass, built_in=True):
     """Generated programs of a few lines, to be differentiated at a point.
 
     An algorithm is `method(f, x)` and returns the gradient, which a claim reads as
@@ -184,7 +184,7 @@ class Programs(ProblemClass):
         return 100 * sizes.get("d", 1) * sizes.get("lines", sizes.get("n", 1))
 
 
-class SquaredErrors(Programs):
+class SquaredErrors(Programs, built_in=True):
     """The loss of linear regression on any data, as a program in the weights.
 
     A claim may compare `computed_gradient` with `weighted_residuals`.

@@ -29,14 +29,14 @@ def of_instance(name: str, latex: str, words: str, example: str = _FUNCTIONS) ->
     def read(run: Run) -> Array:
         return supplied(run.instance, name, name, example)
 
-    return Quantity(name, read, latex=latex, words=words, batched=True)
+    return Quantity(name, read, latex=latex, words=words, built_in=True)
 
 
 def _x(run: Run) -> Array:
     return run.x if isinstance(run, Trajectory) else supplied(run.instance, "x", "x", _FUNCTIONS)
 
 
-x = Quantity("x", _x, latex="x", words="a point; after a run, the last output", batched=True)
+x = Quantity("x", _x, latex="x", words="a point; after a run, the last output", built_in=True)
 y = of_instance("y", "y", "any other point")
 v = of_instance("v", "v", "any vector, to be used as a slope or a direction")
 theta = of_instance("theta", r"\theta", "any weight from 0 to 1")

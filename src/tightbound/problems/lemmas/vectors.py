@@ -15,7 +15,7 @@ from tightbound.problems.lemmas.terms import of_instance, theta, v, x, y
 
 g = of_instance("g", "g", "the gradient", "Directions()")
 direction = Quantity(
-    "direction", answer, latex="d", words="the direction that the method picks", batched=True
+    "direction", answer, latex="d", words="the direction that the method picks", built_in=True
 )
 
 
@@ -54,7 +54,7 @@ def _whole_gradient(draw: Draw) -> Gradient:
     return Gradient(*(one * vector for vector in whole))
 
 
-class Vectors(ProblemClass):
+class Vectors(ProblemClass, built_in=True):
     """Any two vectors `x` and `y` of one dimension d, and a weight `theta` from 0 to 1."""
 
     families = MappingProxyType({"vectors": _pair})
@@ -69,7 +69,7 @@ class Vectors(ProblemClass):
         return {"x": run.instance.x, "y": run.instance.y, "θ": run.instance.theta}
 
 
-class Directions(ProblemClass):
+class Directions(ProblemClass, built_in=True):
     """Any gradient `g`, the `direction` that an algorithm picks for it, and any rival `v`.
 
     An algorithm is `method(g)` and returns a vector. Give the theorem `steps=1`.

@@ -24,7 +24,7 @@ _NODES = np.linspace(-9, 9, 433)
 _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 
 
-class Likelihood(ProblemClass):
+class Likelihood(ProblemClass, built_in=True):
     """`f.grad(x)` draws a sample z and differentiates −log pₓ(z). x is an array of one entry."""
 
     vocabulary = MappingProxyType(VOCABULARY | measures.VOCABULARY)
@@ -77,7 +77,7 @@ def _normal_samples(m: Array, answer: Answer, words: str, nodes: Array, weights:
     return Noise(answer, lambda rng: m + rng.standard_normal(np.shape(m)), law, words)
 
 
-class GaussianMean(Likelihood):
+class GaussianMean(Likelihood, built_in=True):
     """Estimating m from samples of N(m, 1). The gradient for a sample z is x − z.
 
     Args:
@@ -107,7 +107,7 @@ class GaussianMean(Likelihood):
         return with_noise(f, _normal_samples(m, lambda x, z: x - z, words, [-1, 1], [0.5, 0.5]))
 
 
-class CoinBias(Likelihood):
+class CoinBias(Likelihood, built_in=True):
     """Estimating a coin's bias p, which lies in [c, 1 − c], from the start 1/2.
 
     The gradient for a toss z is (x − z)/(x(1 − x)), and `f.project` clips to [c, 1 − c].
@@ -144,7 +144,7 @@ class CoinBias(Likelihood):
         )
 
 
-class GaussianMixture(Likelihood):
+class GaussianMixture(Likelihood, built_in=True):
     """Estimating ±m from samples of N(m, 1), each negated with probability 1/2.
 
     The gradient for a sample z is x − z·tanh(xz), whatever its sign. The risk is not convex, and

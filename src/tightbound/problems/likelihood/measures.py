@@ -28,7 +28,7 @@ estimate = Quantity(
     size=lambda run: run.f.position_size(run.reach),
     latex=r"x_{\mathrm{last}}",
     words="the last output",
-    batched=True,
+    built_in=True,
 )
 sample_mean = Quantity(
     "sample_mean",
@@ -36,7 +36,7 @@ sample_mean = Quantity(
     size=lambda run: np.abs(run.drawn).max(axis=0),
     latex=r"\bar{z}",
     words="the mean of the samples that the method has used",
-    batched=True,
+    built_in=True,
 )
 VOCABULARY = {q.name: q for q in (estimate, sample_mean)}
 
@@ -77,7 +77,7 @@ def gaussian_gap(pick: Pick) -> Quantity:
         compute,
         size=lambda run: run.f.value_size(run.f.reach(run.f.start)),
         words="the expected gap, from the mean and variance of the iterates",
-        batched=True,
+        built_in=True,
     )
 
 

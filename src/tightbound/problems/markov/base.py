@@ -22,7 +22,7 @@ def vocabulary_of(*quantities: Quantity) -> dict[str, Any]:
     return {quantity.name: quantity for quantity in quantities}
 
 
-class MarkovClass(ProblemClass):
+class MarkovClass(ProblemClass, built_in=True):
     """A class with a discount and some counts. An algorithm is `solver(model, ...)`."""
 
     inputs = 1

@@ -26,7 +26,7 @@ S = sympy.Symbol("S", integer=True, positive=True)  # states
 A = sympy.Symbol("A", integer=True, positive=True)  # actions
 
 
-class FiniteMDP(MarkovClass):
+class FiniteMDP(MarkovClass, built_in=True):
     """Discounted MDPs with S states, A actions and rewards in [0, 1].
 
     The families are deterministic, chains, grids, dense, and near-ties. The true optimum comes
@@ -135,7 +135,7 @@ class FiniteMDP(MarkovClass):
         return super().__repr__()[:-1] + (")" if self.normalised else ", normalised=False)")
 
 
-class ExploringMDP(FiniteMDP):
+class ExploringMDP(FiniteMDP, built_in=True):
     """MDPs whose first state is drawn from a distribution ρ that leaves out no state.
 
     This is the setting of policy gradient. Values are not normalised. An algorithm is as for

@@ -28,7 +28,7 @@ def quantity(
 ) -> Callable[[OfSolving], Quantity]:
     """Makes a quantity of a function. Its rounding is that of a value, unless `size` is given."""
     return lambda compute: Quantity(
-        name, compute, size=size, at_most=at_most, latex=latex, words=words, batched=True
+        name, compute, size=size, at_most=at_most, latex=latex, words=words, built_in=True
     )
 
 

@@ -87,7 +87,7 @@ def path_values(run: Solving) -> Array:
     return maze.evaluate(np.concatenate([nearer, nearer[:1]]))[:-1]  # any move does in the sink
 
 
-class Navigation(MarkovClass):
+class Navigation(MarkovClass, built_in=True):
     """Mazes of up to 4 × 3 cells, with the moves east, south, west and north.
 
     Acting in the goal pays 1 and leads to a sink that pays nothing. Values are normalised.

@@ -53,7 +53,7 @@ def stage_games(draw: Draw, n: int, S: int, A: int, gamma: Array) -> Tables:
     return P, np.array([common + private[i][:, others[i]] for i in range(n)]), common
 
 
-class MarkovPotentialGame(MarkovClass):
+class MarkovPotentialGame(MarkovClass, built_in=True):
     """Markov games in which a change of one agent's policy moves its value and a potential alike.
 
     The families are teams with a common reward, and potential games in each state whose actions

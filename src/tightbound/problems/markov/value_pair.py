@@ -17,7 +17,7 @@ class WithTwoVectors(MDP):
     other_values: Array
 
 
-class ValuePair(FiniteMDP):
+class ValuePair(FiniteMDP, built_in=True):
     """An MDP with any two vectors `U` and `W` over its states, for lemmas on the Bellman operator.
 
     They need not be the values of any policy.

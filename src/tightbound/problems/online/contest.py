@@ -125,7 +125,7 @@ mistakes = Quantity(
     at_most=_rounds,
     latex="M_T",
     words="the rounds in which the wrong experts held at least half of the weight",
-    batched=True,
+    built_in=True,
 )
 expected_loss = Quantity(
     "expected_loss",
@@ -135,7 +135,7 @@ expected_loss = Quantity(
     at_most=_rounds,
     latex=r"\sum_t \langle p_t, \ell_t \rangle",
     words="the expected total loss of following an expert drawn in proportion to its weight",
-    batched=True,
+    built_in=True,
 )
 best_loss = Quantity(
     "best_loss",
@@ -144,7 +144,7 @@ best_loss = Quantity(
     at_most=_rounds,
     latex="B_T",
     words="the best expert's total loss, or number of mistakes",
-    batched=True,
+    built_in=True,
 )
 expert_regret = Quantity(
     "expert_regret",
@@ -154,5 +154,5 @@ expert_regret = Quantity(
     at_most=_rounds,
     latex=r"\mathrm{Regret}_T",
     words="the learner's expected total loss, less the best expert's",
-    batched=True,
+    built_in=True,
 )

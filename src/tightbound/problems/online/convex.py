@@ -33,7 +33,7 @@ _SHAPES = ("box", "ball")
 _AUDIT_POINTS = 16
 
 
-class OnlineConvex(ProblemClass):
+class OnlineConvex(ProblemClass, built_in=True):
     """T convex losses with gradients of norm at most G, on a convex set of diameter D.
 
     An algorithm is a generator `method(f, x, ...)`, as for a fixed function. The start x is the
@@ -174,7 +174,7 @@ class OnlineConvex(ProblemClass):
         return 2 * (steps + 1) * sizes.get("d", 1)
 
 
-class RepeatedLoss(OnlineConvex):
+class RepeatedLoss(OnlineConvex, built_in=True):
     """The game of `OnlineConvex` with one loss in every round.
 
     Without an algorithm, the points played are any feasible ones.

@@ -24,7 +24,7 @@ from tightbound.problems.online.contest import (
 )
 
 
-class Experts(ProblemClass):
+class Experts(ProblemClass, built_in=True):
     """T rounds, in each of which every one of n experts is right (loss 0) or wrong (loss 1).
 
     An algorithm is a class. Before each round `weights()` returns n numbers that are not negative;
@@ -111,7 +111,7 @@ class Experts(ProblemClass):
         return 2 * (steps + 1) * count_at(self.constants["n"], sizes)
 
 
-class CoinFlips(Experts):
+class CoinFlips(Experts, built_in=True):
     """Two experts that always disagree, and a fair coin that says who is right in each round.
 
     No learner can foresee the coin, so the class gives lower bounds that hold for all of them.
@@ -154,7 +154,7 @@ coin_regret = Quantity(
     "coin_regret",
     _coin_regret,
     words="any learner's expected regret against a fair coin: T/2, less the better expert's mean",
-    batched=True,
+    built_in=True,
 )
 
 

@@ -123,7 +123,7 @@ online_regret = Quantity(
     at_most=lambda run: run.steps * _spread(run),
     latex=r"\mathrm{Regret}_T",
     words="the total loss of the points played, less that of the best fixed point in hindsight",
-    batched=True,
+    built_in=True,
 )
 gap_at_mean_play = Quantity(
     "gap_at_mean_play",
@@ -132,12 +132,12 @@ gap_at_mean_play = Quantity(
     at_most=_spread,
     latex=r"\ell(\bar{x}) - \ell^*",
     words="the average loss at the mean of the points played, above its minimum",
-    batched=True,
+    built_in=True,
 )
 squared_partials = Quantity(
     "squared_partials",
     _squared_partials,
     latex=r"\sum_t g_t^2",
     words="for each coordinate, the sum of the squares of the gradients that the method was given",
-    batched=True,
+    built_in=True,
 )

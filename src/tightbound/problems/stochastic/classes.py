@@ -23,7 +23,7 @@ NOISES = ("none", "two-point", "gaussian")
 TOLERANCE = 1e-9
 
 
-class RandomOracle(Variation):
+class RandomOracle(Variation, built_in=True):
     """Functions of another class, with an oracle whose answer is random and right on average."""
 
     random = True
@@ -68,7 +68,7 @@ class RandomOracle(Variation):
             yield from self.limit_breaches(run, x)
 
 
-class Noisy(RandomOracle):
+class Noisy(RandomOracle, built_in=True):
     """The same functions, where `f.grad(x)` is a subgradient plus noise of mean zero.
 
     `Noisy(LipschitzConvex(rho, R))` promises E‖v‖² ≤ ρ² for every answer v, at every point.
@@ -132,7 +132,7 @@ def _additive(kind: str, draw: Draw, f: Objective, sigma: Array) -> Noise:
     return noise.two_point(draw, f, lambda g: sigma, "", σ=sigma)
 
 
-class RandomCoordinate(RandomOracle):
+class RandomCoordinate(RandomOracle, built_in=True):
     """The same functions, where `f.grad(x)` is d·∂ⱼf(x)·eⱼ for a uniformly drawn coordinate j.
 
     A method may instead draw `j = f.sample()` and ask for the number `f.partial(x, j)`.

@@ -65,7 +65,7 @@ def _row(rows: Array, i: Array) -> Array:
     return rows[i] if np.ndim(i) == 0 else np.take_along_axis(rows, i[None, None], axis=0)[0]
 
 
-class FiniteSum(RandomOracle):
+class FiniteSum(RandomOracle, built_in=True):
     """f is the mean of n terms, each of which meets the given class's promises.
 
     `f.grad(x)` is the gradient of a uniformly drawn term. For variance reduction there are also

@@ -18,7 +18,7 @@ true_gradient = Quantity(
     size=lambda run: run.f.gradient_size(run.reach),
     latex=r"\nabla f(x)",
     words="the gradient at the last output, or at the start if there is none",
-    batched=True,
+    built_in=True,
 )
 mean_answer = Quantity(
     "mean_answer",
@@ -26,7 +26,7 @@ mean_answer = Quantity(
     size=_answer_size,
     latex=r"\mathbb{E}[v \mid x]",
     words="the mean of the oracle's answer at that point, summed over its outcomes",
-    batched=True,
+    built_in=True,
 )
 second_moment = Quantity(
     "second_moment",
@@ -34,7 +34,7 @@ second_moment = Quantity(
     size=lambda run: _answer_size(run) ** 2,
     latex=r"\mathbb{E}[\|v\|^2 \mid x]",
     words="the mean squared norm of the oracle's answer at that point",
-    batched=True,
+    built_in=True,
 )
 
 
@@ -61,7 +61,7 @@ linear_gap = Quantity(
     size=_linear_size,
     latex=r"v_t^\top (x_t - x^*)",
     words="the gap as the oracle's last answer predicts it, at the point that was asked about",
-    batched=True,
+    built_in=True,
 )
 queried_gap = Quantity(
     "queried_gap",
@@ -70,7 +70,7 @@ queried_gap = Quantity(
     at_least=lambda run: 0,
     latex="f(x_t) - f^*",
     words="the value above the minimum, at the point that was last asked about",
-    batched=True,
+    built_in=True,
 )
 
 VOCABULARY = {

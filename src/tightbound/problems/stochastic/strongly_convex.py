@@ -10,10 +10,11 @@ import sympy
 from tightbound.core.arithmetic import Array, dot, norm, sqrt
 from tightbound.core.draw import Draw
 from tightbound.core.quantity import Quantity
+from tightbound.pep.conditions import Condition, Interpolation
 from tightbound.problems.constants import chosen_names
 from tightbound.problems.first_order import lipschitz_convex
-from tightbound.problems.first_order.audit import Regularity
 from tightbound.problems.first_order.classes import FunctionClass
+from tightbound.problems.first_order.interpolations import strongly_convex
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_start
 from tightbound.problems.stochastic import chains, noise
@@ -29,7 +30,7 @@ def flat(draw: Draw) -> Shape:
     return Shape(lambda u: 0 * u[0], lambda u: 0 * u, start, "0")
 
 
-class _StronglyConvex(FunctionClass):
+class _StronglyConvex(FunctionClass, built_in=True):
     """μ‖x − x*‖²/2 plus a Lipschitz convex function with the same minimiser."""
 
     families = MappingProxyType(
@@ -41,11 +42,10 @@ class _StronglyConvex(FunctionClass):
         }
     )
 
-    def promises(self) -> Sequence[str]:
-        return [f"f is {self.constants['mu']}-strongly convex, and need not be differentiable."]
-
-    def regularity(self, **constants: float) -> Regularity:
-        return Regularity(constants["mu"])
+    interpolation = Interpolation(
+        "strongly convex",
+        [Condition("f is {mu}-strongly convex, and need not be differentiable.", strongly_convex)],
+    )
 
     def shape(self, family: str, draw: Draw, **constants: Array) -> Shape:
         kinked = super().shape(family, draw)
@@ -86,7 +86,7 @@ longest_gradient = Quantity(
     size=lambda run: run.f.gradient_size(run.reach),
     latex=r"\max_t \|\nabla f(x_t)\|",
     words="the longest true gradient at the points asked about, and at the last output",
-    batched=True,
+    built_in=True,
 )
 moment_limit = Quantity(
     "rho",
@@ -96,11 +96,11 @@ moment_limit = Quantity(
     at_most=_moment_limit,
     latex=r"\rho",
     words="a limit on √E‖v‖² at every point that the method asks about, and at its last output",
-    batched=True,
+    built_in=True,
 )
 
 
-class NoisyStronglyConvex(RandomOracle):
+class NoisyStronglyConvex(RandomOracle, built_in=True):
     """μ-strongly convex functions, smooth or not, where `f.grad(x)` is a noisy subgradient.
 
     Such gradients grow without limit, so no ρ gives E‖v‖² ≤ ρ² everywhere. A claim uses the

@@ -3,11 +3,11 @@
 import math
 from collections import Counter
 
-from tightbound.core.blame import is_foreign
 from tightbound.core.problem import ProblemClass
 
 _FIRST = 16  # instances of each family are all audited
 _EVERY = 32
+_MAKERS = {"families", "shape", "build", "run", "oracle"}
 
 
 def _layers(given: ProblemClass) -> list[ProblemClass]:
@@ -16,19 +16,32 @@ def _layers(given: ProblemClass) -> list[ProblemClass]:
     return [given, *(layer for value in inner for layer in _layers(value))]
 
 
+def _own_families(given: ProblemClass) -> set[str]:
+    """Those that a user wrote, or whose instances a class of theirs may change."""
+    layers = _layers(given)
+    if not all(layer.is_built_in for layer in layers):
+        return set(given.families)
+    return {name for layer in layers for name in layer.own_families}
+
+
 def is_own(given: ProblemClass) -> bool:
-    """Whether a user wrote the class, one that it is built on, or one of its families."""
-    return any(map(is_foreign, [*map(type, _layers(given)), *given.families.values()]))
+    return bool(_own_families(given))
 
 
 def takes_batches(given: ProblemClass) -> bool:
-    """A user's family sees one instance at a time, unless their own class promises more."""
-    if not given.batched:
-        return False
-    own_types = [t for layer in _layers(given) for t in type(layer).__mro__[:-1] if is_foreign(t)]
-    if any(vars(own).get("batched") for own in own_types):
-        return all(layer.batched for layer in _layers(given))
-    return not own_types and not any(map(is_foreign, given.families.values()))
+    """A subclass keeps its parent's word, unless it makes or runs instances in its own way."""
+    return given.batched and all(map(_keeps_batches, _layers(given)))
+
+
+def _keeps_batches(layer: ProblemClass) -> bool:
+    for kind in type(layer).__mro__:
+        if vars(kind).get("is_built_in"):
+            break
+        if "batched" in vars(kind):
+            return layer.batched
+        if vars(kind).keys() & _MAKERS:
+            return False
+    return not layer.own_families
 
 
 class AuditSchedule:
@@ -39,10 +52,7 @@ class AuditSchedule:
     """
 
     def __init__(self, given: ProblemClass) -> None:
-        is_own_class = any(is_foreign(type(layer)) for layer in _layers(given))
-        self.families = {
-            n for n, make in given.families.items() if is_own_class or is_foreign(make)
-        }
+        self.families = _own_families(given)
         self.has_failed = False  # then all are audited, so that the failure can be made small
         self._seen: Counter[str] = Counter()
         self._best: dict[str, float] = {}

@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from tightbound.core.blame import is_foreign
+from tightbound.core.blame import USERS_MODULES
 from tightbound.core.quantity import Quantity
 from tightbound.verification.trials.slots import (
     Slot,
@@ -222,12 +222,9 @@ def is_users_file(name: str) -> bool:
 def _package(definition: Any) -> str:
     is_module = isinstance(definition, ModuleType)
     name = definition.__name__ if is_module else getattr(definition, "__module__", None)
-    package = str(name or "builtins").partition(".")[0]
-    return (
-        "a claim file"
-        if package == "tightbound" and is_foreign(definition) and not is_module
-        else package
-    )
+    if str(name).startswith(USERS_MODULES) and not is_module:
+        return "a claim file"
+    return str(name or "builtins").partition(".")[0]
 
 
 def _with_nested(code: CodeType) -> Iterator[CodeType]:

@@ -4,10 +4,11 @@ Like any family it is in the class whatever numbers it draws, so a solver's erro
 the attained value smaller.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,18 +16,14 @@ from tightbound.core.arithmetic import Array, as_float, dot
 from tightbound.core.draw import Draw
 from tightbound.core.errors import UnsuitableError
 from tightbound.core.estimation import Candidate
-from tightbound.pep.program import Linear
+from tightbound.pep.forms import Linear
+from tightbound.pep.gram import GramModel
 from tightbound.pep.solver import Solution
-from tightbound.problems.first_order.estimation.envelope import Envelope, in_rationals, rational
-from tightbound.problems.first_order.estimation.formulation import Model
-from tightbound.problems.first_order.estimation.question import Kind
+from tightbound.problems.first_order.envelope import Envelope, in_rationals, rational
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.first_order.smooth_convex import strengthened
 
 FAMILY = "interpolant"
-# By how much a piece leads at its own point. Only a smooth convex function forgives a near tie:
-# on the others the run would leave the solver's points.
-SLACK = {"Lipschitz convex": 4e-8, "smooth": 2e-9}
 _SOFTNESS = Fraction(1, 10**9)  # rounds the kinks off well within the slack
 _CUTOFFS = (1e-6, 1e-12)  # on the Gram matrix's eigenvalues: few dimensions first
 _LIMIT = 1e50
@@ -57,41 +54,53 @@ class Hull:
         return {"X": "the convex hull of the vertices", "vertices": self.points}
 
 
-def interpolant(draw: Draw, kind: Kind, constants: Mapping[str, Array]) -> Shape:
+class Extension(NamedTuple):
+    """How a table of samples becomes a function of the class."""
+
+    shape: Callable[
+        [Array, Array, Array, Array], tuple[Shape, Array]
+    ]  # and the tilt, as it is used
+    pieces: Callable[[Array, Array, Array], tuple[Array, Array]]  # from points, gradients, values
+    # By how much a piece leads at its own point. Only a smooth convex function forgives a near
+    # tie: on the others the run would leave the solver's points.
+    slack: float
+    differentiable: bool = True
+
+
+def interpolant(draw: Draw, extension: Extension, is_constrained: bool, m: Array | None) -> Shape:
+    """`m` is μ/L, for a strongly convex class."""
     d, count = draw.size("d", 1, _MOST_POINTS), draw.size("rows", 1, _MOST_POINTS)
     if draw.batch or count > _MOST_POINTS:
         raise UnsuitableError(FAMILY)
-    one = draw.constant(1)
 
     def vectors(name: str, *shape: int) -> Array:
         return draw.uniform(name, -_LIMIT, _LIMIT, (*shape, d))
 
-    start, rows = _shortened(vectors("start"), one), vectors("rows", count)
+    start, rows = _shortened(vectors("start")), vectors("rows", count)
     heights = draw.uniform("heights", 0, _LIMIT, count)
-    p = vectors("tilt") if kind.constrained else 0 * start
-    if kind.is_smooth:
-        shape = _smooth(start, rows, heights, kind.functions != "smooth")
-    else:
-        p, rows = _shortened(p, one), np.array([_shortened(row, one) for row in rows])
-        shape = _lipschitz(start, rows - p, heights, kind.differentiable)
-    if kind.functions == "smooth strongly convex":
-        shape = strengthened(shape, one * constants["mu"] / constants["L"])
-    if not kind.constrained:
+    shape, p = extension.shape(
+        start, rows, heights, vectors("tilt") if is_constrained else 0 * start
+    )
+    if m is not None:
+        shape = strengthened(shape, draw.constant(1) * m)
+    if not is_constrained:
         return shape
     corners = vectors("vertices", min(draw.size("vertices", 0, _MOST_POINTS), _MOST_POINTS))
-    return _on_hull(shape, p, corners, one)
+    return _on_hull(shape, p, corners)
 
 
-def _shortened(v: Array, one: Array) -> Array:
+def _shortened(v: Array) -> Array:
     """No longer than 1, with no square root to leave the rationals."""
-    return v / np.maximum(dot(v, v), one)
+    return v / np.maximum(dot(v, v), 1 + 0 * v[0])
 
 
 def _with_origin(rows: Array) -> Array:
     return rational(np.concatenate([0 * rows[:1], rows]))
 
 
-def _smooth(start: Array, anchors: Array, heights: Array, is_convex: bool) -> Shape:
+def _smooth(
+    is_convex: bool, start: Array, anchors: Array, heights: Array, p: Array
+) -> tuple[Shape, Array]:
     z, tau = _with_origin(anchors), Fraction(1, 1 if is_convex else 2)
     envelope = Envelope(z, _with_origin(heights) + (1 - tau) * (z * z).sum(axis=1) / 2, tau)
     spread = "" if is_convex else " + Σ wᵢ‖zᵢ − z̄‖²/4"
@@ -101,10 +110,14 @@ def _smooth(start: Array, anchors: Array, heights: Array, is_convex: bool) -> Sh
         start=start,
         formula=f"(the least ‖u − z̄‖²/2 + Σ wᵢhᵢ{spread} over averages z̄ = Σ wᵢzᵢ)",
         numbers={"z": as_float(z), "h": as_float(_with_origin(heights))},
-    )
+    ), p
 
 
-def _lipschitz(start: Array, slopes: Array, offsets: Array, is_differentiable: bool) -> Shape:
+def _lipschitz(
+    is_differentiable: bool, start: Array, rows: Array, offsets: Array, p: Array
+) -> tuple[Shape, Array]:
+    p = _shortened(p)
+    slopes = np.array([_shortened(row) for row in rows]) - p
     envelope = Envelope(_with_origin(slopes), _with_origin(offsets), _SOFTNESS * is_differentiable)
     kinks = ", with the subgradient of the first largest piece"
     if is_differentiable:
@@ -115,10 +128,24 @@ def _lipschitz(start: Array, slopes: Array, offsets: Array, is_differentiable: b
         start=start,
         formula=f"max(0, maxᵢ (aᵢ·u − bᵢ)){kinks}",
         numbers={"a": slopes, "b": offsets},
-    )
+    ), p
 
 
-def _on_hull(shape: Shape, p: Array, corners: Array, one: Array) -> Shape:
+def _anchors(x: Array, g: Array, f: Array) -> tuple[Array, Array]:
+    return x - g, f - (g * g).sum(axis=1) / 2
+
+
+def _tangents(x: Array, g: Array, f: Array) -> tuple[Array, Array]:
+    return g, (g * x).sum(axis=1) - f
+
+
+SMOOTH_CONVEX = Extension(partial(_smooth, True), _anchors, 0)
+SMOOTH = Extension(partial(_smooth, False), _anchors, 2e-9)
+MAXIMUM = Extension(partial(_lipschitz, False), _tangents, 4e-8, differentiable=False)
+SOFTENED_MAXIMUM = Extension(partial(_lipschitz, True), _tangents, 4e-8)
+
+
+def _on_hull(shape: Shape, p: Array, corners: Array) -> Shape:
     """Add p·u, over a set on which that is not negative, so that the origin stays the minimiser."""
 
     def uphill(v: Array) -> Array:
@@ -137,11 +164,13 @@ def _on_hull(shape: Shape, p: Array, corners: Array, one: Array) -> Shape:
     )
 
 
-def candidates(model: Model, solution: Solution, promise: float) -> Iterator[Candidate]:
+def candidates(
+    extension: Extension, model: GramModel, solution: Solution, promise: float
+) -> Iterator[Candidate]:
     """The numbers with which `interpolant` passes through the solution's points."""
     by_rank = {len(c["x0"]): c for c in map(solution.coordinates, _CUTOFFS)}
     for d, coordinates in by_rank.items():
-        values = _numbers(model, solution, coordinates)
+        values = _numbers(extension, model, solution, coordinates)
         sizes = {"d": d} | {
             name: len(values[name]) for name in ("rows", "vertices") if name in values
         }
@@ -149,10 +178,12 @@ def candidates(model: Model, solution: Solution, promise: float) -> Iterator[Can
         yield Candidate(FAMILY, sizes, tidy, promise)
 
 
-def _numbers(model: Model, solution: Solution, coordinates: dict[str, Array]) -> dict[str, Array]:
+def _numbers(
+    extension: Extension, model: GramModel, solution: Solution, coordinates: dict[str, Array]
+) -> dict[str, Array]:
     start = coordinates["x0"]
     # Where the bound is relative, the instance may be of any size, and the class wants R.
-    scale = 1 / max(float(np.linalg.norm(start)), 1e-6) if model.question.per else 1.0
+    scale = 1 / max(float(np.linalg.norm(start)), 1e-6) if model.pep.per else 1.0
 
     def place(v: Linear) -> Array:
         return scale * sum(
@@ -166,12 +197,9 @@ def _numbers(model: Model, solution: Solution, coordinates: dict[str, Array]) ->
         for side in zip(*((s.x, s.grad) for s in samples), strict=True)
     )
     f = scale**2 * np.array([solution.evaluate(sample.value) for sample in samples])
-    if model.kind.is_smooth:
-        rows, heights = x - g, f - (g * g).sum(axis=1) / 2
-    else:
-        rows, heights = g, (g * x).sum(axis=1) - f
+    rows, heights = extension.pieces(x, g, f)
     values = {"start": place(model.start), "rows": rows, "heights": heights.clip(0)}
-    if model.kind.constrained:
+    if model.is_constrained:
         vertices = [place(v) for v in model.feasible.values()][2:]
         values |= {"tilt": place(model.p), "vertices": np.reshape(vertices, (-1, len(start)))}
     return values

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import combinations_with_replacement
 from typing import Any, TypeAlias
 
@@ -15,7 +16,7 @@ class Linear:
     """A sparse linear combination. It is never changed once made.
 
     >>> x, y = Linear.of("x"), Linear.of("y")
-    >>> inner(x + y, x - 2 * y).terms
+    >>> ((x + y) @ (x - 2 * y)).terms
     {('x', 'x'): 1, ('x', 'y'): -1, ('y', 'y'): -2}
     """
 
@@ -43,14 +44,33 @@ class Linear:
     def __bool__(self) -> bool:
         return bool(self.terms)
 
-    def __add__(self, other: "Linear") -> "Linear":
+    def __add__(self, other: "Linear | Number") -> "Linear":
+        other = other if isinstance(other, Linear) else constant(other)
         return Linear([*self, *other]) if other else self
 
-    def __sub__(self, other: "Linear") -> "Linear":
-        return Linear([*self, *((key, -weight) for key, weight in other)]) if other else self
+    __radd__ = __add__
 
-    def __rmul__(self, factor: Number) -> "Linear":
+    def __neg__(self) -> "Linear":
+        return self * -1
+
+    def __sub__(self, other: "Linear | Number") -> "Linear":
+        return self.__add__(-other)
+
+    def __rsub__(self, other: Number) -> "Linear":
+        return constant(other) - self
+
+    def __mul__(self, factor: Number) -> "Linear":
+        if isinstance(factor, Linear):
+            raise TypeError("a condition must be linear in values and inner products; use @")
         return self if factor == 1 else Linear((key, factor * weight) for key, weight in self)
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Number) -> "Linear":
+        return self.__mul__(Fraction(1) / divisor)
+
+    def __matmul__(self, other: "Linear") -> "Linear":
+        return inner(self, other)
 
 
 def combination(weighted: Iterable[tuple[Number, Linear]]) -> Linear:
@@ -64,6 +84,11 @@ def inner(u: Linear, v: Linear) -> Linear:
 def square(v: Linear) -> Linear:
     pairs = combinations_with_replacement(sorted(v), 2)
     return Linear(((a, b), p * q if a == b else 2 * p * q) for (a, p), (b, q) in pairs)
+
+
+def decimal(number: Number) -> Fraction:
+    """A float stands for the decimal that it prints as, here as in a witness."""
+    return Fraction(repr(float(number)) if isinstance(number, float) else number)
 
 
 def constant(value: Number) -> Linear:

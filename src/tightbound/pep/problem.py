@@ -2,33 +2,27 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal
 
+from tightbound.pep.forms import decimal
+from tightbound.pep.inequality import Inequality
 from tightbound.pep.trace import Method
-
-Functions: TypeAlias = Literal[
-    "smooth", "smooth convex", "smooth strongly convex", "Lipschitz convex"
-]
 
 
 @dataclass(frozen=True)
-class Kind:
-    """A class of functions whose interpolation conditions are known."""
+class Label:
+    """What a certificate calls its class."""
 
-    functions: Functions
+    functions: str
     constrained: bool = False
     differentiable: bool = True
-
-    @property
-    def is_smooth(self) -> bool:
-        return self.functions != "Lipschitz convex"
 
 
 @dataclass(frozen=True)
 class Metric:
     """A power of a measure, taken at the iterate or iterates that `pick` names."""
 
-    measure: Literal["gap", "distance", "gradient_norm"]
+    measure: Literal["gap", "distance", "gradient_norm", "move"]
     pick: Literal[
         "first", "previous", "last", "mean", "weighted_mean", "suffix_mean", "best", "average"
     ]
@@ -58,10 +52,13 @@ class Term:
 
 
 @dataclass(frozen=True)
-class Question:
-    """How large can `metric` be, from a start within R of x*, or else where `per` + `plus` is 1?"""
+class PEP:
+    """How large can `metric` be, from a start within R of x*, or else where `per` + `plus` is 1?
 
-    kind: Kind
+    L sets the unit of the answers, and mu is the curvature that is split off the function.
+    """
+
+    kind: Label
     L: float
     mu: float
     R: float
@@ -69,23 +66,14 @@ class Question:
     per: Metric | None
     method: Method
     plus: tuple[Term, ...] = ()
+    inequalities: tuple[Inequality, ...] = ()
+
+    @property
+    def is_homogeneous(self) -> bool:
+        return not any("1" in inequality.terms for inequality in self.inequalities)
 
     def unit(self, metric: Metric) -> Fraction:
         """Of the measure, where the program has L = R = 1."""
         radius = decimal(self.R)
-        slope = decimal(self.L) * (radius if self.kind.is_smooth else 1)
-        return {"gap": slope * radius, "distance": radius, "gradient_norm": slope}[metric.measure]
-
-    def __str__(self) -> str:
-        kind, constants = self.kind, f"L = {self.L:g}"
-        if kind.functions == "smooth strongly convex":
-            constants += f", mu = {self.mu:g}"
-        if self.per is None:
-            constants += f", R = {self.R:g}"
-        on = " on any closed convex set" * kind.constrained
-        return f"every {kind.functions} function{on} with {constants}, in any dimension"
-
-
-def decimal(number: float) -> Fraction:
-    """A float stands for the decimal that it prints as, here as in a witness."""
-    return Fraction(repr(float(number)))
+        slope = decimal(self.L) * (radius if self.is_homogeneous else 1)
+        return {"gap": slope * radius, "gradient_norm": slope}.get(metric.measure, radius)

@@ -1,35 +1,30 @@
 """The performance-estimation program: the worst case as a semidefinite program.
 
-The inequalities between pairs of points hold exactly when some function of the class has those
-values and gradients (Taylor, Hendrickx and Glineur, "Smooth strongly convex interpolation and
-exact worst-case performance of first-order methods", 2017).
+Its constraints are the class's inequalities between the points of the run. For the convex classes
+they hold exactly when some function has those values and gradients (Taylor, Hendrickx and Glineur,
+"Smooth strongly convex interpolation and exact worst-case performance of first-order methods",
+2017).
 
-Units make L = R = 1, and x* = 0 with f* = 0. A smooth f is p·x + m‖x‖²/2 + (1 − m) φ(x), where
-p is the gradient at x*, which only a constraint holds up, m = μ/L, and φ is 1-smooth.
+Units make L = R = 1, and x* = 0 with f* = 0. In a homogeneous class f is
+p·x + m‖x‖²/2 + (1 − m) φ(x), where p is the gradient at x*, which only a constraint holds up, and
+m = μ/L.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tightbound.core.estimation import NoWorstCaseError
-from tightbound.pep.program import (
-    Linear,
-    Program,
-    combination,
-    constant,
-    inner,
-    square,
-)
-from tightbound.problems.first_order.estimation.question import Metric, Question, decimal
+from tightbound.pep.forms import ONE, Linear, Program, combination, constant, decimal, inner, square
+from tightbound.pep.problem import PEP, Metric
 
 _ZERO, _ONE = Linear(), constant(1)
 _ROUNDING = 1e-12
 
 
-class Sample(NamedTuple):
-    """φ at one point, or f itself in the Lipschitz class."""
+class Unknown(NamedTuple):
+    """The sample of φ at one point, or of f itself where the class is not homogeneous."""
 
     name: str
     x: Linear
@@ -37,29 +32,26 @@ class Sample(NamedTuple):
     value: Linear
 
 
-class Model:
+class GramModel:
     """The points of a run as combinations of unknown vectors, and what is known about them."""
 
-    def __init__(self, question: Question) -> None:
-        self.question, self.kind = question, question.kind
-        is_strong = self.kind.functions == "smooth strongly convex"
-        self.m = decimal(question.mu) / decimal(question.L) if is_strong else Fraction(0)
+    def __init__(self, pep: PEP) -> None:
+        self.pep, self.is_constrained = pep, pep.kind.constrained
+        self.m = decimal(pep.mu) / decimal(pep.L)
         self.start = Linear.of("x0")
-        self.p = Linear.of("p") if self.kind.constrained else _ZERO
-        minimiser = Sample("*", _ZERO, _ZERO if self.kind.is_smooth else self.p, _ZERO)
+        self.p = Linear.of("p") if self.is_constrained else _ZERO
+        minimiser = Unknown("*", _ZERO, _ZERO if pep.is_homogeneous else self.p, _ZERO)
         self.samples = {frozenset(_ZERO): minimiser}
         self.feasible = {"*": _ZERO, "x0": self.start}
         self._normals = {"*": -1 * self.p}
         self._constraints: dict[str, Linear] = {}
 
         self.outputs = self._follow()
-        self.objective = self._measured(question.metric)
-        size = self._measured(question.per) if question.per else square(self.start)
-        for term in question.plus:
-            assert question.per is not None
-            own, common = (
-                question.unit(m) ** m.modelled_power for m in (term.metric, question.per)
-            )
+        self.objective = self._measured(pep.metric)
+        size = self._measured(pep.per) if pep.per else square(self.start)
+        for term in pep.plus:
+            assert pep.per is not None
+            own, common = (pep.unit(m) ** m.modelled_power for m in (term.metric, pep.per))
             size += decimal(term.weight) * own / common * self._measured(term.metric)
         self._constraints["start"] = size - _ONE
 
@@ -69,44 +61,40 @@ class Model:
         The first is exact, and the second is in floats, which are quicker. `slack` breaks the
         ties between the pieces of the function, and between the vertices of a set.
         """
-        found, samples = dict(self._constraints), list(self.samples.values())
-        half = 0.5 if attaining else Fraction(1, 2)
-        paired = [s._replace(x=s.x.in_floats()) for s in samples] if attaining else samples
-        for a, b in combinations(paired, 2):
-            move = a.x - b.x
-            curvature = self._curvature(move, a.grad - b.grad, half, slack)
-            found[f"f({a.name},{b.name})"] = curvature + b.value - a.value + inner(b.grad, move)
-            found[f"f({b.name},{a.name})"] = curvature + a.value - b.value - inner(a.grad, move)
-        if not self.kind.is_smooth:
-            found |= {f"slope({s.name})": square(s.grad) - _ONE for s in samples if s.grad}
-        if self.kind.functions == "smooth" and (attaining or not self.kind.constrained):
-            # A step of 1/L from any point gains ‖g‖²/(2L), and cannot pass below f*.
-            for s in samples[1:]:
-                found[f"floor({s.name})"] = half * square(s.grad) - s.value
-        elif self.kind.functions == "smooth":
-            for s in (s for s in samples[1:] if self._is_feasible(s.x)):
-                found[f"floor({s.name})"] = -1 * self._value(s.x)
-        if self.kind.constrained:
+        found = self._constraints | dict(self._of_the_class(attaining, slack))
+        if self.is_constrained:
             for (i, x), (j, y) in permutations(self.feasible.items(), 2):
                 if i in self._normals:
                     lead = constant(0 if i == "*" else slack)
                     found[f"set({i},{j})"] = inner(self._normals[i], y - x) + lead
         return Program(self.objective, found)
 
-    def _curvature(
-        self, move: Linear, change: Linear, half: float | Fraction, slack: float
-    ) -> Linear:
-        """How far each of two values must lie above the other's tangent."""
-        lead = constant(slack if slack and any(abs(weight) > slack for _, weight in move) else 0)
-        if not self.kind.is_smooth:
-            return lead
-        if self.kind.functions == "smooth":
-            return lead + half**2 * (square(change) + 2 * inner(change, move) - square(move))
-        return lead + half * square(change)
+    def _of_the_class(self, attaining: bool, slack: float) -> Iterator[tuple[str, Linear]]:
+        exact = list(self.samples.values())
+        samples = [s._replace(x=s.x.in_floats()) for s in exact] if attaining else exact
+        products: dict[tuple[str, ...], Linear] = {}
+
+        def at(form: Linear, a: Unknown, b: Unknown) -> Linear:
+            return combination((weight, _term(key, a, b, products)) for key, weight in form)
+
+        for each in self.pep.inequalities:
+            name, form = each.name, each.form.in_floats() if attaining else each.form
+            if each.over == "pairs":
+                for a, b in combinations(samples, 2):
+                    is_apart = slack and any(abs(weight) > slack for _, weight in a.x - b.x)
+                    for u, v in ((a, b), (b, a)):
+                        yield f"{name}({u.name},{v.name})", at(form, u, v) + slack * is_apart
+            elif each.over == "points":
+                yield from ((f"{name}({s.name})", at(form, s, s)) for s in samples if s.grad)
+            elif attaining or not self.is_constrained:
+                yield from ((f"{name}({s.name})", at(form, s, samples[0])) for s in samples[1:])
+            else:  # a constraint holds the answer at x* up, and all that is left is f ≥ f*
+                feasible = (s for s in exact[1:] if self._is_feasible(s.x))
+                yield from ((f"{name}({s.name})", -self._value(s.x)) for s in feasible)
 
     def _follow(self) -> list[Linear]:
-        question, method = self.question, self.question.method
-        step_unit = decimal(question.L) / (1 if self.kind.is_smooth else decimal(question.R))
+        pep, method = self.pep, self.pep.method
+        step_unit = decimal(pep.L) / (1 if self.pep.is_homogeneous else decimal(pep.R))
         answers: list[Linear] = []
 
         def point(row: Sequence[float]) -> Linear:
@@ -122,31 +110,40 @@ class Model:
             return self.start + combination(zip(scaled, answers, strict=False))
 
         for call in method.calls:
+            if len(call.at) > len(answers):  # an implicit step, whose point depends on its answer
+                if self.m or self.p:
+                    raise NoWorstCaseError("an implicit step cannot be solved in this class")
+                answers.append(self._fresh().grad)
+                x = point(call.at)
+                self.samples[frozenset(x)] = self._fresh()._replace(x=x)
+                continue
             x = point(call.at)
             answers.append(
                 self._grad(x) if call.asks == "gradient" else self._project(x) - self.start
             )
         return [self.start, *map(point, method.outputs)]
 
-    def _sample(self, x: Linear) -> Sample:
+    def _sample(self, x: Linear) -> Unknown:
+        return self.samples.setdefault(frozenset(x), self._fresh()._replace(x=x))
+
+    def _fresh(self) -> Unknown:
         name = str(len(self.samples) - 1)
-        new = Sample(name, x, Linear.of(f"g{name}"), Linear.of(f"f{name}"))
-        return self.samples.setdefault(frozenset(x), new)
+        return Unknown(name, _ZERO, Linear.of(f"g{name}"), Linear.of(f"f{name}"))
 
     def _grad(self, x: Linear) -> Linear:
         own = self._sample(x).grad
-        return self.p + self.m * x + (1 - self.m) * own if self.kind.is_smooth else own
+        return self.p + self.m * x + (1 - self.m) * own if self.pep.is_homogeneous else own
 
     def _value(self, x: Linear) -> Linear:
         own = self._sample(x).value
-        if not self.kind.is_smooth:
+        if not self.pep.is_homogeneous:
             return own
         return inner(self.p + self.m / 2 * x, x) + (1 - self.m) * own
 
     def _is_feasible(self, x: Linear) -> bool:
         """Whether x is an average of points that are known to be in the set."""
         is_average = all(key in self.feasible and weight > 0 for key, weight in x)
-        return not self.kind.constrained or (is_average and sum(x.terms.values()) <= 1)
+        return not self.is_constrained or (is_average and sum(x.terms.values()) <= 1)
 
     def _project(self, x: Linear) -> Linear:
         if self._is_feasible(x):
@@ -160,6 +157,8 @@ class Model:
         return self.feasible[name]
 
     def _measured(self, metric: Metric) -> Linear:
+        if metric.measure == "move":
+            return square(self.outputs[-1] - self.outputs[-2:][0])
         points = self._picked(metric)
         if metric.measure == "gap":
             if not all(map(self._is_feasible, points)):
@@ -205,3 +204,15 @@ class Model:
 
     def _mean(self, terms: Sequence[Linear]) -> Linear:
         return combination((Fraction(1, len(terms)), term) for term in terms)
+
+
+def _term(key: Any, a: Unknown, b: Unknown, known: dict[tuple[str, ...], Linear]) -> Linear:
+    """What a term of an inequality, such as ("ga", "xb"), stands for at these two samples."""
+    sides = {"a": a, "b": b}
+    if isinstance(key, str) or key == ONE:
+        return sides[key[1]].value if key else _ONE
+    names = tuple(sorted(kind + sides[side].name for kind, side in key))
+    if names not in known:
+        u, v = (sides[side].x if kind == "x" else sides[side].grad for kind, side in key)
+        known[names] = square(u) if u is v else inner(u, v)
+    return known[names]

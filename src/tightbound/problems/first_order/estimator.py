@@ -17,16 +17,19 @@ from tightbound.core.operators import previous
 from tightbound.core.quantity import is_read_from_run, terms_of
 from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
+from tightbound.pep import certificate
 from tightbound.pep.certifier import certify
-from tightbound.pep.program import Linear, Program, constant, square
+from tightbound.pep.conditions import Interpolation
+from tightbound.pep.forms import Linear, Program, constant, square
+from tightbound.pep.gram import GramModel
+from tightbound.pep.inequality import is_homogeneous
+from tightbound.pep.problem import PEP, Label, Metric, Term
 from tightbound.pep.solver import Solution, solve
-from tightbound.pep.trace import MOST_STEPS, trace
-from tightbound.problems.first_order.estimation import certificate, interpolant
-from tightbound.problems.first_order.estimation.formulation import Model
-from tightbound.problems.first_order.estimation.question import Kind, Metric, Question, Term
-from tightbound.problems.first_order.measures import Measure, distance, gap, gradient_norm
+from tightbound.pep.trace import MOST_STEPS, Calls, trace
+from tightbound.problems.first_order import interpolant
+from tightbound.problems.first_order.interpolations import NAMED
+from tightbound.problems.first_order.measures import Measure, move
 
-_POINT_MEASURES = [measure.of_point for measure in (gap, distance, gradient_norm)]
 _RESCALINGS, _SPREAD, _LEAST_SIZE = 3, 30, 1e-12
 _LONGEST_STEP = 1e6  # in units of 1/L, or of R/L; beyond it the solver returns noise
 _CAPS = (10, 300, 10_000)  # on the squared length of a vector that the class leaves unbounded
@@ -35,14 +38,21 @@ _CAPS = (10, 300, 10_000)  # on the squared length of a vector that the class le
 class FirstOrderEstimator:
     longest = MOST_STEPS
 
-    def __init__(self, kind: Kind, constants: Mapping[str, sympy.Expr], claim: Claim) -> None:
+    def __init__(
+        self,
+        interpolation: Interpolation,
+        calls: Calls,
+        constants: Mapping[str, sympy.Expr],
+        claim: Claim,
+    ) -> None:
         metric = _metric(claim.measure)
-        if metric is None or not certificate.is_well_posed(kind.is_smooth, metric, None):
+        self._is_homogeneous = is_homogeneous(interpolation, constants)
+        if metric is None or not certificate.is_well_posed(self._is_homogeneous, metric, None):
             raise NoWorstCaseError(
                 f"the measure {claim.measure} is not gap, distance, gradient_norm or a power of one"
             )
-        self._kind, self._metric = kind, metric
-        starts = _starts(kind, metric, claim.bound)
+        self._interpolation, self._calls, self._metric = interpolation, calls, metric
+        starts = _starts(self._is_homogeneous, metric, claim.bound)
         self._per = _metric(next(iter(starts))) if starts else None
         self.multiple = next(iter(starts.values()), claim.bound)
         weights = {term: sympy.simplify(weight / self.multiple) for term, weight in starts.items()}
@@ -51,16 +61,19 @@ class FirstOrderEstimator:
         # With mu = L there is one function, and most methods minimise it in a step.
         mu = constants.get("mu", sympy.S.Zero)
         self.typical: Mapping[str, sympy.Expr] = (
-            {mu.name: constants["L"] / 10} if mu.is_Symbol else {}
+            {mu.name: constants["L"] / 10} if mu.is_Symbol and "L" in constants else {}
         )
 
     def estimation(self, setup: Setup) -> "FirstOrderEstimation":
-        method, doubt = trace(setup, self._kind.constrained)
-        L, mu, R = (float(setup.constants.get(role, 0)) for role in ("L", "mu", "R"))
+        (method, doubt), interpolation = trace(setup, self._calls), self._interpolation
+        constants = {role: float(value) for role, value in setup.constants.items()}
         rows = [*(call.at for call in method.calls), *method.outputs]
         weights = (pair for row in rows for pair in zip(row, method.calls, strict=False))
         longest = max((abs(w) for w, call in weights if call.asks == "gradient"), default=0)
-        if longest * (L if self._kind.is_smooth else L / R) > _LONGEST_STEP:
+        R = constants["R"]
+        length = longest if self._is_homogeneous else longest / R
+        L = constants.get("L", float(f"{1 / (length or 1):.3g}"))
+        if length * L > _LONGEST_STEP:
             raise NoWorstCaseError(f"a step is over {_LONGEST_STEP:g} times the usual length")
         plus = tuple(
             Term(float(f"{Scope(setup.at).value(weight):.15g}"), cast(Metric, _metric(term)))
@@ -68,11 +81,23 @@ class FirstOrderEstimator:
         )
         if not all(term.weight > 0 for term in plus):
             raise NoWorstCaseError(f"a term of {self.per} is not positive")
-        question = Question(self._kind, L, mu, R, self._metric, self._per, method, plus)
-        return FirstOrderEstimation(question, doubt)
+        named = NAMED.get(interpolation.name)
+        if named and [c.inequality for c in named.conditions] != [
+            c.inequality for c in interpolation.conditions
+        ]:
+            raise NoWorstCaseError(f"the name {interpolation.name!r} is that of another class")
+        extension, is_constrained = interpolation.extension, "projection" in self._calls.values()
+        label = Label(interpolation.name, is_constrained, not extension or extension.differentiable)
+        mu = constants.get("mu", 0.0) if named else 0.0
+        pep = PEP(label, L, mu, R, self._metric, self._per, method, plus)
+        return FirstOrderEstimation(
+            certificate.posed(pep, interpolation, constants), extension, doubt
+        )
 
 
-def _starts(kind: Kind, metric: Metric, bound: sympy.Expr) -> dict[sympy.Expr, sympy.Expr]:
+def _starts(
+    is_homogeneous: bool, metric: Metric, bound: sympy.Expr
+) -> dict[sympy.Expr, sympy.Expr]:
     """The bound as a weighted sum of measures at the start, the gap first; empty if it is not."""
     found: dict[sympy.Expr, sympy.Expr] = {}
     read = [term for term in terms_of(bound) if is_read_from_run(term)]
@@ -82,7 +107,7 @@ def _starts(kind: Kind, metric: Metric, bound: sympy.Expr) -> dict[sympy.Expr, s
     for term in sympy.Add.make_args(sympy.expand_mul(bound) if is_sum else bound):
         weight, factor = term.as_independent(*read, as_Add=False)
         per = _metric(factor)
-        if not per or not certificate.is_well_posed(kind.is_smooth, metric, per):
+        if not per or not certificate.is_well_posed(is_homogeneous, metric, per):
             return {}
         if is_sum and not certificate.is_linear(per):
             return {}
@@ -100,34 +125,37 @@ def _metric(formula: sympy.Expr) -> Metric | None:
         if now is None or now.pick != "last":
             return None
         return replace(now, pick="previous", power=power * now.power)
-    if not isinstance(base, Measure) or base.of_point not in _POINT_MEASURES:
+    if base == move:
+        return Metric("move", "last", power=power)
+    if not isinstance(base, Measure) or base.of_point.modelled_as is None:
         return None
-    return Metric(cast(Any, base.of_point.name), base.pick.kind, base.pick.counts_start, power)
+    return Metric(base.of_point.modelled_as, base.pick.kind, base.pick.counts_start, power)
 
 
 @dataclass
 class FirstOrderEstimation:
-    question: Question
+    pep: PEP
+    extension: interpolant.Extension | None
     doubt: str  # why the trace does not justify a certificate
 
     @property
     def problem(self) -> Mapping[str, Any]:
-        return certificate.as_data(self.question)
+        return certificate.as_data(self.pep, NAMED)
 
     @cached_property
-    def model(self) -> Model:
-        return Model(self.question)
+    def model(self) -> GramModel:
+        return GramModel(self.pep)
 
     @cached_property
     def solution(self) -> Solution:
-        return self._solve(interpolant.SLACK.get(self.question.kind.functions, 0))
+        return self._solve(self.extension.slack if self.extension else 0)
 
     def _solve(self, slack: float) -> Solution:
         """A maximiser with every vector of finite length, so that it can be built."""
-        model, kind = self.model, self.question.kind
+        model, is_homogeneous = self.model, self.pep.is_homogeneous
         program = model.program(attaining=True, slack=slack)
-        loose = {"far": model.start} if self.question.per else {}
-        loose |= {"steep": model.p} if kind.constrained and kind.is_smooth else {}
+        loose = {"far": model.start} if self.pep.per else {}
+        loose |= {"steep": model.p} if model.is_constrained and is_homogeneous else {}
         for cap in _CAPS:
             caps = {name: square(vector) - constant(cap) for name, vector in loose.items()}
             capped = Program(program.objective, {**program.constraints, **caps})
@@ -135,7 +163,7 @@ class FirstOrderEstimation:
             if all(solution.evaluate(form) < -0.01 * cap for form in caps.values()):
                 break
         # A method that converges or diverges quickly spans more magnitudes than a solver can.
-        for _ in range(_RESCALINGS if kind.is_smooth else 0):
+        for _ in range(_RESCALINGS if is_homogeneous else 0):
             sizes = _sizes(model, solution)
             changes = (size / solution.sizes.get(name, 1) for name, size in sizes.items())
             if all(1 / _SPREAD < change < _SPREAD for change in changes):
@@ -147,22 +175,26 @@ class FirstOrderEstimation:
         return solution
 
     def candidates(self) -> Iterator[Candidate]:
-        promise = certificate.in_units(self.question, Fraction(self.solution.value))
-        yield from interpolant.candidates(self.model, self.solution, promise)
+        if (extension := self.extension) is None:
+            return
+        promise = certificate.in_units(self.pep, Fraction(self.solution.value))
+        yield from interpolant.candidates(extension, self.model, self.solution, promise)
         # Reached only if those fell short, as they do when the solver's error exceeds the slack.
-        if slack := interpolant.SLACK.get(self.question.kind.functions):
+        if extension.slack:
             with suppress(NoWorstCaseError):
-                yield from interpolant.candidates(self.model, self._solve(30 * slack), promise)
+                solution = self._solve(30 * extension.slack)
+                yield from interpolant.candidates(extension, self.model, solution, promise)
 
     def certify(self) -> tuple[float, Proof]:
         if self.doubt:
             raise NoWorstCaseError(self.doubt)
         bound, multipliers = certify(self.model.program(), self.solution)
-        value = certificate.in_units(self.question, bound)
-        return value, certificate.as_proof(self.question, multipliers)
+        value = certificate.in_units(self.pep, bound)
+        written = {name: str(multiplier) for name, multiplier in multipliers.items() if multiplier}
+        return value, Proof(problem=dict(self.problem), multipliers=written)
 
 
-def _sizes(model: Model, solution: Solution) -> dict[str, float]:
+def _sizes(model: GramModel, solution: Solution) -> dict[str, float]:
     """A smooth gradient grows like the distance from x*, and the value like its square."""
 
     def reaches(points: Iterable[Linear]) -> Array:
@@ -172,12 +204,12 @@ def _sizes(model: Model, solution: Solution) -> dict[str, float]:
         to_come = np.maximum.accumulate(lengths[::-1])[::-1]
         return np.where(to_come < 1, to_come, np.maximum.accumulate(lengths).clip(1))
 
-    if model.question.per:
+    if model.pep.per:
         return {}
     samples, projected = list(model.samples.values())[1:], list(model.feasible)[2:]
     sizes = dict(zip(projected, reaches(map(Linear.of, projected)), strict=True))
     for sample, reach in zip(samples, reaches(sample.x for sample in samples), strict=True):
         sizes |= {f"g{sample.name}": reach, f"f{sample.name}": reach**2}
-    if model.question.metric.pick == "best":
+    if model.pep.metric.pick == "best":
         sizes["least"] = max(solution.value, _LEAST_SIZE**2)
     return sizes

@@ -1,0 +1,154 @@
+"""What a set of multipliers proves about a problem, in the problem's own units."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+from tightbound.core.estimation import NoWorstCaseError, Proof
+from tightbound.pep.checker import RejectedError, proved_bound
+from tightbound.pep.conditions import Interpolation
+from tightbound.pep.forms import decimal
+from tightbound.pep.gram import GramModel
+from tightbound.pep.inequality import inequalities, is_homogeneous, is_well_formed
+from tightbound.pep.problem import PEP, Metric
+from tightbound.pep.trace import MOST_CALLS, MOST_STEPS
+
+_RATIONAL = re.compile(r"-?[0-9]{1,2000}(/[1-9][0-9]{0,2000})?")
+_MOST_DENOMINATOR = 10**2000
+_MOST_INEQUALITIES = 20
+_DIGITS = 10  # of a certified value, which is rounded up
+MOST_POWER = 8
+
+Named = Mapping[str, Interpolation]  # the classes that a certificate may give by name alone
+
+
+def as_data(pep: PEP, named: Named) -> dict[str, Any]:
+    """A named class's inequalities are left out, since a reader must not take them on trust."""
+    from pydantic import TypeAdapter
+
+    pep = replace(pep, inequalities=()) if pep.kind.functions in named else pep
+    data: dict[str, Any] = TypeAdapter(PEP).dump_python(pep, mode="json")
+    return {name: entry for name, entry in data.items() if entry != []}
+
+
+def posed(pep: PEP, interpolation: Interpolation, constants: Mapping[str, float]) -> PEP:
+    """The problem with the class's inequalities, in its units."""
+    radius, m = decimal(pep.R), decimal(pep.mu) / decimal(pep.L)
+    slope = decimal(pep.L) * (radius if is_homogeneous(interpolation, constants) else 1)
+    return replace(pep, inequalities=inequalities(interpolation, constants, radius, slope, m))
+
+
+def in_units(pep: PEP, bound: Fraction) -> float:
+    """From a bound on the program's objective to one on the metric, rounded up."""
+    metric, per = pep.metric, pep.per
+    factors = [(max(bound, Fraction(0)), Fraction(metric.power) / metric.modelled_power)]
+    factors += [(pep.unit(metric), Fraction(metric.power))]
+    factors += [(pep.unit(per), -Fraction(per.power))] if per else []
+    # The value may be a root, so it is compared through a whole power of it.
+    root = math.lcm(*(exponent.denominator for _, exponent in factors))
+    raised = math.prod(base ** int(exponent * root) for base, exponent in factors)
+    if not raised:
+        return 0.0
+    logarithm = (math.log10(raised.numerator) - math.log10(raised.denominator)) / root
+    if abs(logarithm) > 300:
+        return math.inf if logarithm > 0 else 1e-300
+    place = math.floor(logarithm) - _DIGITS + 1
+    digits = math.floor(10 ** (logarithm - place)) - 1
+    while (digits * Fraction(10) ** place) ** root < raised:
+        digits += 1
+    return float(f"{digits}e{place}")
+
+
+def recheck(proof: Proof, certified: float, named: Named) -> str:
+    """What the proof shows, in words. Raises `RejectedError` unless that is just `certified`."""
+    pep = _read(proof.problem, named)
+    multipliers, denominator = {}, 1
+    for name, text in proof.multipliers.items():
+        if not _RATIONAL.fullmatch(text):
+            raise RejectedError(f"the multiplier of {name!r:.40} is not a fraction such as 3/4")
+        multipliers[name] = Fraction(text)
+        denominator = math.lcm(denominator, multipliers[name].denominator)
+        if denominator > _MOST_DENOMINATOR:
+            raise RejectedError("its multipliers' common denominator has over 2000 digits")
+    try:
+        program = GramModel(pep).program()
+    except NoWorstCaseError as error:
+        raise RejectedError(str(error)) from None
+    proved = in_units(pep, proved_bound(program, multipliers))
+    if proved != certified:
+        raise RejectedError(f"it states {certified!r}, but its multipliers prove {proved!r}")
+    terms = " + ".join([str(pep.per), *(f"{t.weight:g} {t.metric}" for t in pep.plus)])
+    per = f" · ({terms})" if pep.plus else f" · {terms}" if pep.per else ""
+    steps = len(pep.method.outputs)
+    after = f"after {steps} step{'s' * (steps != 1)}"
+    return f"{after}, {pep.metric} ≤ {proved!r}{per} for {_every(pep, named)}, in any dimension"
+
+
+def _every(pep: PEP, named: Named) -> str:
+    kind, radius = pep.kind, [f"R = {pep.R:g}"] * (pep.per is None)
+    on = " on any closed convex set" * kind.constrained
+    if kind.functions not in named:
+        return f"every {kind.functions:.60}{on} that meets the listed inequalities" + "".join(
+            f", with {r}" for r in radius
+        )
+    constants = [f"L = {pep.L:g}", *[f"mu = {pep.mu:g}"] * (pep.mu > 0), *radius]
+    return f"every {kind.functions} function{on} with {', '.join(constants)}"
+
+
+def is_well_posed(is_homogeneous: bool, metric: Metric, per: Metric | None) -> bool:
+    """Whether the program's bound carries over to the metric, and to instances of every size."""
+    powers = [m.power for m in (metric, per) if m]
+    if not all(0 < power <= MOST_POWER and power % 0.5 == 0 for power in powers):
+        return False
+    return per is None or (
+        is_homogeneous and per.pick in ("first", "previous") and per.degree == metric.degree
+    )
+
+
+def is_linear(metric: Metric | None) -> bool:
+    """Whether it is linear in values and inner products, as a term of a sum must be."""
+    return metric is not None and metric.power == metric.modelled_power
+
+
+def _read(problem: Mapping[str, Any], named: Named) -> PEP:
+    from pydantic import TypeAdapter, ValidationError
+
+    try:
+        pep = TypeAdapter(PEP).validate_python(problem)
+    except ValidationError as error:
+        first = error.errors()[0]
+        where = ".".join(map(str, first["loc"]))
+        raise RejectedError(f"its problem is damaged ({where}: {first['msg']})") from None
+    calls, outputs, kind = pep.method.calls, pep.method.outputs, pep.kind
+    if len(calls) > (1 + kind.constrained) * MOST_CALLS or len(outputs) > MOST_STEPS:
+        raise RejectedError(f"its method is over the limit of {MOST_STEPS} steps")
+    rows = [*enumerate((call.at for call in calls), 1), *((len(calls), row) for row in outputs)]
+    if any(len(row) > known or not all(map(math.isfinite, row)) for known, row in rows):
+        raise RejectedError("a point of its method is not a combination of earlier answers")
+    if any(call.asks != "gradient" and len(call.at) > k for k, call in enumerate(calls)):
+        raise RejectedError("a projection of its method is of its own answer")
+    if not (0 < pep.L < math.inf and 0 < pep.R < math.inf and 0 <= pep.mu <= pep.L):
+        raise RejectedError("no instance has its L, mu and R")
+    pep = _with_inequalities(pep, named)
+    starts = [pep.per, *(term.metric for term in pep.plus)]
+    is_sum = not pep.plus or (
+        all(0 < term.weight < math.inf for term in pep.plus) and all(map(is_linear, starts))
+    )
+    if not is_sum or not all(is_well_posed(pep.is_homogeneous, pep.metric, s) for s in starts):
+        raise RejectedError("its measure is not one that a certificate can cover")
+    return pep
+
+
+def _with_inequalities(pep: PEP, named: Named) -> PEP:
+    if interpolation := named.get(pep.kind.functions):
+        if bool(pep.mu) != any(c.uses("mu") for c in interpolation.conditions):
+            raise RejectedError(f"no {pep.kind.functions} function has its mu")
+        return posed(pep, interpolation, {"L": pep.L, "mu": pep.mu, "R": pep.R})
+    weights = [weight for each in pep.inequalities for weight in each.terms.values()]
+    is_sound = all(map(is_well_formed, pep.inequalities)) and all(map(_RATIONAL.fullmatch, weights))
+    if not (is_sound and 0 < len(pep.inequalities) <= _MOST_INEQUALITIES) or pep.mu:
+        raise RejectedError("its class is unknown, and its inequalities are missing or damaged")
+    return pep

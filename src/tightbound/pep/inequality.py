@@ -1,0 +1,74 @@
+"""A condition at given constants, as the coefficients that a program and a certificate use."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Literal
+
+from tightbound.pep.conditions import Condition, Interpolation, Sample
+from tightbound.pep.forms import ONE, Key, Linear, Number, decimal
+
+VECTORS, VALUES = ("xa", "ga", "xb", "gb"), ("fa", "fb")
+
+
+@dataclass(frozen=True)
+class Inequality:
+    """The sum of its terms is at most 0, for the samples (xa, ga, fa) and (xb, gb, fb)."""
+
+    name: str
+    over: Literal["pairs", "points", "solution"]
+    terms: dict[str, str]  # a fraction for each of "ga*xb", "fa" and the like, or for "1"
+
+    @property
+    def form(self) -> Linear:
+        return Linear((_key(name), Fraction(weight)) for name, weight in self.terms.items())
+
+
+def _key(name: str) -> str | tuple[str, ...]:
+    return ONE if name == "1" else tuple(name.split("*")) if "*" in name else name
+
+
+def is_well_formed(inequality: Inequality) -> bool:
+    names = {"1", *VALUES, *(f"{u}*{v}" for u in VECTORS for v in VECTORS)}
+    return inequality.terms.keys() <= names
+
+
+def is_homogeneous(interpolation: Interpolation, constants: Mapping[str, object]) -> bool:
+    """Whether a magnified instance is one too, as it is not where the slope has a limit."""
+    generic = {name: Fraction(1, 1 + k) for k, name in enumerate(constants)}
+    return not any("1" in each.terms for each in inequalities(interpolation, generic, 1, 1, 0))
+
+
+def inequalities(
+    interpolation: Interpolation,
+    constants: Mapping[str, float | Fraction],
+    radius: Fraction | int,
+    slope: Fraction | int,
+    m: Fraction | int,
+) -> tuple[Inequality, ...]:
+    """With points in units of `radius` and answers in units of `slope`.
+
+    The unknowns are those of φ in f = m‖x‖²/2 + (1 − m)φ, which stays well posed as μ nears L.
+    """
+    exact = {name: decimal(value) for name, value in constants.items()}
+
+    def sample(side: str) -> Sample:
+        x, g, f = (Linear.of(name + side) for name in "xgf")
+        value = m * (x @ x) / 2 + (1 - m) * f
+        return Sample(radius * x, slope * (m * x + (1 - m) * g), slope * radius * value)
+
+    def tabulated(index: int, condition: Condition) -> Inequality:
+        form = Linear() + condition.excess(sample("a"), sample("b"), exact)
+        weights: dict[Key, Number] = {key: decimal(weight) for key, weight in form}
+        size = abs(weights.get("fa", 0)) or max((abs(w) for w in weights.values()), default=1)
+        over = "pairs" if condition.is_pairwise(exact) else "points"
+        return Inequality(
+            condition.name or f"c{index}",
+            "solution" if condition.at_solution else over,  # type: ignore[arg-type]
+            {
+                k if isinstance(k, str) else "*".join(k) or "1": str(w / size)
+                for k, w in weights.items()
+            },
+        )
+
+    return tuple(tabulated(*pair) for pair in enumerate(interpolation.conditions))

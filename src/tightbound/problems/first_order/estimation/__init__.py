@@ -1,1 +1,0 @@
-"""Exact worst cases of fixed-step first-order methods, by performance estimation."""

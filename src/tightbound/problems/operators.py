@@ -1,0 +1,205 @@
+"""Monotone operators: their conditions, their families, their oracle and their measure."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+import sympy
+
+from tightbound.core.arithmetic import Array, dot, norm, sqrt
+from tightbound.core.draw import Draw
+from tightbound.core.errors import ClaimError, UnusableOutputError
+from tightbound.core.picture import Picture
+from tightbound.core.run import Run
+from tightbound.pep.conditions import Condition, Interpolation, Sample
+from tightbound.problems.first_order.classes import FunctionClass
+from tightbound.problems.first_order.measures import PointMeasure, distance, move
+from tightbound.problems.first_order.objective import Objective
+from tightbound.problems.first_order.shape import Shape, draw_direction, draw_start
+from tightbound.problems.first_order.trajectory import RecordingOracle
+
+
+def monotone(a: Sample, b: Sample) -> tuple[Any, Any]:
+    return 0, (a.answer - b.answer) @ (a.x - b.x)
+
+
+def strongly_monotone(a: Sample, b: Sample, mu: Any) -> tuple[Any, Any]:
+    return mu * ((a.x - b.x) @ (a.x - b.x)), (a.answer - b.answer) @ (a.x - b.x)
+
+
+def lipschitz(a: Sample, b: Sample, L: Any) -> tuple[Any, Any]:
+    return (a.answer - b.answer) @ (a.answer - b.answer), L * L * ((a.x - b.x) @ (a.x - b.x))
+
+
+@dataclass(frozen=True)
+class UnitOperator:
+    """What a family returns: φ, which is m-strongly monotone and 1-Lipschitz, with φ(0) = 0."""
+
+    apply: Callable[[Array], Array]
+    resolvent: Callable[[Array, Array], Array]  # of u and t: the y with y + t·φ(y) = u
+    start: Array  # within distance 1 of the origin
+    formula: str
+    numbers: Mapping[str, Array]
+
+
+def _linear(draw: Draw, a: Array, b: Array, c: Array, d: Array) -> UnitOperator:
+    def resolvent(u: Array, t: Array) -> Array:
+        p, q, r, s = 1 + t * a, t * b, t * c, 1 + t * d
+        return np.array([s * u[0] - q * u[1], p * u[1] - r * u[0]]) / (p * s - q * r)
+
+    return UnitOperator(
+        lambda u: np.array([a * u[0] + b * u[1], c * u[0] + d * u[1]]),
+        resolvent,
+        draw_start(draw, 2),
+        "M u",
+        {"M": np.array([[a, b], [c, d]])},
+    )
+
+
+def rotation(draw: Draw, m: Array) -> UnitOperator:
+    along = m + (1 - m) * draw.uniform("along", 0, 1, simplest=0)
+    across = draw.fraction("across") * sqrt(np.maximum(1 - along * along, 0 * m))
+    return _linear(draw, along, across, -across, along)
+
+
+def shear(draw: Draw, m: Array) -> UnitOperator:
+    """A mixture of a projection and a quarter turn, which is not a normal matrix."""
+    v, share = draw_direction(draw, "axis", 2), draw.fraction("share")
+    pull, turn = (1 - m) * share / dot(v, v), (1 - m) * (1 - share)
+    mixed = pull * v[0] * v[1]
+    return _linear(draw, m + pull * v[0] ** 2, mixed + turn, mixed - turn, m + pull * v[1] ** 2)
+
+
+def saturating(draw: Draw, m: Array) -> UnitOperator:
+    """The gradient of a Huber function, on a line."""
+    h = draw.scale("threshold", 1e-4, 1)
+
+    def clipped(u: Array) -> Array:
+        return np.minimum(np.maximum(u, -h), h)
+
+    return UnitOperator(
+        lambda u: m * u + (1 - m) * clipped(u),
+        lambda u, t: (u - t * (1 - m) * clipped(u / (1 + t))) / (1 + t * m),
+        draw_start(draw, 1),
+        "m u + (1 − m) clip(u, −h, h)",
+        {"m": m, "h": h},
+    )
+
+
+@dataclass(frozen=True)
+class Operator(Objective):
+    """A(x) = steepness · φ((x − x*)/radius). It stands where a function's gradient does."""
+
+    unit: UnitOperator
+
+    def __call__(self, x: Array) -> Array:
+        return self.grad(x)
+
+    def resolvent(self, x: Array, step: Array) -> Array:
+        t = step * self.steepness / self.radius
+        return self.minimiser + self.radius * self.unit.resolvent(self._unit(x), t)
+
+    def value(self, x: Array) -> Array:
+        return self.minimum
+
+    def gap(self, x: Array) -> Array:
+        raise ClaimError("an operator has no gap; measure its residual, distance or move")
+
+    def value_size(self, reach: Array) -> Array:
+        return self.gradient_size(reach)
+
+    def describe(self) -> Mapping[str, object]:
+        return {
+            "A(x)": f"{self.steepness:.9g} · φ((x − x*)/{self.radius:.9g})",
+            "φ(u)": self.shape.formula,
+            **self.shape.numbers,
+            "x*": self.minimiser,
+            "start": self.start,
+        }
+
+
+class OperatorOracle(RecordingOracle):
+    _f: Operator
+
+    def __call__(self, x: Array) -> Array:
+        return self.grad(x)
+
+    def resolvent(self, x: Array, step: Array) -> Array:
+        """The y with y + step · A(y) = x."""
+        if np.any(step < 0):
+            raise UnusableOutputError("the algorithm asked for a resolvent with a negative step")
+        y = self._f.resolvent(self._run.point(x, "asked for the resolvent at"), step)
+        self.grad(y)  # so that the run's record has the sample
+        return y
+
+
+residual = PointMeasure(
+    "residual",
+    r"\|A(%s)\|",
+    "the norm of the operator's answer",
+    lambda run, x: norm(run.f.grad(x)),
+    lambda f, reach: f.gradient_size(reach),
+    "gradient_norm",
+).at_last
+
+
+class Monotone(FunctionClass, built_in=True):
+    """Monotone operators with a zero within R of the start. An algorithm is `method(A, x, ...)`.
+
+    It may call `A(x)` and `A.resolvent(x, step)`. See Ryu and Yin, "Large-Scale Convex
+    Optimization: Algorithms and Analyses via Monotone Operators" (2022), chapter 2.
+
+    Args:
+        R: the greatest distance from the start to a zero.
+        mu: ⟨A(x) − A(y), x − y⟩ ≥ μ‖x − y‖².
+        L: ‖A(x) − A(y)‖ ≤ L‖x − y‖, or None for no such limit.
+
+    >>> Monotone("R", L=2).assumptions()
+    ('A is monotone.', 'A is 2-Lipschitz.', 'The start is within R of a zero x* of A.')
+    """
+
+    families = MappingProxyType({"rotation": rotation, "shear": shear, "saturating": saturating})
+    oracle = OperatorOracle
+    calls = MappingProxyType({"__call__": "answer", "resolvent": "implicit"})
+    vocabulary = MappingProxyType({q.name: q for q in (residual, distance, move)})
+    momentary = tuple(m.of(pick) for m in (residual, distance) for pick in ("first", "last"))
+    is_outermost = True
+
+    def __init__(self, R: object, mu: object = 0, L: object = None) -> None:
+        given = ({} if L is None else {"L": L}) | ({"mu": mu} if mu != 0 else {})
+        super().__init__(**given, R=R)
+
+    @property
+    def interpolation(self) -> Interpolation:
+        """With L these are necessary only, so a worst case may stay an interval."""
+        conditions = [
+            Condition("A is {mu}-strongly monotone.", strongly_monotone, "monotone")
+            if "mu" in self.constants
+            else Condition("A is monotone.", monotone, "monotone")
+        ]
+        if "L" in self.constants:
+            conditions.append(Condition("A is {L}-Lipschitz.", lipschitz, "lipschitz"))
+        return Interpolation("monotone operator", conditions)
+
+    def assumptions(self) -> Sequence[str]:
+        return (*self.promises(), f"The start is within {self.constants['R']} of a zero x* of A.")
+
+    def conditions(self) -> Sequence[sympy.Basic]:
+        mu, L = (self.constants.get(role) for role in ("mu", "L"))
+        return [*super().conditions(), *([sympy.Le(mu, L, evaluate=False)] if mu and L else [])]
+
+    def build(self, family: str, draw: Draw, **constants: Array) -> Operator:
+        radius, mu = (constants.get(role, 0) * draw.constant(1) for role in ("R", "mu"))
+        L = constants["L"] if "L" in constants else mu + draw.scale("steepness", 1e-5, 1e5)
+        unit = self.families[family](draw, mu / L)
+        shape = Shape(lambda u: 0 * u[0], unit.apply, unit.start, unit.formula, unit.numbers)
+        zero = radius * draw.signed("shift", 100, len(unit.start))
+        return Operator(shape, zero, 0 * radius, radius, L * radius**2, True, unit)
+
+    def pictures(self, run: Run) -> Sequence[Picture]:
+        return ()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v}' for k, v in self.constants.items())})"
