@@ -15,7 +15,7 @@ from tightbound.core.run import Setup
 from tightbound.problems.bandits import StochasticBandit, regret
 from tightbound.problems.bandits.instances import Bandit, coin
 
-POLICIES = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "bandit_policies.py"))
+POLICIES = runpy.run_path(str(Path(__file__).parents[1] / "tests/bounds/bandit_policies.py"))
 MEANS = np.linspace(0.1, 0.9, 10)
 HORIZON, RUNS = 5000, 1000
 

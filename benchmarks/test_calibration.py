@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-CALIBRATION = runpy.run_path(str(Path(__file__).parents[1] / "tests" / "calibration.py"))
+CALIBRATION = runpy.run_path(str(Path(__file__).parents[1] / "tests/verification/calibration.py"))
 
 
 @pytest.mark.parametrize("name", CALIBRATION["CASES"])

@@ -1,4 +1,4 @@
-"""The search's strength and soundness at full size. tests/test_search.py has the quick version."""
+"""The search's strength and soundness at full size. The tests have a quick version."""
 
 import pytest
 from sympy import Rational, exp, sqrt

@@ -2,11 +2,14 @@
 
 import random
 import time
+from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
 
 import numpy as np
 import pytest
+from numpy.random import PCG64, Generator
+from scipy.stats import qmc
 from sympy import Piecewise, Symbol, ceiling
 
 from tightbound import (
@@ -32,6 +35,7 @@ from tightbound.problems import (
     distance,
     first,
     gap,
+    state,
 )
 from tightbound.symbols import L, R, T, mu, previous
 
@@ -420,3 +424,112 @@ def test_a_table_of_worst_cases_upholds_only_what_it_covers(changes, words):
 
 def test_the_first_horizons_do_not_stand_for_all():
     assert "not all T" in worst_case(get("gd.smooth")).reason
+
+
+def test_a_count_that_the_method_keeps_is_not_refuted_by_rounding():
+    def counting(f, x, step):
+        rises = 0
+        while True:
+            x, before = x - step * f.grad(x), x
+            rises += int(f(x) > f(before))
+            yield {"x": x, "rises": rises}
+
+    claim = TIGHT.replace(algorithm=counting, measure=state("rises"), bound=0, at={T: (1, 8)})
+    assert quick(claim).verdict != "refuted"  # the descent lemma
+    assert quick(claim, params={"step": 2.5 / L}).verdict == "refuted"
+
+
+def test_state_in_slots_is_seen():
+    @dataclass(slots=True)
+    class Optimiser:
+        k: int = 0
+
+        def run(self, f, x, step):
+            while True:
+                self.k += 1
+                x = x - step / (1 + self.k // 50) * f.grad(x)
+                yield x
+
+    assert "keeps state between runs, in k" in quick(algorithm=Optimiser().run).reason
+
+
+def tossing(coin):
+    def method(f, x, step):
+        while True:
+            g = f.grad(x)
+            x = x - step * g if coin() else x
+            yield x
+
+    return method
+
+
+HALTON = qmc.Halton(1)
+
+
+@pytest.mark.parametrize(
+    "coin",
+    [lambda: Generator(PCG64()).uniform() > 1e-5, lambda: HALTON.integers(10**5)[0, 0] > 0],
+)
+def test_a_rare_coin_from_any_generator_bars_a_certificate(coin):
+    (case,) = worst_case(TIGHT.replace(algorithm=tossing(coin), at={T: 2})).worst_case
+    assert case.certified is None
+
+
+def test_settings_and_a_cache_of_numbers_do_not_bar_a_certificate():
+    @dataclass
+    class Settings:
+        share: float = 1.0
+
+    settings, weight = Settings(), lru_cache(lambda k: 1.0)
+
+    def method(f, x, step):
+        for k in count():
+            x = x - settings.share * weight(k) * step * f.grad(x)
+            yield x
+
+    (case,) = worst_case(TIGHT.replace(algorithm=method, at={T: 2})).worst_case
+    assert case.certified == pytest.approx(1 / 10, rel=1e-5)
+
+
+@pytest.mark.parametrize("kind", [np.float16, np.float32])
+def test_a_coarse_copy_that_is_only_logged_excuses_nothing(kind):
+    def logging(f, x, step):
+        history = []
+        while True:
+            x = x - 0.9 * step * f.grad(x)
+            history.append(x.astype(kind))
+            yield x
+
+    assert quick(algorithm=logging).verdict == "refuted"
+
+
+def walk(f, x, rng):
+    s = 0
+    while True:
+        s += rng.choice([-1.0, 1.0])
+        yield {"x": x, "s": s}
+
+
+WALK = Theorem(  # E s² = T, and s² > 4T first happens at T = 5, with chance 1/16
+    "walk",
+    given=SmoothConvex(1, 1),
+    algorithm=walk,
+    measure=Quantity("s2", lambda run: run.state["s"] ** 2, at_least=0),
+    bound=4 * T,
+    ranges={T: (1, 30)},
+    budget=0.1,
+)
+
+
+def test_whole_numbers_are_not_taken_for_half_precision():
+    assert quick(WALK).witness.at["T"] == 5
+
+
+def test_a_formula_that_the_runs_cannot_tell_from_the_bound_refutes_nothing():
+    mean = WALK.replace(holds=in_expectation, at={T: (20, 30)})
+    assert quick(mean, bound=T, exact=T + 1).verdict == "inconclusive"
+    assert quick(mean, bound=T / 2, exact=T).verdict == "refuted"
+
+
+def test_a_formula_is_tested_at_longer_horizons_too():
+    assert quick(WALK, holds=with_probability(0.99), exact=1).verdict == "error"

@@ -19,6 +19,7 @@ LARGEST = 1e308  # about where floats end
 _COSTLY = {"exp": 2000, "harmonic": 2000} | dict.fromkeys(
     ("floor", "ceil", "ceiling", "sin", "cos"), LARGEST
 )
+_NEEDS = {"sqrt": "nonnegative"} | dict.fromkeys(("log", "ln", "log2", "log10"), "positive")
 _BUILT_IN: dict[str, Any] = {
     **{
         name: getattr(sympy, name)
@@ -51,13 +52,28 @@ def read_formula(text: str, names: Mapping[str, Any]) -> sympy.Expr:
     2*L*R**2/(sqrt(T)*mu)
     """
     parser = _Parser(text, names)
-    formula = parser.sum()
-    parser.expect("")
-    return formula
+    formula = parser.whole()
+    # SymPy turns exp(log(x)) into x at once, which would hide where it is undefined.
+    is_lost = not all(_still_needs(formula, *need) for need in parser.needs)
+    return _Parser(text, names, holds_back=True).whole() if is_lost else formula
+
+
+def _still_needs(formula: sympy.Expr, term: sympy.Expr, sign: str) -> bool:
+    """Whether the formula, as SymPy has it, is still undefined where the term lacks the sign."""
+    powers = formula.atoms(sympy.Pow)
+    needed = {p.base for p in powers if not p.exp.is_integer}
+    needed |= {call.args[0] for call in formula.atoms(sympy.log)}
+    if sign == "nonzero":
+        needed |= {p.base for p in powers if not p.exp.is_nonnegative}
+    doubtful = (f for f in sympy.Mul.make_args(term) if not (f.is_number or f.is_positive))
+    bases = (factor.as_base_exp()[0] for factor in doubtful)
+    return term in needed or all(base in needed or base.is_number for base in bases)
 
 
 class _Parser:
-    def __init__(self, text: str, names: Mapping[str, Any]) -> None:
+    def __init__(self, text: str, names: Mapping[str, Any], holds_back: bool = False) -> None:
+        self._holds_back = holds_back
+        self.needs: list[tuple[sympy.Expr, str]] = []  # terms, with the sign that each must have
         self._listed = [name for name in names if name not in _BUILT_IN]
         as_printed = {"eta": names["step"]} if "step" in names else {}
         self._names = {**_BUILT_IN, **as_printed, **{spelled(k): v for k, v in names.items()}}
@@ -83,6 +99,24 @@ class _Parser:
         else:
             raise ClaimError(f"a {sign} is missing" if sign else f"it has a {found} too many")
 
+    def whole(self) -> sympy.Expr:
+        formula = self.sum()
+        self.expect("")
+        return formula
+
+    def _needing(self, term: sympy.Expr, sign: str, value: sympy.Expr) -> sympy.Expr:
+        """A value that is defined only where the term has the sign."""
+        if term.is_number or getattr(term, f"is_{sign}"):
+            return value
+        self.needs.append((term, sign))
+        return sympy.UnevaluatedExpr(value) if self._holds_back else value
+
+    def _raised(self, base: sympy.Expr, exponent: sympy.Expr) -> sympy.Expr:
+        power = _raised(base, exponent)
+        if not exponent.is_integer:
+            return self._needing(base, "nonnegative", power)
+        return power if exponent.is_nonnegative else self._needing(base, "nonzero", power)
+
     def sum(self) -> sympy.Expr:
         value = self._product()
         while sign := self._accept("+", "-"):
@@ -97,7 +131,7 @@ class _Parser:
                     raise ClaimError("a/bc may be a/(b*c) or (a/b)*c; add the brackets you mean")
                 value *= self._power()
             elif sign := self._accept("*", "/"):
-                value = value * self._signed() if sign == "*" else value / self._signed()
+                value = value * self._raised(self._signed(), sympy.S(1 if sign == "*" else -1))
             else:
                 return value
 
@@ -119,7 +153,7 @@ class _Parser:
         is_plain = is_bracketed or self._next.is_spaced or (base.is_Symbol and exponent.is_number)
         if self._factor_follows() and not is_plain:
             raise ClaimError("a^bc may be a^(b*c) or (a^b)*c; add the brackets you mean")
-        return _raised(base, exponent)
+        return self._raised(base, exponent)
 
     def _atom(self) -> sympy.Expr:
         kind, text, _ = self._tokens.pop()
@@ -132,7 +166,8 @@ class _Parser:
         if text in ("|", "‖"):
             return self._apply("abs" if text == "|" else "norm", [self._inside(text, self.sum)])
         if text == "√":
-            return sympy.sqrt(self._inside(")", self.sum) if self._accept("(") else self._bare("√"))
+            radicand = self._inside(")", self.sum) if self._accept("(") else self._bare("√")
+            return self._raised(radicand, sympy.S.Half)
         raise ClaimError(f"a number or a name is missing before {text or 'its end'}")
 
     def _inside(self, closer: str, read: Callable[[], Any]) -> Any:
@@ -156,7 +191,7 @@ class _Parser:
             return value.of(self._tokens.pop().text)
         exponent = self._atom() if self._accept("^") else sympy.S.One  # as in log² T
         arguments = self._inside(")", self._arguments) if self._accept("(") else [self._bare(name)]
-        return _raised(self._apply(name, arguments), exponent)
+        return self._raised(self._apply(name, arguments), exponent)
 
     def _arguments(self) -> list[sympy.Expr]:
         arguments = [self.sum()]
@@ -179,9 +214,10 @@ class _Parser:
         if name in _COSTLY and any(v.is_number and abs(v) > _COSTLY[name] for v in arguments):
             raise ClaimError(f"the argument of {name} is over the limit of {_COSTLY[name]:g}")
         try:
-            return self._names[name](*arguments)
+            value = self._names[name](*arguments)
         except (TypeError, ValueError):
             raise ClaimError(f"{name} cannot take these {len(arguments)} arguments") from None
+        return self._needing(arguments[0], _NEEDS[name], value) if name in _NEEDS else value
 
 
 def _number(text: str) -> sympy.Rational:

@@ -70,6 +70,7 @@ class Setup:
     constants: Mapping[str, Array] = field(default_factory=dict)  # the class's, by their role
     past: Past | None = None  # for a claim given the past
     least_eps: float = 0.0  # of the statement's precision, where that is not double
+    blur: Blur | None = None  # moves the oracle's answers, to see what rounding decides
     started: Steps | None = field(default=None, init=False)  # the method, if it is a generator
 
     @property

@@ -237,6 +237,8 @@ def _series(combine: Callable[[Rounded, Rounded, float], Rounded], empty: int) -
     def rule(scope: Scope, series: sympy.Sum) -> Rounded:
         *inner, (index, first, last) = series.limits
         term = series.func(series.function, *inner) if inner else series.function
+        if first.is_infinite or last.is_infinite:
+            raise ClaimError(f"{series} has no end; write its closed form, or stop it at T")
         result = scope.exact(empty)
         for k in range(round(float(scope.value(first))), round(float(scope.value(last))) + 1):
             result = combine(result, scope.binding({index.name: k}).evaluate(term), scope.eps)

@@ -6,7 +6,7 @@ MathML needs a font with a MATH table to stretch brackets and roots, and many ma
 import base64
 import io
 from functools import cache
-from importlib.metadata import distribution
+from pathlib import Path
 
 from fontTools import subset
 
@@ -19,7 +19,7 @@ _COPYRIGHT_AND_LICENCE = [0, 13, 14]
 @cache
 def math_font(characters: frozenset[str]) -> str:
     """A data URL of the font, cut down to these characters."""
-    path = distribution("ziamath").locate_file("ziamath/fonts/STIXTwoMath-Regular.ttf")
+    path = Path(__file__).with_name("fonts") / "STIXTwoMath-Regular.ttf"
     options = subset.Options(
         flavor="woff",
         hinting=False,

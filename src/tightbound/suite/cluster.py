@@ -9,9 +9,8 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
-from joblib import cpu_count
-
 from tightbound.core.errors import ClaimError
+from tightbound.suite.cores import usable_cores
 from tightbound.suite.local import Workers
 from tightbound.suite.pool import Pool
 from tightbound.suite.tasks import Check, Task
@@ -46,7 +45,7 @@ class Cluster(Workers):
         self._address, self._run = address, uuid.uuid4().hex
         if not self._client.nthreads():
             print(f"waiting for a worker to join {address}", file=sys.stderr)
-        self._steering = threading.Semaphore(cpu_count())
+        self._steering = threading.Semaphore(usable_cores())
 
     def perform_all(self, tasks: Sequence[Task]) -> list[Any]:
         try:

@@ -8,10 +8,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from joblib import cpu_count  # unlike that of os, it heeds a container's quota
-
 from tightbound.results.finding import Verdict
 from tightbound.results.result import Result
+from tightbound.suite.cores import usable_cores
 from tightbound.suite.pool import Pool
 from tightbound.suite.sandbox import Breakdown, Sandbox
 from tightbound.suite.tasks import Check, Job, Lost, Read, Replay, Task
@@ -24,7 +23,7 @@ class Workers:
     """They last as long as `stack`. Without a `count`, there is one for each core."""
 
     def __init__(self, count: int | None, limits: Limits, pool: Pool, stack: ExitStack) -> None:
-        self.count, self.limits = count or cpu_count(), limits
+        self.count, self.limits = count or usable_cores(), limits
         self._threads = ThreadPoolExecutor(self.count)
         stack.callback(self._threads.shutdown, wait=False, cancel_futures=True)
         self._pool = pool

@@ -8,6 +8,7 @@ import numpy as np
 
 from tightbound.core.claims import Equal
 from tightbound.core.errors import UnsuitableError
+from tightbound.core.problem import Numbers
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.summary import assignments
@@ -31,7 +32,8 @@ _ELSEWHERE = (0.0, 1.0, 0.2, 0.8)  # in the range of each real symbol, besides i
 
 
 def decide_existence(climber: Climber, effort: Effort) -> PartResult:
-    theorem, space = climber.judge.theorem, climber.space
+    theorem = climber.judge.theorem
+    space = Space(theorem, is_far=isinstance(theorem.given, Numbers) and not theorem.algorithm)
     whole, real = _ranging(space)
     wholes, is_complete = _whole_settings(space, whole)
     first: PartResult | None = None

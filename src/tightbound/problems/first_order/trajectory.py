@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Mapping
 from itertools import islice
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 
@@ -24,6 +24,8 @@ class RecordingOracle:
 
     def __init__(self, run: "Trajectory") -> None:
         self._run, self._f = run, run.f
+        if (blur := run.setup.blur) and isinstance(f := run.f, Objective):
+            self._f = cast(Objective, BlurredFunction(f, blur, Sizes.of(f, f.reach(f.start))))
 
     def __call__(self, x: Array) -> Array:
         return self._f(self._run.point(x, "asked for the value at"))

@@ -50,6 +50,24 @@ def disagreement(judge: Judge, examples: Iterable[Example]) -> Disagreement | No
     return max(found, key=lambda d: d.is_certain, default=None)
 
 
+def is_borne_out(judge: Judge, example: Example) -> bool:
+    """Whether the runs themselves are on the formula's side of the bound."""
+    if judge.trial.run(example).run.outcomes() and not is_about_probability(judge.theorem):
+        return True  # their mean is known, and was compared with the formula
+    steps, runs = steps_of(judge.theorem, example.sizes), _sample(judge, example, _FIRST_RUNS, 0)
+    while True:
+        count, side = runs.value.shape[1], np.sign((runs.formula - runs.bound).mean(axis=1))
+        beyond = side * (runs.value - runs.bound).mean(axis=1)
+        doubt = standard_error(runs.value - runs.bound)
+        if is_about_probability(judge.theorem):
+            doubt = np.sqrt((runs.bound * (1 - runs.bound)).mean(axis=1) / count)
+        if np.any(beyond > _CLEAR * doubt):
+            return True
+        if count >= _MOST_RUNS or judge.cost(steps, example.sizes, count) > judge.budget:
+            return False
+        runs = _Runs(*map(np.hstack, zip(runs, _sample(judge, example, count, count), strict=True)))
+
+
 def _on(judge: Judge, example: Example) -> Disagreement | None:
     if judge.trial.read(example).status in (Status.EXCLUDED, Status.UNDEFINED):
         return None

@@ -9,10 +9,11 @@ import sympy
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.claims import AtLeast, AtMost, Equal
 from tightbound.core.errors import ClaimError
+from tightbound.core.quantity import Operator, Quantity
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
-from tightbound.verification.chance.agreement import disagreement
+from tightbound.verification.chance.agreement import disagreement, is_borne_out
 from tightbound.verification.chance.sure import sure_limits
 from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.confirm import Confirmation
@@ -24,6 +25,18 @@ from tightbound.verification.witness import from_witness, to_witness
 
 _OTHER_SEEDS = 8
 _FAMILIES = 6  # on which the formula is tested
+_HORIZONS = (6, 12, 25, 50)  # at which a user's own is tested too
+_UNTOLD = (
+    "exact= breaks the bound, but by too little for the runs to tell the two apart, so the formula "
+    "may be at fault; check it, and state it as a claim about symbols"
+)
+
+
+def _is_a_built_in_law(formula: sympy.Expr) -> bool:
+    return any(
+        isinstance(term, Operator) or (isinstance(term, Quantity) and not term.is_own)
+        for term in (formula, 1 - formula)
+    )
 
 
 class ExactTrial(Trial):
@@ -70,7 +83,11 @@ class ExactJudge(Judge):
         shown = result.witness or result.closest
         examples = [from_witness(self.trial, shown)] if shown else []
         examples += generic_examples(self.theorem, min(len(self.theorem.given.families), _FAMILIES))
+        if is_own := not _is_a_built_in_law(self.theorem.exact):
+            examples += [e for T in _HORIZONS for e in generic_examples(self.theorem, 1, T)]
         if (found := disagreement(self, examples)) is None:
+            if is_own and result.witness and not is_borne_out(self, examples[0]):
+                return PartResult(verdict=Verdict.INCONCLUSIVE, reason=_UNTOLD, closest=shown)
             return result
         runs = f"{found.runs:,} runs give" if found.runs else "its runs give exactly"
         reason = (

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from tightbound.core.arithmetic import FLOAT, Arithmetic
+from tightbound.core.blur import Blur
 from tightbound.core.errors import ClaimError
 from tightbound.core.scope import Scope
 from tightbound.verification.trials.confirm import Confirmation
@@ -21,8 +22,10 @@ class NoisyAfterAll(ClaimError):
 
 
 class _WatchedTrial(Trial):
-    def run(self, example: Example, arithmetic: Arithmetic = FLOAT) -> Scope:
-        scope = super().run(example, arithmetic)
+    def run(
+        self, example: Example, arithmetic: Arithmetic = FLOAT, blur: Blur | None = None
+    ) -> Scope:
+        scope = super().run(example, arithmetic, blur)
         if not self.is_trusted:
             following = random.random(), np.random.random()
             random.seed(example.seed)

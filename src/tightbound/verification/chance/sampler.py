@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float, filled
+from tightbound.core.blur import Blur
 from tightbound.core.claims import AtLeast, Equal
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
@@ -117,9 +118,11 @@ class Sampler(Trial):
         vars(setup).update(rng=None, seed=None)  # whatever asks for noise fails here
         return Scope(setup.at, FLOAT, Run(setup))
 
-    def run(self, example: Example, arithmetic: Arithmetic = FLOAT) -> Scope:
+    def run(
+        self, example: Example, arithmetic: Arithmetic = FLOAT, blur: Blur | None = None
+    ) -> Scope:
         self._before = self._without_run(example)
-        scope = super().run(example, arithmetic)
+        scope = super().run(example, arithmetic, blur)
         outcomes = scope.run.outcomes() if self.lists_outcomes else None
         return Averaged(scope, outcomes) if outcomes else scope
 

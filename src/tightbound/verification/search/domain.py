@@ -64,7 +64,7 @@ class Domain:
             self.window is None or (is_alone and self.window is Numbers.searched["T"])
         ):
             reach = _reach(name, theorem, is_alone)
-            self.window = (self.window[0] if self.window else -reach, reach)
+            self.window = (-reach, reach)
             self.most = max(self.most, reach)
 
     @property

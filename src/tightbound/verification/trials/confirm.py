@@ -1,6 +1,8 @@
 """A candidate is reported only after it has been audited and rerun alone."""
 
 import math
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -8,6 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from tightbound.core.arithmetic import EPS, RATIONAL, Array, NotRationalError, with_digits
+from tightbound.core.blur import Blur
 from tightbound.core.claims import Equal
 from tightbound.core.draw import Draw, Knob
 from tightbound.core.precision import SINGLE
@@ -19,7 +22,7 @@ from tightbound.verification.trials.trial import Trial, constants_of
 
 _PERTURBATIONS = 8
 _SCRUTINY = 32  # blurs
-_SPACING, _POINTS = 2.7 * SINGLE, 13  # each moves a single by a few units in its last place
+_SPACING, _POINTS = 2.7, 13  # each moves a float by a few units in its last place
 _MOST_DIGITS = 300
 _RATIONAL_COST = 5000
 
@@ -95,6 +98,9 @@ def _under_perturbation(
         return None
     if trial.own_quantities and not _survives_scrutiny(trial, example, readings):
         return None
+    is_count = len({float(other.measured) for other in readings}) == 1 or reading.measured % 1 == 0
+    if is_count and not trial.is_trusted and _is_counted_by_rounding(trial, example, eps):
+        return None
     excesses = np.array([_excess(other) for other in readings])
     # Amplified rounding is erratic. So is chaos, but that exceeds the allowance by far.
     if np.ptp(excesses) > excesses.min() and excesses.min() < 1e9 * reading.error:
@@ -102,8 +108,10 @@ def _under_perturbation(
     # A user's code may lose digits where no type shows it, as when large terms cancel.
     size = abs(reading.measured) + abs(reading.bound)
     is_slight = excesses.min() < max(reading.error * SINGLE / eps, size / 10)
-    if is_slight and not trial.is_trusted and excesses.min() < ROUNDING * _noise(trial, example):
-        return None
+    if is_slight and not trial.is_trusted:
+        noise = noise_in(trial, example, SINGLE, lambda other: other.measured - other.bound)
+        if excesses.min() < ROUNDING * noise:
+            return None
     return _confirmed(
         reading, f"beyond the rounding allowance, also under {_PERTURBATIONS} tiny perturbations"
     )
@@ -117,16 +125,25 @@ def _survives_scrutiny(trial: Trial, example: Example, readings: list[Reading]) 
     return bool(trial.judge(trial.run(example).scrutinised(_SCRUTINY)).score > 0)
 
 
-def _noise(trial: Trial, example: Example) -> float:
+def _is_counted_by_rounding(trial: Trial, example: Example, eps: float) -> bool:
+    """Whether a count that the code keeps changes when its oracle rounds otherwise."""
+    blur = Blur(ROUNDING * eps, np.random.default_rng(0), spares_whole=True)
+    reruns = [trial.judge(trial.run(example, blur=blur)) for _ in range(_SCRUTINY)]
+    counts = Counter(float(rerun.measured) for rerun in reruns)
+    spread = max(counts) - min(counts)
+    return len(counts) <= _SCRUTINY // 2 and bool(spread > max(r.error for r in reruns))
+
+
+def noise_in(
+    trial: Trial, example: Example, eps: float, number: Callable[[Reading], Array]
+) -> float:
     """Along a short line of instances, third differences leave nothing but rounding.
 
     A kink or a tie spoils three of them, and the median passes over those.
     """
-    line = (
-        perturbed(trial, example, k * _SPACING, np.random.default_rng(0)) for k in range(1, _POINTS)
-    )
-    excesses = [reading.measured - reading.bound for reading in map(trial.read, line)]
-    return float(np.median(abs(np.diff(excesses, 3))))
+    sizes = _SPACING * eps * np.arange(1, _POINTS)
+    line = (perturbed(trial, example, size, np.random.default_rng(0)) for size in sizes)
+    return float(np.median(abs(np.diff([number(trial.read(each)) for each in line], 3))))
 
 
 def perturbed(trial: Trial, example: Example, size: float, rng: np.random.Generator) -> Example:

@@ -51,7 +51,7 @@ class Judge:
 
     def confirm(self, example: Example) -> Confirmation | None:
         self.gauge.inspect(example)
-        return confirm(self.trial, example)
+        return None if self.gauge.may_explain(example) else confirm(self.trial, example)
 
     def alone(self, example: Example) -> Example:
         """An example from a batch, with a seed that shows its fault when it is run by itself.

@@ -1,7 +1,8 @@
 """Notices code that computes in a coarser type of float than the statement says.
 
 The evidence is direct: an array of that type, a line that names it, or a variable whose values
-all fit in it. Rough results are none, since double precision can be amplified to any roughness.
+all fit in it. Rough results alone are none, since double precision can be amplified to any
+roughness; but smooth results show that the type has no part in them.
 """
 
 import dis
@@ -20,10 +21,11 @@ from tightbound.core.precision import FLOAT_TYPES, HALF, Precision
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import Finding
 from tightbound.verification.search.space import generic_examples
+from tightbound.verification.trials.confirm import noise_in, perturbed
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Status
 from tightbound.verification.trials.surroundings import is_users_file
-from tightbound.verification.trials.trial import RunError, Trial
+from tightbound.verification.trials.trial import RunError, Trial, steps_of
 
 _T = TypeVar("_T")
 
@@ -31,7 +33,7 @@ _NAMES: dict[str, Precision] = {name: name for name in FLOAT_TYPES}
 _ATTRIBUTES: dict[str, Precision] = _NAMES | {"half": "float16", "single": "float32"}
 _CODES: dict[str, Precision] = _NAMES | {"f2": "float16", "f4": "float32"}
 _COMPARISONS = ("COMPARE_OP", "IS_OP", "CONTAINS_OP")
-_RUNS = 24
+_RUNS, _SMOOTH_RUNS = 24, 4
 _FEWEST_VALUES = 12  # a constant has few bits in any type
 _MOST_EVENTS = 20_000  # in one run
 
@@ -60,6 +62,7 @@ class Gauge:
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
         self._inspected: set[tuple[object, ...]] = set()
+        self._idle = 0.0  # the eps of a type that the code uses, with no effect to be seen
 
     def inspect(self, example: Example) -> None:
         """Raises `Coarser`. It looks only where the claim fails or is undefined."""
@@ -74,11 +77,37 @@ class Gauge:
             generic = _Observer(trial, generic_examples(trial.theorem, _RUNS))
             found |= generic.types | generic.types_that_fit()
         self._inspected.add(kind)
-        coarsest = [name for name in FLOAT_TYPES if name in found or name == "float64"][-1]
         # Arrays that show their type have widened the allowance, but not the range searched.
         known = FLOAT_TYPES[trial.theorem.precision].eps if eps == HALF else eps
-        if FLOAT_TYPES[coarsest].eps > known:
-            raise Coarser(coarsest)
+        for name in reversed(FLOAT_TYPES):
+            if name in found and (coarse := FLOAT_TYPES[name].eps) > known:
+                if eps > known or not self._is_unaffected(example, coarse):
+                    raise Coarser(name)
+                self._idle = max(self._idle, coarse)
+
+    def may_explain(self, example: Example) -> bool:
+        """A type that leaves no roughness may still have rounded a constant, by this little."""
+        if not self._idle:
+            return False
+        reading, steps = self._trial.read(example), steps_of(self._trial.theorem, example.sizes)
+        size = abs(reading.measured) + abs(reading.bound)
+        return bool(abs(reading.measured - reading.bound) < 4 * self._idle * (steps + 1) * size)
+
+    def _is_unaffected(self, example: Example, eps: float) -> bool:
+        """Whether the measure moves smoothly at that type's scale, as if it were only logged."""
+        trial, is_seen_to_move = self._trial, False
+        with suppress(RunError):
+            for each in (example, *generic_examples(trial.theorem, _SMOOTH_RUNS)):
+                reading = trial.read(each)
+                if reading.status == Status.EXCLUDED:
+                    continue
+                other = trial.read(perturbed(trial, each, eps, np.random.default_rng(0)))
+                is_seen_to_move |= bool(other.measured != reading.measured)
+                noise = noise_in(trial, each, eps, lambda near: near.measured)
+                if not noise <= eps / 30 * abs(reading.measured) + reading.error:
+                    return False
+            return is_seen_to_move
+        return False
 
 
 class _Observer:
@@ -108,7 +137,10 @@ class _Observer:
 
     def _trace(self, frame: FrameType, event: str, argument: Any) -> Any:
         code = frame.f_code
-        if self._events > _MOST_EVENTS or not is_users_file(code.co_filename):
+        is_ours = str(frame.f_globals.get("__name__")).startswith("namedtuple_") or (
+            code.co_filename == "<string>" and code.co_name == "__init__"  # a dataclass's
+        )
+        if self._events > _MOST_EVENTS or is_ours or not is_users_file(code.co_filename):
             return None
         self._events += 1
         if event == "line":

@@ -1,5 +1,7 @@
 """The places in which code can keep something from one run to the next."""
 
+import gc
+import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from types import CellType
@@ -79,7 +81,9 @@ def entry_slot(name: str, namespace: dict[str, Any]) -> Slot:
 
 def attribute_slot(name: str, holder: Any, key: str) -> Slot:
     def read() -> list[Any]:
-        return [cell_contents(holder) if isinstance(holder, CellType) else vars(holder).get(key)]
+        if isinstance(holder, CellType):
+            return [cell_contents(holder)]
+        return [vars(holder).get(key) if isinstance(holder, type) else getattr(holder, key, None)]
 
     return Slot(name, (id(holder), key), read, lambda held: setattr(holder, key, held[0]))
 
@@ -107,12 +111,26 @@ def contents_slot(name: str, holder: Any) -> Slot:
     return Slot(name, (id(holder), ""), read, write)
 
 
-def cache_slot(function: Any) -> Slot:
-    """It can only be emptied, which is how it began."""
+def tensor_slot(name: str, tensor: Any) -> Slot:
+    def write(held: list[Any]) -> None:
+        tensor.detach().copy_(tensor.new_tensor(json.loads(held[0])))
+
+    return Slot(name, (id(tensor), ""), lambda: [json.dumps(tensor.tolist()).encode()], write)
+
+
+def cache_slot(function: Any, plain: tuple[type, ...]) -> Slot:
+    """It can only be emptied, which is how it began. Plain keys and answers are no state."""
+
+    def is_plain(held: Any) -> bool:
+        return all(map(is_plain, held)) if isinstance(held, tuple) else isinstance(held, plain)
+
+    def read() -> list[Any]:
+        parts = [r for r in gc.get_referents(function) if r is not vars(function)]
+        entries = [r for r in parts if not callable(r) and type(r) is not object]
+        # The last is the table. A bounded cache shows its keys and answers beside it.
+        table = entries.pop() if entries else {}
+        entries += table.items() if function.cache_info().maxsize is None else ()
+        return [0 if all(map(is_plain, entries)) else function.cache_info().currsize]
+
     name = f"the cache of {function.__name__}"
-    return Slot(
-        name,
-        (id(function), ""),
-        lambda: [function.cache_info().currsize],
-        lambda held: function.cache_clear(),
-    )
+    return Slot(name, (id(function), ""), read, lambda held: function.cache_clear())

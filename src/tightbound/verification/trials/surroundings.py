@@ -13,7 +13,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
-from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
+from types import (
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MemberDescriptorType,
+    MethodType,
+    ModuleType,
+)
 from typing import Any
 
 import numpy as np
@@ -28,6 +35,7 @@ from tightbound.verification.trials.slots import (
     cell_contents,
     contents_slot,
     entry_slot,
+    tensor_slot,
 )
 
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, range, slice, Fraction, np.generic)
@@ -36,11 +44,26 @@ _GENERATORS = (np.random.Generator, np.random.RandomState, random.Random)
 _PURE = {
     *("_operator", "abc", "builtins", "cmath", "collections", "contextlib", "copy", "dataclasses"),
     *("decimal", "enum", "fractions", "functools", "heapq", "itertools", "logging", "math"),
-    *("mpmath", "numbers", "numpy", "operator", "scipy", "sympy", "types", "typing", "warnings"),
+    *("mpmath", "numbers", "numpy", "operator", "reprlib", "sympy", "types", "typing", "warnings"),
 }
-_MAKE_CHANCE = {"default_rng", "RandomState", "Random", "SystemRandom", "secrets", "urandom"}
+_PURE_SCIPY = ("scipy.linalg", "scipy.special")
+_MAKE_CHANCE = {
+    *("default_rng", "Generator", "RandomState", "Random", "SystemRandom", "secrets", "urandom"),
+    "qmc",
+}
 _IMPURE = {
-    *("random", "rvs", "empty", "load", "loadtxt", "fromfile", "genfromtxt", "datetime64"),
+    *(
+        "random",
+        "rand",
+        "randprime",
+        "rvs",
+        "empty",
+        "load",
+        "loadtxt",
+        "fromfile",
+        "genfromtxt",
+        "datetime64",
+    ),
     *("type", "id", "hash", "open", "input", "eval", "exec", "globals", "__import__"),
 }
 _MOST_ITEMS = 20_000
@@ -114,7 +137,7 @@ class Surroundings:
             self._follow(name, [owner])
         elif hasattr(type(item), "cache_clear"):
             self._follow(name, [item.__wrapped__])
-            self.slots += [cache_slot(item)] if self._is_own(item.__wrapped__) else []
+            self.slots += [cache_slot(item, _PLAIN)] if self._is_own(item.__wrapped__) else []
         elif isinstance(item, Iterator):
             self.opaque = self.opaque or name
             self._suspect(f"the iterator {name}")
@@ -132,6 +155,13 @@ class Surroundings:
             self.slots += [attribute_slot(f"{item.__name__}.{k}", item, k) for k in members]
             self._waiting.extend((f"{item.__name__}.{k}", vars(item)[k]) for k in members)
             self._follow(name, item.__bases__)
+        elif not is_definition and hasattr(item, "copy_"):
+            self.slots.append(tensor_slot(name, item))
+            self._suspect(f"the module {package}")
+        elif not is_definition and (fields := self._slot_names(item)):
+            self.slots += [attribute_slot(field, item, field) for field in fields]
+            self._waiting.extend((field, getattr(item, field, None)) for field in fields)
+            self._follow(name, [type(item), getattr(item, "__dict__", None)])
         elif not is_definition and hasattr(item, "__dict__") and self._holds_data(item):
             self._waiting.extend(
                 (name if package == "tightbound" else k, v) for k, v in vars(item).items()
@@ -141,10 +171,20 @@ class Surroundings:
         elif getattr(item, "__name__", None) in _MAKE_CHANCE:
             self.draws = True
             self._suspect("random numbers")
+        elif _home(definition).startswith("numpy.random"):
+            self._suspect("random numbers")
+        elif _home(definition).startswith(_PURE_SCIPY):
+            return
         elif not isinstance(item, np.ufunc) and package not in {*_PURE, "tightbound"}:
             self._suspect(f"the module {package}")
         elif not is_definition and self._is_own(definition):
             self._suspect(f"the object {name}")
+
+    def _slot_names(self, item: Any) -> list[str]:
+        members = (
+            m for kind in type(item).__mro__ if self._is_own(kind) for m in vars(kind).values()
+        )
+        return [m.__name__ for m in members if isinstance(m, MemberDescriptorType)]
 
     def _holds_data(self, item: Any) -> bool:
         is_ours = _package(type(item)) == "tightbound" and not isinstance(item, sympy.Basic)
@@ -205,7 +245,11 @@ class Surroundings:
 
     def _is_tested(self, definition: Any) -> bool:
         package = _package(definition)
-        return package in self._packages and package not in (*_PURE, *sys.stdlib_module_names)
+        return package in self._packages and package not in (
+            *_PURE,
+            "scipy",
+            *sys.stdlib_module_names,
+        )
 
 
 _INSTALLED = (
@@ -219,12 +263,18 @@ def is_users_file(name: str) -> bool:
     return not name.startswith(_INSTALLED) and "site-packages" not in name
 
 
-def _package(definition: Any) -> str:
+def _home(definition: Any) -> str:
+    if isinstance(definition, FunctionType):  # `functools.wraps` changes its `__module__`
+        return str(definition.__globals__.get("__name__"))
     is_module = isinstance(definition, ModuleType)
     name = definition.__name__ if is_module else getattr(definition, "__module__", None)
-    if str(name).startswith(USERS_MODULES) and not is_module:
+    return str(name or "builtins")
+
+
+def _package(definition: Any) -> str:
+    if _home(definition).startswith(USERS_MODULES) and not isinstance(definition, ModuleType):
         return "a claim file"
-    return str(name or "builtins").partition(".")[0]
+    return _home(definition).partition(".")[0]
 
 
 def _with_nested(code: CodeType) -> Iterator[CodeType]:

@@ -10,6 +10,7 @@ import sympy
 
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, filled
 from tightbound.core.blame import cause_of
+from tightbound.core.blur import Blur
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError, UnsuitableError
 from tightbound.core.past import HISTORY
@@ -152,8 +153,11 @@ class Trial:
         setup.arguments = {name: offered[name] for name in theorem.keywords}
         return setup
 
-    def run(self, example: Example, arithmetic: Arithmetic = FLOAT) -> Scope:
+    def run(
+        self, example: Example, arithmetic: Arithmetic = FLOAT, blur: Blur | None = None
+    ) -> Scope:
         setup = self.prepare(example, arithmetic)
+        setup.blur = blur
         if self.is_trusted:
             return Scope(setup.at, arithmetic, self.theorem.given.run(setup))
         try:

@@ -51,7 +51,7 @@ from tightbound.verification.last_step import failing_step
 from tightbound.verification.replay import replay
 from tightbound.verification.trace import trace
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 a, b = sympy.symbols("a b", positive=True)
 
 
@@ -199,7 +199,7 @@ def changed(**changes):
 @pytest.mark.parametrize(
     ("family", "broken"),
     [
-        (lambda draw: logistic(draw, 0.2), "curves more than L allows"),
+        (lambda draw: logistic(draw, 0.2), 'is L-Lipschitz." fails'),
         (changed(tilt=False), "f* is not the minimum"),
         (
             changed(value=lambda x: x @ x, grad=lambda x: x, L=9),

@@ -9,7 +9,7 @@ from tightbound.results.summary import explain
 from tightbound.suite.claim_files import claims_in
 from tightbound.verification.check import worst_case
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 PUBLIC = {"tightbound", "tightbound.problems", "tightbound.symbols", "tightbound.adapters"}
 each_file = pytest.mark.parametrize("file", sorted(EXAMPLES.rglob("*.py")), ids=lambda f: f.stem)
 

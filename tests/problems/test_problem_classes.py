@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from tightbound import catalogue
 from tightbound.core.draw import Size
 from tightbound.problems import SmoothConvex, SmoothStronglyConvex
+from tightbound.problems.first_order.audit import broken_assumptions, points_to_try
 from tightbound.strategies import instances
 from tightbound.symbols import L, R, mu
 from tightbound.verification.search.evolution import sample
@@ -73,19 +74,18 @@ def test_a_batch_equals_plain_runs_of_one_instance(part):
 
 
 @pytest.mark.parametrize(
-    ("claimed", "words"),
+    ("claimed", "constants", "words"),
     [
-        (SmoothConvex(L, R).regularity(L=0.5), "more than L"),
-        (SmoothStronglyConvex(L, mu, R).regularity(L=2, mu=1.5), "less than"),
+        (SmoothConvex(L, R), {"L": 0.5}, "L-Lipschitz"),
+        (SmoothStronglyConvex(L, mu, R), {"L": 2, "mu": 1.5}, "mu-strongly convex"),
     ],
 )
-def test_the_audit_notices_a_broken_promise(claimed, words):
-    from tightbound.problems.first_order.audit import broken_assumptions
-
+def test_the_audit_notices_a_broken_promise(claimed, constants, words):
     space, trial = Space(PARTS["gd.smooth"]), Trial(PARTS["gd.smooth"])
     structure = space.structure("quadratic", {})
     run = trial.run(space.examples(structure, structure.simplest, 0)).run  # x²/2
-    assert words in "".join(broken_assumptions(run, claimed))
+    conditions = claimed.interpolation.conditions
+    assert words in "".join(broken_assumptions(run.f, points_to_try(run), conditions, constants))
 
 
 @settings(max_examples=60)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 # A user's own module, named like one of the package's.
 ALGORITHMS = """
 def descent(f, x, step):

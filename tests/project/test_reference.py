@@ -13,7 +13,7 @@ from tightbound.symbols import L, R, mu
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.trial import Trial
 
-PAGE = (Path(__file__).parents[1] / "docs" / "api.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
 MODULES = (tightbound, problems, symbols, strategies)
 PUBLIC = {name: getattr(module, name) for module in MODULES for name in module.__all__}
 
