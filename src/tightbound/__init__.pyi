@@ -1,9 +1,8 @@
-from .bounds import catalogue as catalogue
-from .bounds import get as get
 from .core.claims import AtLeast as AtLeast
 from .core.claims import AtMost as AtMost
 from .core.claims import Equal as Equal
 from .core.claims import Part as Part
+from .core.claims import always as always
 from .core.claims import in_conditional_expectation as in_conditional_expectation
 from .core.claims import in_expectation as in_expectation
 from .core.claims import with_probability as with_probability
@@ -28,6 +27,8 @@ from .results.course import Entry as Entry
 from .results.course import Section as Section
 from .results.finding import Verdict as Verdict
 from .results.result import Result as Result
+from .suite.catalogue import catalogue as catalogue
+from .suite.catalogue import get as get
 from .suite.same import assert_same as assert_same
 from .suite.same import same_outputs as same_outputs
 from .suite.testing import assert_refuted as assert_refuted

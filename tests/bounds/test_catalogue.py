@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from tightbound import assert_refuted, assert_upheld, catalogue, get
-from tightbound.bounds import _index
+from tightbound import assert_refuted, assert_upheld, bounds, catalogue, get
 from tightbound.bounds.course import course
 from tightbound.reports.saved import read, to_json
 from tightbound.results.finding import Witness
+from tightbound.suite.catalogue import index_of
 from tightbound.verification.replay import replay
 
 
@@ -30,5 +30,5 @@ def test_the_ids_that_others_rely_on_keep_their_verdicts():
 
 
 def test_the_saved_index_is_current():
-    saved = json.loads(_index.SAVED.read_bytes())
-    assert saved == json.loads(_index.as_json()), "run: python -m tightbound.bounds"
+    saved = json.loads(Path(bounds.__file__).with_name("_index.json").read_bytes())
+    assert saved == json.loads(index_of(bounds.__name__)), "run: python -m tightbound.bounds"

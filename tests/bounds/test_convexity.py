@@ -8,13 +8,13 @@ from sympy import Rational, sqrt
 
 import tightbound
 from tightbound import Theorem, assert_refuted, assert_upheld, check
+from tightbound.bounds.classes.interval import ConvexOnInterval
 from tightbound.core.claims import AtLeast, Equal
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.problems import Constrained, LipschitzConvex, Smooth, SmoothConvex
 from tightbound.problems.lemmas import (
     BoundedGradient,
-    ConvexOnInterval,
     ConvexSets,
     Points,
     Quadratic,

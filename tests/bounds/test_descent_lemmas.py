@@ -12,11 +12,11 @@ from tightbound import assert_refuted, assert_upheld, check
 from tightbound.algorithms.descent import accelerated_gradient_descent, gradient_descent
 from tightbound.algorithms.directions import negative_gradient, steepest_l1, steepest_l2
 from tightbound.algorithms.newton import newton
+from tightbound.bounds.classes.along_run import estimate, least_estimate, wander
 from tightbound.core.draw import Draw
 from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
 from tightbound.problems import LipschitzConvex, SmoothStronglyConvex, gap, gradient_norm
-from tightbound.problems.first_order.along_run import estimate, least_estimate, wander
 from tightbound.problems.lemmas import Points, y
 from tightbound.symbols import B, L, R, mu
 

@@ -9,11 +9,11 @@ from scipy.linalg import expm
 
 from tightbound import AtLeast, AtMost, Equal, Theorem, check, get
 from tightbound.algorithms import minimax
+from tightbound.bounds.classes.sine_game import SineGame, best_against_x, best_against_y
 from tightbound.core.run import Setup
 from tightbound.problems.games import local
 from tightbound.problems.games.game import Game, Play
 from tightbound.problems.games.matrix import maximin, pure_maximin
-from tightbound.problems.games.sine_game import SineGame, best_against_x, best_against_y
 from tightbound.problems.games.value import maximin_value, minimax_value
 
 

@@ -7,12 +7,12 @@ from scipy.optimize import linprog
 
 from tightbound import ClaimError, Theorem, check, get
 from tightbound.algorithms.planning import policy_iteration, value_iteration
+from tightbound.bounds.classes.navigation import maze
 from tightbound.core.arithmetic import RATIONAL
 from tightbound.core.draw import Draw
 from tightbound.problems.markov.classes import A, FiniteMDP, S
 from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.markov.measures import policy_loss, value_change, value_error
-from tightbound.problems.markov.navigation import maze
 from tightbound.problems.markov.optimum import by_enumeration, by_simplex_method, optimum
 from tightbound.strategies import instances
 from tightbound.symbols import T, epsilon, gamma

@@ -16,6 +16,7 @@ from tightbound.algorithms.classifiers import (
     least_training_error,
 )
 from tightbound.algorithms.sine import labels_before_the_point
+from tightbound.bounds.classes.shattering import FiniteClasses, Orderings, shattered
 from tightbound.core.draw import Draw
 from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
@@ -31,7 +32,6 @@ from tightbound.problems.learning.distribution import (
 from tightbound.problems.learning.finite import Hypotheses, Selection, deviation, excess_risk
 from tightbound.problems.learning.realisable import Realisable, risk, worst_consistent_risk
 from tightbound.problems.learning.separable import Examples
-from tightbound.problems.learning.shattering import FiniteClasses, Orderings, shattered
 from tightbound.problems.learning.stream import SeparableStream, Stream, misclassified
 from tightbound.symbols import d, gamma, n
 

@@ -8,8 +8,8 @@ import pytest
 import tightbound
 from tightbound import assert_refuted, assert_upheld
 from tightbound.algorithms.autodiff import Variable, reverse_mode
+from tightbound.bounds.classes.programs import weighted_residuals
 from tightbound.core import arithmetic
-from tightbound.problems.lemmas import weighted_residuals
 
 
 def test_the_handouts_example():

@@ -7,8 +7,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from tightbound.core.errors import ClaimError, unknown
-from tightbound.core.run import Algorithm
-from tightbound.core.signature import keywords_of, name_of
+from tightbound.core.signature import Algorithm, keywords_of, name_of
 
 Precision: TypeAlias = Literal["float32", "float64"]
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tightbound.adapters.factory import Factory
 from tightbound.core.arithmetic import Array
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 
 
 def from_mdptoolbox(solver: Callable[..., Any], /, **options: Any) -> Algorithm:

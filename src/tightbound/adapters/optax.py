@@ -10,7 +10,7 @@ import numpy as np
 from tightbound.adapters.factory import Factory, Precision, checked, global_seed
 from tightbound.core.arithmetic import Array
 from tightbound.core.protocols import Oracle
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 
 
 def from_optax(

@@ -6,7 +6,7 @@ import numpy as np
 
 from tightbound.adapters.factory import Factory, seed_from
 from tightbound.core.errors import ClaimError
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 
 
 class _Policy:

@@ -7,7 +7,7 @@ import numpy as np
 from tightbound.adapters.factory import Factory, seed_from
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 
 _LABELS = np.array([-1, 1])
 

@@ -12,7 +12,7 @@ from tightbound.adapters.factory import Factory, Precision, checked, global_seed
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
 from tightbound.core.protocols import Oracle
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 
 
 def from_torch(

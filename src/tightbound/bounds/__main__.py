@@ -1,6 +1,6 @@
-"""Saves the catalogue's index."""
+"""Saves the course's index."""
 
-from tightbound.bounds._index import SAVED, as_json
+from tightbound.suite.catalogue import save_index
 
 if __name__ == "__main__":
-    SAVED.write_text(as_json(), encoding="utf-8")
+    save_index("tightbound.bounds")

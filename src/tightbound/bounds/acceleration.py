@@ -2,11 +2,10 @@
 
 from sympy import exp, oo, sqrt
 
+from tightbound import Erratum, Theorem, recurrence
 from tightbound.algorithms.descent import accelerated_gradient_descent
-from tightbound.core.operators import recurrence
-from tightbound.core.symbols import L, R, T, mu, t
-from tightbound.core.theorem import Erratum, Theorem
 from tightbound.problems import Smooth, SmoothConvex, SmoothStronglyConvex, distance, gap
+from tightbound.symbols import L, R, T, mu, t
 
 kappa = L / mu
 lam = recurrence("lambda", start=0, rule=lambda before, k: (1 + sqrt(1 + 4 * before**2)) / 2)

@@ -6,6 +6,7 @@ constant that its proof yields.
 
 from sympy import Min, Piecewise, Rational, cbrt, ceiling, log, oo, sqrt
 
+from tightbound import AtMost, Equal, Erratum, Part, Theorem, in_expectation, with_probability
 from tightbound.algorithms.bandits import (
     UCB,
     Elimination,
@@ -14,10 +15,8 @@ from tightbound.algorithms.bandits import (
     Exp3,
     ExploreFirst,
 )
-from tightbound.core.claims import AtMost, Equal, Part, in_expectation, with_probability
-from tightbound.core.operators import dot, total
-from tightbound.core.symbols import K, T, epsilon, n, t
-from tightbound.core.theorem import Erratum, Theorem
+from tightbound.bounds.classes.one_arm import PulledArm, chance_beyond, deviation
+from tightbound.bounds.classes.one_round import BanditRound, costs, estimated_costs, probabilities
 from tightbound.problems.bandits import (
     AdversarialBandit,
     StochasticBandit,
@@ -26,8 +25,7 @@ from tightbound.problems.bandits import (
     neglect,
     regret,
 )
-from tightbound.problems.bandits.one_arm import PulledArm, chance_beyond, deviation
-from tightbound.problems.bandits.one_round import BanditRound, costs, estimated_costs, probabilities
+from tightbound.symbols import K, T, dot, epsilon, n, t, total
 
 _SOURCE = "Lectures 12-13"
 _radius = sqrt(2 * log(T) / n)

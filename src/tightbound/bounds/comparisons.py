@@ -1,6 +1,6 @@
 """The rates that the lectures invite a reader to compare."""
 
-from tightbound.results.comparison import Comparison, Contender
+from tightbound import Comparison, Contender
 
 comparisons = [
     Comparison(

@@ -2,10 +2,7 @@
 
 from sympy import Abs, Max
 
-from tightbound.core.claims import AtLeast, AtMost, Part
-from tightbound.core.operators import dot, norm
-from tightbound.core.symbols import B, L, R, mu
-from tightbound.core.theorem import Erratum, Theorem
+from tightbound import AtLeast, AtMost, Erratum, Part, Theorem
 from tightbound.problems import Smooth, SmoothConvex, SmoothStronglyConvex
 from tightbound.problems.lemmas import (
     BoundedGradient,
@@ -22,6 +19,7 @@ from tightbound.problems.lemmas import (
     x,
     y,
 )
+from tightbound.symbols import B, L, R, dot, mu, norm
 
 z = x + theta * (y - x)
 chord = AtMost(f(z) - f(x), theta * (f(y) - f(x)))

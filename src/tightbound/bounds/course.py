@@ -1,7 +1,7 @@
 """The lectures that the catalogue checks, result by result."""
 
+from tightbound import Course, Entry, Section
 from tightbound.bounds.comparisons import comparisons
-from tightbound.results.course import Course, Entry, Section
 
 _DEFINITION = "A definition."
 _ALGORITHM = "It defines the algorithm."

@@ -2,11 +2,14 @@
 
 from sympy import Eq, Sum, Symbol, oo, sqrt, symbols
 
+from tightbound import AtLeast, AtMost, Equal, Part, Theorem
 from tightbound.algorithms.descent import accelerated_gradient_descent, gradient_descent
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.operators import norm, previous
-from tightbound.core.symbols import B, L, R, T, mu, t
-from tightbound.core.theorem import Theorem
+from tightbound.bounds.classes.along_run import (
+    estimate,
+    least_estimate,
+    linearised_gaps,
+    wander,
+)
 from tightbound.problems import (
     LipschitzConvex,
     Smooth,
@@ -19,13 +22,8 @@ from tightbound.problems import (
     gradient_norm,
     squared_gradients,
 )
-from tightbound.problems.first_order.along_run import (
-    estimate,
-    least_estimate,
-    linearised_gaps,
-    wander,
-)
 from tightbound.problems.lemmas import Points, f, grad, minimiser, minimum, start, x, y
+from tightbound.symbols import B, L, R, T, mu, norm, previous, t
 
 eta, h, p = symbols("eta h p", positive=True)
 beta, g, u = symbols("beta g u", real=True)

@@ -2,10 +2,9 @@
 
 from sympy import Derivative, Matrix, symbols
 
+from tightbound import Equal, Part, Theorem
 from tightbound.algorithms.autodiff import reverse_mode
-from tightbound.core.claims import Equal, Part
-from tightbound.core.theorem import Theorem
-from tightbound.problems.lemmas import (
+from tightbound.bounds.classes.programs import (
     Programs,
     SquaredErrors,
     computed_gradient,

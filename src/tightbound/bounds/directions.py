@@ -2,14 +2,12 @@
 
 from sympy import Abs, Derivative, Matrix, symbols
 
+from tightbound import AtLeast, AtMost, Equal, Erratum, Part, Theorem
 from tightbound.algorithms.directions import negative_gradient, steepest_l1, steepest_l2
 from tightbound.algorithms.newton import newton
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.operators import dot, largest, norm, total
-from tightbound.core.symbols import L, R, mu
-from tightbound.core.theorem import Erratum, Theorem
 from tightbound.problems import SmoothStronglyConvex, gradient_norm
 from tightbound.problems.lemmas import Directions, Quadratic, direction, g, v
+from tightbound.symbols import L, R, dot, largest, mu, norm, total
 
 slope = dot(g, direction)
 

@@ -2,22 +2,16 @@
 
 from sympy import Interval, Rational, log, sqrt
 
+from tightbound import AtLeast, AtMost, Erratum, Part, Theorem, in_expectation, with_probability
 from tightbound.algorithms.experts import (
     Hedge,
     RandomizedWeightedMajority,
     SharedPenalty,
     WeightedMajority,
 )
-from tightbound.core.claims import AtLeast, AtMost, Part, in_expectation, with_probability
-from tightbound.core.symbols import T, epsilon, n
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems.online.contest import best_loss, expected_loss, expert_regret, mistakes
-from tightbound.problems.online.experts import (
-    CoinFlips,
-    Experts,
-    chance_of_best_loss_within,
-    coin_regret,
-)
+from tightbound.problems import Experts, best_loss, expected_loss, expert_regret, mistakes
+from tightbound.problems.online import CoinFlips, chance_of_best_loss_within, coin_regret
+from tightbound.symbols import T, epsilon, n
 
 _up_to_half = Interval.Lopen(0, Rational(1, 2))
 

@@ -2,11 +2,8 @@
 
 from sympy import Symbol, exp, oo, sqrt
 
+from tightbound import AtMost, Erratum, Theorem
 from tightbound.algorithms.descent import gradient_descent
-from tightbound.core.claims import AtMost
-from tightbound.core.operators import previous
-from tightbound.core.symbols import B, L, R, T, mu
-from tightbound.core.theorem import Erratum, Theorem
 from tightbound.problems import (
     LipschitzConvex,
     SmoothConvex,
@@ -16,6 +13,7 @@ from tightbound.problems import (
     gap,
     mean,
 )
+from tightbound.symbols import B, L, R, T, mu, previous
 
 h = Symbol("h", positive=True)
 

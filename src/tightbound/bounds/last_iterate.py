@@ -2,6 +2,7 @@
 
 from sympy import Abs, Interval, Max, Rational, Symbol, sin, sqrt
 
+from tightbound import AtLeast, AtMost, Equal, Erratum, Eventually, Part, Theorem
 from tightbound.algorithms.minimax import (
     continuous_descent_ascent,
     descent_ascent,
@@ -9,31 +10,30 @@ from tightbound.algorithms.minimax import (
     optimistic_multiplicative_weights,
     optimistic_weights_as_printed,
 )
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.eventually import Eventually
-from tightbound.core.operators import previous
-from tightbound.core.symbols import L, T, step
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems.games.bilinear import BilinearGame, least_singular_value
-from tightbound.problems.games.local import (
+from tightbound.problems import (
+    BilinearGame,
+    MatrixGame,
     PlanarGame,
     QuadraticGame,
+    equilibrium_distance,
+    joint_norm,
+    joint_start_norm,
+)
+from tightbound.problems.games import (
     abscissa,
+    divergence,
     field_norm,
     field_radius,
     gda_radius,
-    ogda_radius,
-    own_curvature,
-)
-from tightbound.problems.games.matrix import MatrixGame, divergence, start_divergence
-from tightbound.problems.games.measures import (
-    equilibrium_distance,
     gradient_length,
     infeasibility,
-    joint_norm,
-    joint_start_norm,
+    least_singular_value,
+    ogda_radius,
+    own_curvature,
     start_distance,
+    start_divergence,
 )
+from tightbound.symbols import L, T, previous, step
 
 h = Symbol("h", positive=True)
 eta = Symbol("eta", positive=True)

@@ -2,13 +2,10 @@
 
 from sympy import Min, Sum, Symbol, binomial, oo
 
+from tightbound import AtLeast, AtMost, Equal, Erratum, Eventually, Part, Theorem
 from tightbound.algorithms.linear import linear_iteration
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.eventually import Eventually
-from tightbound.core.symbols import T, d
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems.dynamics.linear import LinearSystem
-from tightbound.problems.dynamics.measures import (
+from tightbound.problems import LinearSystem
+from tightbound.problems.dynamics import (
     current_state,
     departure,
     form,
@@ -25,6 +22,7 @@ from tightbound.problems.dynamics.measures import (
     state_norm,
     symmetrised_form,
 )
+from tightbound.symbols import T, d
 
 k = Symbol("k", integer=True, nonnegative=True)
 

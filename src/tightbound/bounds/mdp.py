@@ -2,14 +2,22 @@
 
 from sympy import Abs, oo
 
+from tightbound import AtLeast, AtMost, Equal, Erratum, Part, Theorem
 from tightbound.algorithms.planning import policy_evaluation, policy_iteration, value_iteration
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.operators import largest, previous
-from tightbound.core.symbols import T, gamma
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems.markov.bellman import (
+from tightbound.bounds.classes.navigation import (
+    Navigation,
+    cell_values,
+    moves_to_goal,
+    path_values,
+)
+from tightbound.bounds.classes.value_pair import ValuePair
+from tightbound.problems import FiniteMDP, optimal_values, policy_loss, policy_values, value_error
+from tightbound.problems.markov import (
+    A,
+    S,
     bellman,
     best_action_q,
+    evaluation_error,
     greedy_values,
     inverse_norm,
     lookahead,
@@ -18,21 +26,7 @@ from tightbound.problems.markov.bellman import (
     policy_q,
     sup_norm,
 )
-from tightbound.problems.markov.classes import A, FiniteMDP, S
-from tightbound.problems.markov.measures import (
-    evaluation_error,
-    optimal_values,
-    policy_loss,
-    policy_values,
-    value_error,
-)
-from tightbound.problems.markov.navigation import (
-    Navigation,
-    cell_values,
-    moves_to_goal,
-    path_values,
-)
-from tightbound.problems.markov.value_pair import ValuePair
+from tightbound.symbols import T, gamma, largest, previous
 
 U, W = ValuePair.U, ValuePair.W
 

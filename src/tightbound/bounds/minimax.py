@@ -2,28 +2,25 @@
 
 from sympy import Symbol, log, oo, pi, sqrt
 
+from tightbound import AtLeast, AtMost, Equal, Part, Theorem
 from tightbound.algorithms.minimax import descent_ascent, no_regret_self_play
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.symbols import T, n
-from tightbound.core.theorem import Theorem
-from tightbound.problems.games.convex_concave import ConvexConcaveGame, farthest_corner, steepest
-from tightbound.problems.games.gan import (
-    DiscreteGAN,
+from tightbound.bounds.classes.sine_game import SineGame, best_against_x, best_against_y
+from tightbound.problems import ConvexConcaveGame, DiscreteGAN, MatrixGame, mean_duality_gap
+from tightbound.problems.games import (
     discriminator_error,
     divergences_from_mixture,
+    farthest_corner,
     gan_objective,
     generator_cost,
-    total_variation,
-)
-from tightbound.problems.games.matrix import (
-    MatrixGame,
     maximin,
+    mean_regrets,
     minimax,
     pure_maximin,
     pure_minimax,
+    steepest,
+    total_variation,
 )
-from tightbound.problems.games.measures import mean_duality_gap, mean_regrets
-from tightbound.problems.games.sine_game import SineGame, best_against_x, best_against_y
+from tightbound.symbols import T, n
 
 m = Symbol("m", integer=True, positive=True)
 

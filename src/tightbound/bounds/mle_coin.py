@@ -17,13 +17,11 @@ from sympy import (
     symbols,
 )
 
+from tightbound import AtLeast, AtMost, Equal, Erratum, Part, Theorem, in_expectation
 from tightbound.algorithms.stochastic import projected_stochastic_gradient_descent
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part, in_expectation
-from tightbound.core.symbols import T, epsilon, t
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems import distance, gap, mean
-from tightbound.problems.likelihood.classes import CoinBias
-from tightbound.problems.likelihood.expectations import heads, over_binomial, z
+from tightbound.bounds.classes.expectations import heads, over_binomial, z
+from tightbound.problems import CoinBias, distance, gap, mean
+from tightbound.symbols import T, epsilon, t
 
 x = Symbol("x", real=True)
 p, c = symbols("p c", positive=True)

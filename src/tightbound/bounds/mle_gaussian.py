@@ -4,19 +4,12 @@ from typing import Any
 
 from sympy import Derivative, Expr, Max, Rational, harmonic, log, oo, pi, sqrt, symbols
 
+from tightbound import AtMost, Equal, Erratum, Part, Theorem, in_expectation, with_probability
 from tightbound.algorithms.stochastic import stochastic_gradient_descent
-from tightbound.core.claims import AtMost, Equal, Part, in_expectation, with_probability
-from tightbound.core.symbols import T, delta, epsilon, t
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems import distance, gap, last, mean
-from tightbound.problems.likelihood.classes import GaussianMean
-from tightbound.problems.likelihood.expectations import normal_density, over_normal, z
-from tightbound.problems.likelihood.measures import (
-    estimate,
-    gaussian_coverage,
-    gaussian_gap,
-    sample_mean,
-)
+from tightbound.bounds.classes.expectations import normal_density, over_normal, z
+from tightbound.problems import GaussianMean, distance, gap, last, mean
+from tightbound.problems.likelihood import estimate, gaussian_coverage, gaussian_gap, sample_mean
+from tightbound.symbols import T, delta, epsilon, t
 
 x, m, start = symbols("x m x_0", real=True)
 

@@ -7,13 +7,12 @@ from typing import Any
 
 from sympy import Derivative, Expr, Interval, Symbol, exp, log, pi, sqrt, symbols, tanh
 
+from tightbound import AtLeast, AtMost, Equal, Erratum, Part, Theorem
 from tightbound.algorithms.stochastic import stochastic_gradient_descent
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.symbols import t
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems.likelihood.classes import GaussianMixture
-from tightbound.problems.likelihood.expectations import normal_density, over_normal, z
-from tightbound.problems.likelihood.measures import estimate
+from tightbound.bounds.classes.expectations import normal_density, over_normal, z
+from tightbound.problems import GaussianMixture
+from tightbound.problems.likelihood import estimate
+from tightbound.symbols import t
 
 x, m, start = symbols("x m x_0", real=True)
 h = Symbol("h", positive=True)

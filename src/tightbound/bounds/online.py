@@ -2,11 +2,11 @@
 
 from sympy import sqrt
 
+from tightbound import Theorem
 from tightbound.algorithms.online import online_gradient_descent
-from tightbound.core.symbols import D, G, T
-from tightbound.core.theorem import Theorem
-from tightbound.problems.online.convex import OnlineConvex, RepeatedLoss
-from tightbound.problems.online.rounds import gap_at_mean_play, online_regret
+from tightbound.problems import OnlineConvex, online_regret
+from tightbound.problems.online import RepeatedLoss, gap_at_mean_play
+from tightbound.symbols import D, G, T
 
 jensen = Theorem(
     "online.jensen",

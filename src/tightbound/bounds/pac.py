@@ -2,19 +2,21 @@
 
 from sympy import E, Expr, Max, log, sqrt
 
+from tightbound import AtMost, Part, Theorem, with_probability
 from tightbound.algorithms.classifiers import TightestBox, TightestThreshold, least_training_error
-from tightbound.core.claims import AtMost, Part, with_probability
-from tightbound.core.symbols import T, delta, epsilon, n
-from tightbound.core.theorem import Theorem
-from tightbound.problems.laws import Risk
-from tightbound.problems.learning.concepts import intervals, rectangles, thresholds
-from tightbound.problems.learning.finite import FiniteHypotheses, deviation, excess_risk
-from tightbound.problems.learning.realisable import (
+from tightbound.problems import (
+    FiniteHypotheses,
     Realisable,
+    excess_risk,
+    intervals,
+    rectangles,
     risk,
+    thresholds,
     vc_dimension,
-    worst_consistent_risk,
 )
+from tightbound.problems.laws import Risk
+from tightbound.problems.learning import deviation, worst_consistent_risk
+from tightbound.symbols import T, delta, epsilon, n
 
 
 def _probably(measure: Risk, bound: Expr, **changes: object) -> Part:

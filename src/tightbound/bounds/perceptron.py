@@ -1,16 +1,16 @@
 """The perceptron."""
 
+from tightbound import AtMost, Erratum, Part, Theorem, in_expectation
 from tightbound.algorithms.classifiers import Perceptron
-from tightbound.core.claims import AtMost, Part, in_expectation
-from tightbound.core.symbols import T, d, gamma
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems.learning.distribution import (
+from tightbound.problems import (
     SeparableDistribution,
+    SeparableStream,
     average_risk,
-    expected_average_risk,
-    inverse_squared_margin,
+    margin_errors,
+    misclassified,
 )
-from tightbound.problems.learning.stream import SeparableStream, margin_errors, misclassified
+from tightbound.problems.learning import expected_average_risk, inverse_squared_margin
+from tightbound.symbols import T, d, gamma
 
 mistake_bound = Theorem(
     "perceptron.mistake-bound",

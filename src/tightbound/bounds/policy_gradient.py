@@ -2,31 +2,28 @@
 
 from sympy import oo, sqrt
 
+from tightbound import AtLeast, AtMost, Part, Theorem
 from tightbound.algorithms.policy_gradient import independent_policy_gradient, policy_gradient
-from tightbound.core.claims import AtLeast, AtMost, Part
-from tightbound.core.operators import previous
-from tightbound.core.symbols import T, gamma, n
-from tightbound.core.theorem import Theorem
-from tightbound.problems.markov.classes import A, ExploringMDP, S
-from tightbound.problems.markov.nash import (
+from tightbound.problems import ExploringMDP, MarkovPotentialGame
+from tightbound.problems.markov import (
+    A,
+    S,
     agent_gains,
     agent_slopes,
     agent_visit_ratios,
+    best_slope,
     least_nash_gap,
     maximiser_gain,
+    mismatch,
     potential,
     potential_range,
-    worst_mismatch,
-)
-from tightbound.problems.markov.potential_games import MarkovPotentialGame
-from tightbound.problems.markov.slopes import (
-    best_slope,
-    mismatch,
     squared_move,
     start_loss,
     start_value,
     visit_ratio,
+    worst_mismatch,
 )
+from tightbound.symbols import T, gamma, n, previous
 
 # How smooth the value and the potential are, as functions of the probabilities.
 _beta = 2 * gamma * A / (1 - gamma) ** 3

@@ -2,10 +2,8 @@
 
 from sympy import Symbol, oo, sqrt
 
+from tightbound import AtMost, Part, Theorem
 from tightbound.algorithms.descent import projected_gradient_descent, subgradient_descent
-from tightbound.core.claims import AtMost, Part
-from tightbound.core.symbols import L, R, T, mu
-from tightbound.core.theorem import Theorem
 from tightbound.problems import (
     Constrained,
     LipschitzConvex,
@@ -15,6 +13,7 @@ from tightbound.problems import (
     gap,
     mean,
 )
+from tightbound.symbols import L, R, T, mu
 
 alpha = Symbol("alpha", positive=True)
 

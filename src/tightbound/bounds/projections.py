@@ -1,8 +1,8 @@
 """The projection onto a closed convex set."""
 
-from tightbound.core.operators import dot, norm
-from tightbound.core.theorem import Erratum, Theorem
+from tightbound import Erratum, Theorem
 from tightbound.problems.lemmas import ConvexSets, project, x, y
+from tightbound.symbols import dot, norm
 
 obtuse = Theorem(
     "projection.obtuse",

@@ -2,20 +2,27 @@
 
 from sympy import Max, Symbol, pi, sqrt
 
+from tightbound import AtLeast, AtMost, Part, Theorem, with_probability
 from tightbound.algorithms.descent import gradient_descent
-from tightbound.core.claims import AtLeast, AtMost, Part, with_probability
-from tightbound.core.symbols import L, R, T, gamma
-from tightbound.core.theorem import Theorem
-from tightbound.problems import Smooth, best, first, gap, gradient_norm
-from tightbound.problems.dynamics.linear import QuadraticForm
-from tightbound.problems.dynamics.measures import (
+from tightbound.problems import (
+    QuadraticForm,
+    Smooth,
+    StrictSaddle,
+    best,
+    first,
+    gap,
+    gradient_norm,
+    saddle_distance,
+)
+from tightbound.problems.dynamics import (
+    farthest,
     least_negative,
     least_positive,
     negative_part,
     start_norm,
     state_norm,
 )
-from tightbound.problems.dynamics.saddle import StrictSaddle, farthest, saddle_distance
+from tightbound.symbols import L, R, T, gamma
 
 h = Symbol("h", positive=True)
 sigma = Symbol("sigma", positive=True)

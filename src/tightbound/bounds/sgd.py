@@ -2,23 +2,29 @@
 
 from sympy import Symbol, harmonic, log, oo, sqrt
 
+from tightbound import AtLeast, AtMost, Equal, Erratum, Part, Theorem, always, in_expectation
 from tightbound.algorithms.stochastic import random_coordinate_descent, stochastic_gradient_descent
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part, always, in_expectation
-from tightbound.core.operators import norm
-from tightbound.core.symbols import B, L, R, T, d, mu, rho, t
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems import LipschitzConvex, SmoothConvex, average, gap, mean
-from tightbound.problems.first_order.measures import weighted_mean
-from tightbound.problems.stochastic.classes import Noisy, RandomCoordinate
-from tightbound.problems.stochastic.finite_sum import FiniteSum
-from tightbound.problems.stochastic.measures import (
+from tightbound.problems import (
+    FiniteSum,
+    LipschitzConvex,
+    Noisy,
+    NoisyStronglyConvex,
+    RandomCoordinate,
+    SmoothConvex,
+    average,
+    gap,
+    mean,
+    moment_limit,
+    weighted_mean,
+)
+from tightbound.problems.stochastic import (
     linear_gap,
     mean_answer,
     queried_gap,
     second_moment,
     true_gradient,
 )
-from tightbound.problems.stochastic.strongly_convex import NoisyStronglyConvex, moment_limit
+from tightbound.symbols import B, L, R, T, d, mu, norm, rho, t
 
 sigma, a = Symbol("sigma", positive=True), Symbol("a", positive=True)
 

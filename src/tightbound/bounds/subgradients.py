@@ -2,26 +2,12 @@
 
 from sympy import Abs, Expr, Max, Ne, S, symbols
 
+from tightbound import AtLeast, AtMost, Equal, Erratum, Part, Theorem
+from tightbound.bounds.classes.interval import ConvexOnInterval, depth, has_subgradient
 from tightbound.bounds.convexity import chord, tangent, z
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.operators import dot, norm
-from tightbound.core.symbols import L, R
-from tightbound.core.theorem import Erratum, Theorem
 from tightbound.problems import LipschitzConvex, Smooth, SmoothConvex
-from tightbound.problems.lemmas import (
-    ConvexOnInterval,
-    Points,
-    depth,
-    f,
-    grad,
-    has_subgradient,
-    minimiser,
-    subgradient,
-    theta,
-    v,
-    x,
-    y,
-)
+from tightbound.problems.lemmas import Points, f, grad, minimiser, subgradient, theta, v, x, y
+from tightbound.symbols import L, R, dot, norm
 
 a, b, s = symbols("a b s", real=True)
 

@@ -2,19 +2,19 @@
 
 from sympy import Eq, Rational, log
 
+from tightbound import AtLeast, AtMost, Equal, Erratum, Part, Theorem
 from tightbound.algorithms.sine import labels_after_the_point, labels_before_the_point
-from tightbound.core.claims import AtLeast, AtMost, Equal, Part
-from tightbound.core.symbols import d, n
-from tightbound.core.theorem import Erratum, Theorem
-from tightbound.problems.learning.concepts import Concepts, intervals, rectangles, thresholds
-from tightbound.problems.learning.shattering import (
+from tightbound.bounds.classes.shattering import (
     FiniteClasses,
     Halfspaces,
     Orderings,
     shattered,
     span_dimension,
 )
-from tightbound.problems.learning.sine_labels import SineLabels, mislabelled
+from tightbound.bounds.classes.sine_labels import SineLabels, mislabelled
+from tightbound.problems import intervals, rectangles, thresholds
+from tightbound.problems.learning import Concepts
+from tightbound.symbols import d, n
 
 
 def _has_dimension(concepts: Concepts, size: int) -> dict[str, Part]:

@@ -42,10 +42,9 @@ def list_statements(
 
 def _built_in() -> "tuple[Sequence[Listed], Course | None]":
     """From the saved index, without SymPy."""
-    from tightbound.bounds import headings
-    from tightbound.bounds.course import course
+    from tightbound.suite.catalogue import course_of, headings
 
-    return list(headings().values()), course
+    return list(headings().values()), next(filter(None, map(course_of, headings())), None)
 
 
 def _named(targets: list[str]) -> "tuple[Sequence[Theorem], Course | None]":

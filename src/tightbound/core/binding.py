@@ -18,7 +18,7 @@ from tightbound.core.implied_limits import implied_limits
 from tightbound.core.problem import Numbers, ProblemClass
 from tightbound.core.quantity import Quantity, terms_of
 from tightbound.core.ranges import declared_limits, limits
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 from tightbound.core.spellings import check_own_t, meant, meant_by_T, spellings_in
 from tightbound.core.symbols import T, t
 

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tightbound.core.run import Algorithm, batched, built_in, is_batched, is_built_in
+from tightbound.core.run import batched, built_in, is_batched, is_built_in
+from tightbound.core.signature import Algorithm
 
 Wrapper = Callable[..., Any]  # called as wrapper(algorithm, *inputs, **keywords)
 

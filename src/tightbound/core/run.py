@@ -1,18 +1,20 @@
 """One run of an algorithm on an instance, or on a batch of them."""
 
 import copy
-from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import Any, Self, TypeGuard, TypeVar
 
 import numpy as np
 
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array
 from tightbound.core.blur import Blur
+from tightbound.core.errors import UnusableOutputError
+from tightbound.core.signature import Algorithm, name_of
 from tightbound.core.steps import Steps
 
-Algorithm = Callable[..., Any]
 _A = TypeVar("_A", bound=Algorithm)
 
 
@@ -84,6 +86,17 @@ class Setup:
     def rng(self) -> np.random.Generator:
         """The environment's randomness. The algorithm's `rng` is a separate stream."""
         return np.random.default_rng([self.seed, 0])
+
+    def outputs(self, *inputs: Any, example: str) -> Iterator[Any]:
+        """What the algorithm yields in its steps. `example` shows a user how to yield one."""
+        if self.algorithm is None:
+            return iter(())
+        if not yields_steps(method := self.start(*inputs)):
+            raise UnusableOutputError(
+                f"{name_of(self.algorithm)} returned instead of yielding; "
+                f"write {example} after each step"
+            )
+        return islice(method, self.steps)
 
     def start(self, *inputs: Any) -> Any:
         """Call the algorithm with the class's inputs and the keywords that it asked for."""

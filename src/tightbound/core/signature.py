@@ -1,12 +1,14 @@
 """Which keywords an algorithm receives: those that the statement has and its signature names."""
 
 import inspect
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from typing import Any
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.run import Algorithm
 
 _Kind = inspect.Parameter
+
+Algorithm = Callable[..., Any]
 
 
 def name_of(algorithm: Algorithm) -> str:

@@ -13,7 +13,7 @@ from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.past import GivenThePast
 from tightbound.core.precision import FLOAT_TYPES, Precision
 from tightbound.core.problem import Numbers, ProblemClass
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 from tightbound.core.symbols import T
 
 _ID = re.compile(r"\w[\w.+-]{0,119}")  # it becomes a file's name

@@ -12,7 +12,7 @@ import numpy as np
 from tightbound.algorithms.bandits import ExploreFirst
 from tightbound.core.arithmetic import Array
 from tightbound.core.fault import WRONG_STEPS, Altered, Fault, Wrapper
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 
 Change = Callable[[Array], Array]
 

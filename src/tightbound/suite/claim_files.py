@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
-from tightbound.bounds import get, is_built_in
 from tightbound.core.errors import ClaimError, unknown
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 from tightbound.core.theorem import Theorem
 from tightbound.results.course import Course
+from tightbound.suite.catalogue import get, is_in_catalogue
 from tightbound.suite.user_modules import executed
 
 _arrived: dict[str, Path] = {}  # where shipped files are, by the name that the user gave
@@ -70,7 +70,7 @@ def claims_in(file: str) -> list[Theorem]:
     """The theorems that the file's public names hold, alone or in a list or dict."""
     found = [theorem for value in _public(file) for theorem in _theorems(value)]
     # A catalogue entry fetched to make a variant of is not one of the file's claims.
-    found = [theorem for theorem in found if not is_built_in(theorem)] or found
+    found = [theorem for theorem in found if not is_in_catalogue(theorem)] or found
     if course := course_in(file):
         found += course.theorems
         known = {theorem.id for theorem in found}

@@ -4,13 +4,13 @@ import sys
 from contextlib import closing
 from dataclasses import replace
 
-from tightbound.bounds import headings
 from tightbound.core.errors import ClaimError
 from tightbound.pep.certificate import recheck
 from tightbound.pep.checker import RejectedError
 from tightbound.problems.first_order.interpolations import NAMED
 from tightbound.results.certificate import Certificate
 from tightbound.results.finding import Finding, Verdict, WhatIf, Witness
+from tightbound.suite.catalogue import headings
 from tightbound.suite.pool import pool_for, try_loading
 from tightbound.suite.sandbox import Breakdown, Sandbox
 from tightbound.suite.selection import Selected

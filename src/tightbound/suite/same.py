@@ -3,14 +3,14 @@
 import re
 from typing import Any
 
-from tightbound.bounds import get
 from tightbound.core.claims import AtMost, always
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.problem import ProblemClass
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 from tightbound.core.theorem import Theorem
 from tightbound.problems.comparison.compared import Compared, Pair, difference, rounding
 from tightbound.results.result import Result
+from tightbound.suite.catalogue import get
 from tightbound.suite.testing import assert_upheld
 
 _HEADING = ("id", "title", "expected")

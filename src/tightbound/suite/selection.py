@@ -3,15 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from itertools import chain
 
-from tightbound.bounds import get, headings
-from tightbound.bounds.course import course as lectures
 from tightbound.core.binding import left_free
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.theorem import Theorem
 from tightbound.results.course import Course
 from tightbound.results.finding import WhatIf
 from tightbound.suite import what_if as changes
+from tightbound.suite.catalogue import course_of, get, headings
 from tightbound.suite.claim_files import claims_in, course_in
 from tightbound.verification.search.space import refuse_past_limits
 
@@ -75,10 +75,11 @@ def select(targets: Sequence[str], what_if: WhatIf | None = None) -> list[Select
 
 
 def course_for(selection: Sequence[Selected]) -> Course | None:
-    """The first course in a claim file, or else the lectures if any of them was selected."""
+    """The first course in a claim file, or else that of the first statement that has one."""
     files = dict.fromkeys(selected.claim_file for selected in selection)
     own = (course_in(file) for file in files if file)
-    return next(filter(None, own), lectures if None in files else None)
+    installed = (course_of(selected.id) for selected in selection if not selected.claim_file)
+    return next(filter(None, chain(own, installed)), None)
 
 
 def _declared(file: str, what_if: WhatIf | None) -> list[Theorem]:

@@ -5,13 +5,13 @@ import shlex
 import warnings
 from pathlib import Path
 
-from tightbound.bounds import is_built_in
 from tightbound.core.errors import ClaimError
 from tightbound.core.theorem import Theorem
 from tightbound.reports.saved import read, to_json
 from tightbound.results.finding import PartResult, Verdict, Witness
 from tightbound.results.result import Result
 from tightbound.results.summary import explain
+from tightbound.suite.catalogue import is_in_catalogue
 from tightbound.suite.current_test import CurrentTest, current_test
 from tightbound.verification.check import check
 from tightbound.verification.lost import result_of
@@ -53,7 +53,7 @@ def _expect(theorem: Theorem, seed: int | None, effort: str | None, expected: Ve
         return result
     lines = [f"expected {expected}, but got", explain(result.id, result)]
     if result.witness and test.folder:
-        result.witness.claim_file = None if is_built_in(theorem) else test.name
+        result.witness.claim_file = None if is_in_catalogue(theorem) else test.name
         path = _save(result.witness, test.folder)
         command = ["tightbound", "replay", str(path), *filter(None, [result.witness.claim_file])]
         lines.append(f"  replay: {shlex.join(command)}")

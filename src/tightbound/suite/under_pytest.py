@@ -6,11 +6,10 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from tightbound.bounds import headings
-from tightbound.bounds.course import course
 from tightbound.reports.files import data_files, report_files
 from tightbound.reports.folder import Folder
 from tightbound.results.result import Result, Results
+from tightbound.suite.catalogue import course_of
 from tightbound.suite.verifying import versions
 
 
@@ -19,7 +18,7 @@ def write_report(
 ) -> None:
     """`saved` holds each assertion's result as JSON, in the order of the tests' names."""
     results, seen = list(map(TypeAdapter(Result).validate_json, saved)), Counter[str]()
-    lectures = any(result.id in headings() for result in results)
+    course = next(filter(None, (course_of(result.id) for result in results)), None)
     for result in results:
         seen[result.id] += 1
         if seen[result.id] > 1:  # several tests may check variants under one id
@@ -29,7 +28,7 @@ def write_report(
         effort=effort,
         command=command,
         versions=versions(),
-        course=course if lectures else None,
+        course=course,
         results=results,
     )
     Folder(folder).write(data_files(whole) | report_files(whole))

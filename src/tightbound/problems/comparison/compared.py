@@ -12,7 +12,8 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
-from tightbound.core.run import Algorithm, Run, Setup
+from tightbound.core.run import Run, Setup
+from tightbound.core.signature import Algorithm
 from tightbound.problems.comparison.parting import Step, compare
 
 _LONGEST = 100  # by default; two implementations that differ mostly do so early

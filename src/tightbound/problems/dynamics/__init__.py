@@ -1,1 +1,5 @@
 """Linear systems, and gradient methods near a critical point."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

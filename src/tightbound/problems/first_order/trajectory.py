@@ -2,7 +2,6 @@
 
 import copy
 from collections.abc import Callable, Mapping
-from itertools import islice
 from typing import Any, Self, cast
 
 import numpy as np
@@ -10,8 +9,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.blur import Blur
 from tightbound.core.errors import UnusableOutputError
-from tightbound.core.run import Run, Setup, yields_steps
-from tightbound.core.signature import name_of
+from tightbound.core.run import Run, Setup
 from tightbound.problems.doubt import heed_precision
 from tightbound.problems.first_order.blur import BlurredFunction, Changed, Sizes, blurred_entry
 from tightbound.problems.first_order.objective import Objective
@@ -91,7 +89,7 @@ class Trajectory(Run):
         self.asked: list[int] = [0]  # how many of those had been made by each output
         self.projected: list[tuple[int, Array]] = []  # each with the step that asked
         if setup.algorithm is not None:
-            self._follow(setup.start(oracle(self), self.f.start.copy()))
+            self._follow(oracle(self))
 
     @property
     def x(self) -> Array:
@@ -189,14 +187,8 @@ class Trajectory(Run):
         """A copy, since a user's quantity may work in place. None of theirs sees a batch."""
         return value.copy() if isinstance(value, np.ndarray) and not self.setup.batch else value
 
-    def _follow(self, method: object) -> None:
-        if not yields_steps(method):
-            assert self.setup.algorithm is not None
-            raise UnusableOutputError(
-                f"{name_of(self.setup.algorithm)} returned instead of yielding; "
-                "write `yield x` after each step"
-            )
-        for output in islice(method, self.steps):
+    def _follow(self, oracle: object) -> None:
+        for output in self.setup.outputs(oracle, self.f.start.copy(), example="`yield x`"):
             state: Mapping[str, Any] = {}
             if isinstance(output, Mapping):
                 if "x" not in output:

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from types import MappingProxyType
 from typing import Any
 
@@ -15,8 +14,7 @@ from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.picture import Picture, Series
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
-from tightbound.core.run import Run, Setup, yields_steps
-from tightbound.core.signature import name_of
+from tightbound.core.run import Run, Setup
 from tightbound.problems.doubt import heed_precision
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.matrices import transposed
@@ -76,17 +74,11 @@ class Play(Run):
         super().__init__(setup)
         self.game: Game = setup.instance
         self.pairs: list[Pair] = [self.game.start]
-        if setup.algorithm is not None:
-            is_trusted = setup.is_trusted
-            oracle = self.game if is_trusted else _CheckedOracle(self)
-            method = setup.start(oracle, *(side.copy() for side in self.game.start))
-            if not yields_steps(method):
-                raise UnusableOutputError(
-                    f"{name_of(setup.algorithm)} returned instead of yielding; "
-                    "write `yield x, y` after each step"
-                )
-            for pair in islice(method, self.steps):
-                self.pairs.append(pair if is_trusted else self.pair(pair, "yielded"))
+        is_trusted = setup.is_trusted
+        oracle = self.game if is_trusted else _CheckedOracle(self)
+        start = (side.copy() for side in self.game.start)
+        for pair in setup.outputs(oracle, *start, example="`yield x, y`"):
+            self.pairs.append(pair if is_trusted else self.pair(pair, "yielded"))
         # A method that has ended keeps its last output.
         self.pairs += self.pairs[-1:] * (self.steps + 1 - len(self.pairs))
         self._points = np.concatenate([np.array(side) for side in zip(*self.pairs, strict=True)], 1)

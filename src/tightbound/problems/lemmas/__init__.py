@@ -7,15 +7,7 @@ from tightbound.problems.lemmas.functions import (
     TwiceDifferentiable,
     least_curvature,
 )
-from tightbound.problems.lemmas.interval import ConvexOnInterval, depth, has_subgradient
 from tightbound.problems.lemmas.points import Points
-from tightbound.problems.lemmas.programs import (
-    Programs,
-    SquaredErrors,
-    computed_gradient,
-    symbolic_gradient,
-    weighted_residuals,
-)
 from tightbound.problems.lemmas.terms import (
     f,
     grad,
@@ -34,22 +26,16 @@ from tightbound.problems.lemmas.vectors import Directions, Vectors, direction, g
 
 __all__ = [
     "BoundedGradient",
-    "ConvexOnInterval",
     "ConvexSets",
     "Directions",
     "Points",
-    "Programs",
     "Quadratic",
-    "SquaredErrors",
     "TwiceDifferentiable",
     "Vectors",
-    "computed_gradient",
-    "depth",
     "direction",
     "f",
     "g",
     "grad",
-    "has_subgradient",
     "hessian",
     "least_curvature",
     "minimiser",
@@ -57,10 +43,8 @@ __all__ = [
     "project",
     "start",
     "subgradient",
-    "symbolic_gradient",
     "theta",
     "v",
-    "weighted_residuals",
     "x",
     "y",
 ]

@@ -12,13 +12,13 @@ from tightbound.core.draw import Draw
 from tightbound.core.run import Run
 from tightbound.problems.constants import count_at
 from tightbound.problems.markov import families, measures, slopes
+from tightbound.problems.markov.backups import bellman, sup_norm
 from tightbound.problems.markov.base import (
     MarkovClass,
     check_size,
     describe_transitions,
     vocabulary_of,
 )
-from tightbound.problems.markov.bellman import bellman, sup_norm
 from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.markov.optimum import MOST_ENUMERATED, optimum
 

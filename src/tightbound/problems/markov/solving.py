@@ -2,15 +2,13 @@
 
 import copy
 from collections.abc import Mapping
-from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
-from tightbound.core.run import Run, Setup, yields_steps
-from tightbound.core.signature import name_of
+from tightbound.core.run import Run, Setup
 from tightbound.problems.arrays import one_hot
 from tightbound.problems.doubt import heed_precision
 
@@ -29,16 +27,9 @@ class Solving(Run):
         model = self.instance
         start = {"values": model.initial_values, "policy": model.initial_policy}
         self.outputs: list[Mapping[str, Array]] = [start]
-        if setup.algorithm is None:
-            return
         is_trusted = setup.is_trusted
-        solver = setup.start(model if is_trusted else copy.deepcopy(model))
-        if not yields_steps(solver):
-            raise UnusableOutputError(
-                f"{name_of(setup.algorithm)} returned instead of yielding; write `yield values` or "
-                "`yield policy` after each step, or once at the end"
-            )
-        for output in islice(solver, self.steps):
+        given = model if is_trusted else copy.deepcopy(model)
+        for output in setup.outputs(given, example="`yield values` or `yield policy`"):
             named = self._named(output)
             self.outputs.append(named if is_trusted else self._checked(named))
 

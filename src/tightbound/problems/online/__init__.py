@@ -1,1 +1,5 @@
 """Games of many rounds against an adversary: expert advice, and online convex optimisation."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -10,7 +10,7 @@ import numpy as np
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.fault import Fault, wrapped
-from tightbound.core.run import Algorithm
+from tightbound.core.signature import Algorithm
 from tightbound.core.theorem import Theorem
 from tightbound.verification.search.climb import Climber
 from tightbound.verification.search.evolution import sample

@@ -1,0 +1,1 @@
+"""The problem classes that only this course needs."""
