@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from tightbound import get
-from tightbound.verification.search.climb import Climber
+from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
@@ -16,14 +16,14 @@ STEPS = 50  # as in the peer
 def search_rate():
     """The whole climb: proposing, building, running, judging and bookkeeping."""
     theorem = get("gd.smooth")
-    climber = Climber(Judge(theorem), Space(theorem), np.random.default_rng(0))
-    structure = climber.space.structure("huber", {"T": STEPS, "d": 1})
+    searcher = Searcher(Judge(theorem), Space(theorem), np.random.default_rng(0))
+    structure = searcher.space.structure("huber", {"T": STEPS, "d": 1})
     started = time.process_time()
     with isolated():
-        population = climber.populate(structure)
+        population = searcher.populate(structure)
         for _ in range(100):
             population.evolve()
-    return climber.tally.counts.sum() / (time.process_time() - started)
+    return searcher.tally.counts.sum() / (time.process_time() - started)
 
 
 def test_the_search_against_a_plain_given_loop(benchmark, plain_rate):

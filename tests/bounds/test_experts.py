@@ -18,8 +18,13 @@ from tightbound.algorithms.experts import (
 )
 from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
-from tightbound.problems.online.contest import Contest, expected_loss, expert_regret, mistakes
 from tightbound.problems.online.experts import CoinFlips, Experts, coin_regret
+from tightbound.problems.online.experts_run import (
+    ExpertsRun,
+    expected_loss,
+    expert_regret,
+    mistakes,
+)
 from tightbound.symbols import n
 
 MAJORITY = "experts.weighted-majority"
@@ -29,7 +34,7 @@ RANDOMIZED = "experts.randomized-weighted-majority"
 def play(algorithm, losses, **arguments):
     losses = np.array(losses)
     setup = Setup(losses, {}, len(losses), algorithm, arguments, constants={"n": losses.shape[1]})
-    return Scope({}, run=Contest(setup, losses))
+    return Scope({}, run=ExpertsRun(setup, losses))
 
 
 def briefly(theorem, **changes):

@@ -12,7 +12,7 @@ from tightbound.algorithms import minimax
 from tightbound.bounds.classes.sine_game import SineGame, best_against_x, best_against_y
 from tightbound.core.run import Setup
 from tightbound.problems.games import local
-from tightbound.problems.games.game import Game, Play
+from tightbound.problems.games.game import Game, GameRun
 from tightbound.problems.games.matrix import maximin, pure_maximin
 from tightbound.problems.games.value import maximin_value, minimax_value
 
@@ -111,7 +111,7 @@ def test_each_spectral_radius_is_the_rate_of_its_algorithm(radius, algorithm, se
     game = local.Quadratic(matrix=rng.uniform(-1, 1, (2, 2)), p=p, q=q, start=(x, y))
     early, late = (np.linalg.norm(after(steps, algorithm, game, 0.3)) for steps in (300, 900))
     measured = (late / early) ** (1 / 600)
-    assert radius.compute(Play(Setup(game, {"step": 0.3}))) == pytest.approx(measured, rel=3e-3)
+    assert radius.compute(GameRun(Setup(game, {"step": 0.3}))) == pytest.approx(measured, rel=3e-3)
 
 
 def test_values_of_known_games():

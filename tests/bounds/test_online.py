@@ -12,7 +12,7 @@ from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
 from tightbound.problems import state
 from tightbound.problems.online.convex import OnlineConvex
-from tightbound.problems.online.losses import Distance, Linear, Quadratic
+from tightbound.problems.online.losses import Distance, LinearLosses, QuadraticLosses
 from tightbound.problems.online.rounds import (
     OnlineProblem,
     OnlineRun,
@@ -33,7 +33,7 @@ def play(algorithm, problem, rounds, **arguments):
 
 
 def on_segment(start, slopes):
-    return OnlineProblem(SEGMENT, np.array([start], float), Linear(np.array([slopes], float)))
+    return OnlineProblem(SEGMENT, np.array([start], float), LinearLosses(np.array([slopes], float)))
 
 
 def follow_the_leader(f, x):
@@ -68,8 +68,8 @@ ADAM_BOUND = (
 def test_regret_is_measured_against_the_best_point_of_a_fine_grid(feasible, kind):
     data = np.random.default_rng(0).uniform(-0.7, 0.7, (2, 9))
     losses, loss = {
-        "linear": (Linear(data), lambda t, x: x @ data[:, t]),
-        "quadratic": (Quadratic(data, 1.0), lambda t, x: ((x - data[:, t]) ** 2).sum(-1) / 2),
+        "linear": (LinearLosses(data), lambda t, x: x @ data[:, t]),
+        "quadratic": (QuadraticLosses(data, 1.0), lambda t, x: ((x - data[:, t]) ** 2).sum(-1) / 2),
         "distance": (Distance(data[:, 0], 1.0), lambda t, x: np.hypot(*(x - data[:, 0]).T)),
     }[kind]
     scope = play(online_gradient_descent, OnlineProblem(feasible, np.zeros(2), losses), 9, step=0.3)

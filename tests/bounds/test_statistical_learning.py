@@ -24,15 +24,15 @@ from tightbound.problems.learning import concepts
 from tightbound.problems.learning.concepts import intervals, rectangles, thresholds
 from tightbound.problems.learning.distribution import (
     Distribution,
-    Sampling,
+    DistributionRun,
     average_risk,
     expected_average_risk,
     inverse_squared_margin,
 )
-from tightbound.problems.learning.finite import Hypotheses, Selection, deviation, excess_risk
+from tightbound.problems.learning.finite import Hypotheses, HypothesesRun, deviation, excess_risk
 from tightbound.problems.learning.realisable import Realisable, risk, worst_consistent_risk
 from tightbound.problems.learning.separable import Examples
-from tightbound.problems.learning.stream import SeparableStream, Stream, misclassified
+from tightbound.problems.learning.stream import SeparableStream, StreamRun, misclassified
 from tightbound.symbols import d, gamma, n
 
 MISTAKES = get("perceptron.mistake-bound")
@@ -132,7 +132,7 @@ def test_an_unusable_prediction_is_an_error_with_a_remedy(answer):
 def test_a_rounded_zero_puts_the_rest_of_the_stream_in_doubt():
     def doubt(second):
         examples = Examples(np.array([[0.1, 0.2, 0.3], second, second]), np.array([-1] * 3), None)
-        return scope_of(Stream, examples, 3, Perceptron).evaluate(misclassified).error
+        return scope_of(StreamRun, examples, 3, Perceptron).evaluate(misclassified).error
 
     assert doubt([0.0, 0.0, 0.5]) < 1e-9
     assert doubt([0.5, 0.5, -0.5]) == pytest.approx(2)
@@ -140,7 +140,7 @@ def test_a_rounded_zero_puts_the_rest_of_the_stream_in_doubt():
 
 def test_on_axes_both_sides_of_online_to_batch_count_the_axes_seen():
     axes = Distribution(Examples(np.eye(3), np.ones(3, int), None), np.full(3, 1 / 3))
-    scope = scope_of(Sampling, axes, 5, Perceptron, at_zero=0)
+    scope = scope_of(DistributionRun, axes, 5, Perceptron, at_zero=0)
     seen = 3 * (1 - (2 / 3) ** 5)
     assert scope.value(expected_average_risk) == pytest.approx(seen / 5)
     assert scope.value(inverse_squared_margin) == pytest.approx(seen)
@@ -151,10 +151,10 @@ def test_the_expected_risk_of_the_perceptron_is_the_mean_over_samples():
     masses = np.array([0.5, 0.3, 0.2])
     once = Distribution(Examples(points, labels, None), masses)
     often = Distribution(Examples(repeated(points), repeated(labels), None), repeated(masses))
-    exact = scope_of(Sampling, once, 5, Perceptron, at_zero=0).value(expected_average_risk)
-    sample = scope_of(Sampling, often, 5, Perceptron, (RUNS,), at_zero=0).value(average_risk)
+    exact = scope_of(DistributionRun, once, 5, Perceptron, at_zero=0).value(expected_average_risk)
+    sample = scope_of(DistributionRun, often, 5, Perceptron, (RUNS,), at_zero=0).value(average_risk)
     assert_is_mean_of(exact, sample)
-    own = scope_of(Sampling, once, 5, OwnPerceptron, d=2).value(expected_average_risk)
+    own = scope_of(DistributionRun, once, 5, OwnPerceptron, d=2).value(expected_average_risk)
     assert own == pytest.approx(exact)
 
 
@@ -165,7 +165,7 @@ def test_the_samples_margin_is_that_of_a_quadratic_program(seed):
     separating = optimize.LinearConstraint(points, 1)
     shortest = optimize.minimize(lambda w: w @ w, [5, 0], constraints=separating, tol=1e-12)
     # So large a sample holds every point.
-    measured = scope_of(Sampling, support, 500).value(inverse_squared_margin)
+    measured = scope_of(DistributionRun, support, 500).value(inverse_squared_margin)
     assert measured == pytest.approx(shortest.fun, rel=1e-6)
 
 
@@ -214,7 +214,7 @@ def test_exact_chances_for_a_finite_class_are_the_frequencies_on_drawn_examples(
     is_wrong = np.random.default_rng(0).random((RUNS, 30, 5)) < hypotheses.risks
     errors = is_wrong.mean(axis=1).T
     deviations = abs(errors.T - hypotheses.risks).max(axis=1)
-    scope = scope_of(Selection, hypotheses, 30)
+    scope = scope_of(HypothesesRun, hypotheses, 30)
     assert_is_mean_of(scope.value(deviation.chance_within(0.16)), deviations <= 0.16)
     assert_is_mean_of(
         scope.value(excess_risk.chance_within(0.1)), least_training_error(errors) == 4
@@ -223,7 +223,7 @@ def test_exact_chances_for_a_finite_class_are_the_frequencies_on_drawn_examples(
 
 
 def test_the_deviation_of_fair_coins_has_a_binomial_tail():
-    scope = scope_of(Selection, Hypotheses(1024, 0.5, 0.5), 532)
+    scope = scope_of(HypothesesRun, Hypotheses(1024, 0.5, 0.5), 532)
     within = (1 - 2 * stats.binom.sf(319, 532, 0.5)) ** 1024
     assert scope.value(deviation.chance_within(0.1)) == pytest.approx(within, abs=1e-10)
 

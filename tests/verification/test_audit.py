@@ -188,7 +188,7 @@ def test_verify_does_not_audit(cli):
 
 
 def test_a_search_that_cannot_refute_fails_the_audit(cli, monkeypatch):
-    monkeypatch.setattr(refute, "search", lambda climber, effort: None)
+    monkeypatch.setattr(refute, "search", lambda searcher, effort: None)
     ran = cli("audit", "projection.obtuse", "--effort", "quick")
     assert ran.status == 1
     assert "is false but survived" in ran.out

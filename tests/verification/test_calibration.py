@@ -9,7 +9,7 @@ from scipy.stats import binomtest, ttest_1samp
 
 from tightbound.verification.chance import betting, binomial
 from tightbound.verification.chance.interval import confidence_interval
-from tightbound.verification.chance.sample import Sample
+from tightbound.verification.chance.sample import Replications
 
 CALIBRATION = runpy.run_path(str(Path(__file__).with_name("calibration.py")))
 
@@ -31,7 +31,9 @@ def test_a_fair_game_leaves_the_expected_wealth_at_one():
 def interval_of(values):
     """For a measure that is never negative and has no upper limit, against a bound of 0."""
     zeros = np.zeros(len(values))
-    entry = Sample(values, zeros, zeros + 1, values, zeros, zeros + np.inf, zeros, zeros, zeros)
+    entry = Replications(
+        values, zeros, zeros + 1, values, zeros, zeros + np.inf, zeros, zeros, zeros
+    )
     return confidence_interval(entry, is_probability=False)
 
 

@@ -13,7 +13,7 @@ from tightbound import (
     in_conditional_expectation,
     in_expectation,
 )
-from tightbound.core.dice import Branch, Dice, Unlistable
+from tightbound.core.enumerating import Branch, EnumeratingGenerator, Unlistable
 from tightbound.problems import FiniteSum, Noisy, SmoothConvex, distance, gap, state
 from tightbound.symbols import T, n, previous
 from tightbound.verification.last_step import failing_step
@@ -26,7 +26,7 @@ walk = state("walk", start=0)
 
 
 def law_of(draw):
-    law, branch, dice = {}, Branch(), Dice()
+    law, branch, dice = {}, Branch(), EnumeratingGenerator()
     while branch:
         dice.branch = branch
         value = draw(dice)

@@ -16,7 +16,7 @@ from tightbound.core.eventually import Eventually
 from tightbound.core.run import batched
 from tightbound.problems import SmoothStronglyConvex, distance, first, gap, mean
 from tightbound.symbols import L, R, T, mu
-from tightbound.verification.limits.enclosure import Enclosure, UndecidedError
+from tightbound.verification.limits.affine_form import AffineForm, UndecidedError
 from tightbound.verification.limits.limit import LimitJudge
 from tightbound.verification.replay import replay
 from tightbound.verification.trials.example import Example
@@ -266,7 +266,7 @@ BINARY = [operator.add, operator.sub, operator.mul, operator.truediv]
 )
 def test_an_enclosure_contains_the_true_value(centre, radius, unknown, program):
     with mpmath.workdps(80):
-        ours = [Enclosure(centre, np.array([radius])), Enclosure.of(0.3)]
+        ours = [AffineForm(centre, np.array([radius])), AffineForm.of(0.3)]
         true = [mpmath.mpf(centre) + mpmath.mpf(radius) * unknown, mpmath.mpf(3) / 10]
         for operation, index in program:
             try:

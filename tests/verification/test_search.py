@@ -9,7 +9,7 @@ from sympy import Rational, sqrt
 import tightbound
 from tightbound import assert_refuted, assert_upheld, check, get
 from tightbound.symbols import L, R, T, mu
-from tightbound.verification.judges import climber_for, judge_for
+from tightbound.verification.judges import judge_for, searcher_for
 from tightbound.verification.trials.isolation import isolated
 
 TRUE_WORST_CASES = {
@@ -119,16 +119,23 @@ def test_side_conditions_that_never_hold_are_inconclusive():
 
 def test_races_too_short_for_every_size_take_the_families_in_turn():
     theorem = get("experts.randomized-weighted-majority")
-    climber = climber_for(judge_for(theorem), np.random.default_rng(0))
-    structures = climber.structures({"T": 100})
-    costs = [climber.cost(s, climber.population(s)) for s in structures]
+    searcher = searcher_for(judge_for(theorem), np.random.default_rng(0))
+    structures = searcher.structures({"T": 100})
+    costs = [searcher.cost(s, searcher.population(s)) for s in structures]
     families = list(theorem.given.families)
     # Two thirds of it pay for each family's smallest size, and begin on one more.
     budget = 1.5 * (sum(costs[: len(families)]) + min(costs) / 2)
     with isolated():
-        races = [climber.race(climber.structures({"T": 100}), budget) for _ in families]
-    assert {len(race) for race in races} == {len(families) + 1}
-    largest = [p.structure.family for race in races for p in race if p.structure.sizes["n"] == 16]
+        races = [
+            searcher.successive_halving(searcher.structures({"T": 100}), budget) for _ in families
+        ]
+    assert {len(successive_halving) for successive_halving in races} == {len(families) + 1}
+    largest = [
+        p.structure.family
+        for successive_halving in races
+        for p in successive_halving
+        if p.structure.sizes["n"] == 16
+    ]
     assert largest == families
 
 

@@ -41,7 +41,21 @@ class _Averaging:
 
 @built_in
 class ExploreFirst(_Averaging):
-    """Pull each arm `samples` times, then keep to the one with the highest empirical mean."""
+    """Pull each arm `samples` times, then keep to the one with the highest empirical mean.
+
+    Slivkins, "Introduction to multi-armed bandits", 2019, section 1.2.
+
+    Args:
+        K: the number of arms.
+        batch: the shape of the bandits that are played at once.
+        samples: the pulls of each arm.
+
+    >>> policy = ExploreFirst(K=2, samples=1)
+    >>> for reward in (0.0, 1.0):
+    ...     policy.observe(policy.choose(), reward)
+    >>> int(policy.choose())
+    1
+    """
 
     def __init__(self, K: int, samples: int, batch: Shape = ()) -> None:
         super().__init__(K, batch)
@@ -61,7 +75,20 @@ class ExploreFirst(_Averaging):
 
 @built_in
 class EpsilonGreedy(_Averaging):
-    """With probability εₜ pull a random arm, and otherwise the one with the highest mean."""
+    """With probability εₜ pull a random arm, and otherwise the one with the highest mean.
+
+    Auer, Cesa-Bianchi and Fischer, "Finite-time analysis of the multiarmed bandit problem", 2002.
+
+    Args:
+        K: the number of arms.
+        batch: the shape of the bandits that are played at once.
+        epsilon: the chance of exploring, as a number or a function of the round.
+
+    >>> policy = EpsilonGreedy(K=2, epsilon=0, rng=np.random.default_rng(0))
+    >>> policy.observe(1, 1.0)
+    >>> int(policy.choose())
+    1
+    """
 
     def __init__(
         self,
@@ -86,7 +113,21 @@ class EpsilonGreedy(_Averaging):
 
 @built_in
 class UCB(_Averaging):
-    """Pull each arm once, then always the one with the highest mean + √(2 ln T / pulls)."""
+    """Pull each arm once, then always the one with the highest mean + √(2 ln T / pulls).
+
+    Auer, Cesa-Bianchi and Fischer, "Finite-time analysis of the multiarmed bandit problem", 2002.
+
+    Args:
+        K: the number of arms.
+        batch: the shape of the bandits that are played at once.
+        T: the horizon.
+
+    >>> policy = UCB(K=2, T=10)
+    >>> for reward in (0.0, 1.0):
+    ...     policy.observe(policy.choose(), reward)
+    >>> int(policy.choose())
+    1
+    """
 
     def __init__(self, K: int, T: int, batch: Shape = ()) -> None:
         super().__init__(K, batch)
@@ -105,6 +146,19 @@ class UCB(_Averaging):
 class Elimination(_Averaging):
     """Pull the active arms in turn. After each sweep drop any whose mean + r is below another's
     mean − r, where r = √(2 ln T / pulls).
+
+    Slivkins, "Introduction to multi-armed bandits", 2019, section 1.3.
+
+    Args:
+        K: the number of arms.
+        batch: the shape of the bandits that are played at once.
+        T: the horizon.
+
+    >>> policy = Elimination(K=2, T=10)
+    >>> for reward in (0.0, 1.0):
+    ...     policy.observe(policy.choose(), reward)
+    >>> int(policy.choose())
+    0
     """
 
     def __init__(self, K: int, T: int, batch: Shape = ()) -> None:
@@ -165,7 +219,20 @@ def importance_weighted(arm: Array, cost: Array, probabilities: Array) -> Array:
 
 @built_in
 class Exp3:
-    """Pull arm a with probability pₐ ∝ exp(−step·Lₐ), then add (1 − reward)/pₐ to its Lₐ."""
+    """Pull arm a with probability pₐ ∝ exp(−step·Lₐ), then add (1 − reward)/pₐ to its Lₐ.
+
+    Auer, Cesa-Bianchi, Freund and Schapire, "The nonstochastic multiarmed bandit problem", 2002.
+
+    Args:
+        K: the number of arms.
+        batch: the shape of the bandits that are played at once.
+        step: the learning rate.
+
+    >>> policy = Exp3(K=2, step=np.log(3) / 2, rng=np.random.default_rng(0))
+    >>> policy.observe(0, 0.0)
+    >>> policy.probabilities
+    array([0.25, 0.75])
+    """
 
     def __init__(self, K: int, step: Array, rng: np.random.Generator, batch: Shape = ()) -> None:
         self.step, self.rng = step, rng

@@ -11,6 +11,13 @@ class Perceptron:
     """Predict sign(w · x), and after a mistake w ← w + y x
 
     `at_zero` is the prediction where w · x = 0. A prediction of 0 is always a mistake.
+
+    Novikoff, "On convergence proofs on perceptrons", 1962.
+
+    >>> learner = Perceptron()
+    >>> learner.observe(np.array([1.0, 2.0]), -1)
+    >>> learner.w
+    array([-1., -2.])
     """
 
     def __init__(self, at_zero: int = 1) -> None:
@@ -30,7 +37,15 @@ class Perceptron:
 
 @built_in
 class TightestThreshold:
-    """ERM for thresholds: predict +1 up to the largest positive example"""
+    """ERM for thresholds: predict +1 up to the largest positive example
+
+    Shalev-Shwartz and Ben-David, "Understanding machine learning", 2014, section 6.1.
+
+    >>> learner = TightestThreshold()
+    >>> learner.observe(np.array([0.5]), 1)
+    >>> [int(learner.predict(np.array([x]))) for x in (0.4, 0.6)]
+    [1, -1]
+    """
 
     def __init__(self) -> None:
         self.high: Array = -np.inf
@@ -44,7 +59,15 @@ class TightestThreshold:
 
 @built_in
 class TightestBox:
-    """ERM for intervals and rectangles: predict +1 in the least box around the positive examples"""
+    """ERM for intervals and rectangles: predict +1 in the least box around the positive examples
+
+    Shalev-Shwartz and Ben-David, "Understanding machine learning", 2014, exercise 2.3.
+
+    >>> learner = TightestBox()
+    >>> learner.observe(np.array([0.5]), 1)
+    >>> [int(learner.predict(np.array([x]))) for x in (0.4, 0.5)]
+    [-1, 1]
+    """
 
     def __init__(self) -> None:
         self.low: Array = np.inf
@@ -60,5 +83,11 @@ class TightestBox:
 
 @built_in
 def least_training_error(training_errors: Array) -> Array:
-    """ERM for a finite class: the first hypothesis with the least error on the sample"""
+    """ERM for a finite class: the first hypothesis with the least error on the sample
+
+    Shalev-Shwartz and Ben-David, "Understanding machine learning", 2014, section 2.2.
+
+    >>> int(least_training_error(np.array([0.3, 0.1, 0.1])))
+    1
+    """
     return training_errors.argmin(axis=0)

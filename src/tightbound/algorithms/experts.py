@@ -29,7 +29,19 @@ class _Scorekeeper:
 
 @built_in
 class WeightedMajority(_Scorekeeper):
-    """Follow the side with more weight, then wᵢ ← (1 − η) wᵢ for every expert i that was wrong"""
+    """Follow the side with more weight, then wᵢ ← (1 − η) wᵢ for every expert i that was wrong
+
+    Littlestone and Warmuth, "The weighted majority algorithm", 1994.
+
+    Args:
+        n: the number of experts.
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> learner = WeightedMajority(n=2, step=0.25)
+    >>> learner.observe(np.array([1, 0]))
+    >>> learner.weights()
+    array([0.75, 1.  ])
+    """
 
     def weights(self) -> Array:
         return power(1 - self.step, self._behind())
@@ -37,12 +49,37 @@ class WeightedMajority(_Scorekeeper):
 
 @built_in
 class RandomizedWeightedMajority(WeightedMajority):
-    """Follow expert i with probability ∝ wᵢ, then wᵢ ← (1 − η) wᵢ for every i that was wrong"""
+    """Follow expert i with probability ∝ wᵢ, then wᵢ ← (1 − η) wᵢ for every i that was wrong
+
+    Littlestone and Warmuth, "The weighted majority algorithm", 1994.
+
+    Args:
+        n: the number of experts.
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> learner = RandomizedWeightedMajority(n=2, step=0.25)
+    >>> learner.observe(np.array([1, 0]))
+    >>> learner.weights()
+    array([0.75, 1.  ])
+    """
 
 
 @built_in
 class Hedge(_Scorekeeper):
-    """Follow expert i with probability ∝ wᵢ, then wᵢ ← wᵢ exp(−η ℓᵢ) for every i"""
+    """Follow expert i with probability ∝ wᵢ, then wᵢ ← wᵢ exp(−η ℓᵢ) for every i
+
+    Freund and Schapire, "A decision-theoretic generalization of on-line learning and an application
+    to boosting", 1997.
+
+    Args:
+        n: the number of experts.
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> learner = Hedge(n=2, step=np.log(4))
+    >>> learner.observe(np.array([1, 0]))
+    >>> learner.weights()
+    array([0.25, 1.  ])
+    """
 
     def weights(self) -> Array:
         return exp(-self.step * self._behind())

@@ -31,7 +31,19 @@ class GameOracle(Protocol):
 
 @built_in
 def descent_ascent(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterator[Pair]:
-    """x ← x − η ∇ₓf and y ← y + η ∇ᵧf at once, each projected if it is constrained"""
+    """x ← x − η ∇ₓf and y ← y + η ∇ᵧf at once, each projected if it is constrained
+
+    Daskalakis and Panageas, "The limit points of (optimistic) gradient descent in min-max
+    optimization", 2018.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> from types import SimpleNamespace
+    >>> f = SimpleNamespace(grad=lambda x, y: (y, x), project=lambda x, y: (x, y))
+    >>> next(descent_ascent(f, 1.0, 1.0, step=0.5))
+    (0.5, 1.5)
+    """
     for eta in schedule(step):
         gx, gy = f.grad(x, y)
         x, y = f.project(x - eta * gx, y + eta * gy)
@@ -40,7 +52,19 @@ def descent_ascent(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterato
 
 @built_in
 def optimistic_descent_ascent(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterator[Pair]:
-    """x ← x − η ∇ₓf + (η/2) · the previous ∇ₓf, and y likewise uphill"""
+    """x ← x − η ∇ₓf + (η/2) · the previous ∇ₓf, and y likewise uphill
+
+    Daskalakis and Panageas, "The limit points of (optimistic) gradient descent in min-max
+    optimization", 2018.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> from types import SimpleNamespace
+    >>> f = SimpleNamespace(grad=lambda x, y: (y, x), project=lambda x, y: (x, y))
+    >>> next(optimistic_descent_ascent(f, 1.0, 1.0, step=0.5))
+    (0.75, 1.25)
+    """
     gx, gy = before_x, before_y = f.grad(x, y)
     for eta in schedule(step):
         x, y = f.project(x - eta * (gx - before_x / 2), y + eta * (gy - before_y / 2))
@@ -94,7 +118,19 @@ def no_regret_self_play(
 
 @built_in
 def multiplicative_weights(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterator[Pair]:
-    """xᵢ ∝ xᵢ exp(−η (Ay)ᵢ) and yⱼ ∝ yⱼ exp(η (Aᵀx)ⱼ)"""
+    """xᵢ ∝ xᵢ exp(−η (Ay)ᵢ) and yⱼ ∝ yⱼ exp(η (Aᵀx)ⱼ)
+
+    Freund and Schapire, "Adaptive game playing using multiplicative weights", 1999.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> from types import SimpleNamespace
+    >>> f = SimpleNamespace(grad=lambda x, y: (np.array([np.log(3), 0]), np.zeros(2)))
+    >>> x, y = next(multiplicative_weights(f, np.full(2, 0.5), np.full(2, 0.5), step=1))
+    >>> x
+    array([0.25, 0.75])
+    """
     return no_regret_self_play(f, x, y, step, step)
 
 
@@ -102,7 +138,21 @@ def multiplicative_weights(f: GameOracle, x: Array, y: Array, step: Schedule) ->
 def optimistic_multiplicative_weights(
     f: GameOracle, x: Array, y: Array, step: Schedule
 ) -> Iterator[Pair]:
-    """xᵢ ∝ xᵢ exp(−2η (Ay)ᵢ + η · the previous (Ay)ᵢ), and y likewise uphill"""
+    """xᵢ ∝ xᵢ exp(−2η (Ay)ᵢ + η · the previous (Ay)ᵢ), and y likewise uphill
+
+    Daskalakis and Panageas, "Last-iterate convergence: zero-sum games and constrained min-max
+    optimization", 2019.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> from types import SimpleNamespace
+    >>> f = SimpleNamespace(grad=lambda x, y: (np.array([np.log(3), 0]), np.zeros(2)))
+    >>> half = np.full(2, 0.5)
+    >>> x, y = next(optimistic_multiplicative_weights(f, half, half, step=1))
+    >>> x
+    array([0.25, 0.75])
+    """
     losses, gains = old_losses, old_gains = f.grad(x, y)
     for eta in schedule(step):
         x = _reweighted(x, exp(-eta * (2 * losses - old_losses)))

@@ -15,6 +15,16 @@ def newton(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
     """x ← x − η ∇²f(x)⁻¹ ∇f(x)
 
     The Hessian must be positive definite.
+
+    Nocedal and Wright, "Numerical optimization", 2006, section 3.3.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> from types import SimpleNamespace
+    >>> f = SimpleNamespace(grad=lambda x: 2 * x, hessian=lambda x: 2 * np.eye(2))
+    >>> next(newton(f, np.array([3.0, 4.0]), step=1))
+    array([0., 0.])
     """
     for eta in schedule(step):
         x = x - eta * _solve(f.hessian(x), f.grad(x))

@@ -26,7 +26,18 @@ class OnlineOracle(Protocol):
 
 @built_in
 def online_gradient_descent(f: OnlineOracle, x: Array, step: Schedule) -> Iterator[Array]:
-    """x ← Π(x − η ∇ℓₜ(x)), where Π is the nearest point of the feasible set"""
+    """x ← Π(x − η ∇ℓₜ(x)), where Π is the nearest point of the feasible set
+
+    Zinkevich, "Online convex programming and generalized infinitesimal gradient ascent", 2003.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> from types import SimpleNamespace
+    >>> f = SimpleNamespace(grad=lambda x: 2 * x, project=lambda x: max(x, 0.75))
+    >>> next(online_gradient_descent(f, 2.0, step=lambda t: 0.25 / t))
+    1.0
+    """
     for eta in schedule(step):
         x = f.project(x - eta * f.grad(x))
         yield x

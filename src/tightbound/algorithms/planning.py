@@ -22,7 +22,17 @@ class Model(Protocol):
 
 @built_in
 def policy_evaluation(mdp: Model) -> Iterator[Mapping[str, Array]]:
-    """V(s) ← Σₐ π(a|s) (w r(s, a) + γ Σ P(s′|s, a) V(s′)), for the MDP's initial policy π"""
+    """V(s) ← Σₐ π(a|s) (w r(s, a) + γ Σ P(s′|s, a) V(s′)), for the MDP's initial policy π
+
+    Puterman, "Markov decision processes", 1994, section 6.1.
+
+    >>> from types import SimpleNamespace
+    >>> q = lambda v, weight=None: np.array([[0.0, 1.0]]) + 0.5 * v[:, None]  # one state
+    >>> uniform = np.full((1, 2), 0.5)
+    >>> mdp = SimpleNamespace(initial_values=np.zeros(1), initial_policy=uniform, q_values=q)
+    >>> next(policy_evaluation(mdp))
+    {'values': array([0.5])}
+    """
     values = mdp.initial_values
     while True:
         values = (mdp.initial_policy * mdp.q_values(values)).sum(axis=1)
@@ -34,6 +44,13 @@ def value_iteration(mdp: Model) -> Iterator[Mapping[str, Array]]:
     """V(s) ← maxₐ (w r(s, a) + γ Σ P(s′|s, a) V(s′))
 
     The policy that it yields takes the actions that attain the maximum.
+
+    Puterman, "Markov decision processes", 1994, section 6.3.
+
+    >>> from types import SimpleNamespace
+    >>> q = lambda v, weight=None: np.array([[0.0, 1.0]]) + 0.5 * v[:, None]  # one state
+    >>> next(value_iteration(SimpleNamespace(initial_values=np.zeros(1), q_values=q)))
+    {'values': array([1.]), 'policy': array([1])}
     """
     values = mdp.initial_values
     while True:
@@ -47,6 +64,17 @@ def policy_iteration(mdp: Model, weight: Array = None) -> Iterator[Mapping[str, 
     """Solve for the values V of π, then π(s) ← argmaxₐ (weight · r(s, a) + γ Σ P(s′|s, a) V(s′))
 
     It stops once the values no longer change. The weight defaults to the one in the values.
+
+    Puterman, "Markov decision processes", 1994, section 6.4.
+
+    Args:
+        weight: of the reward in the greedy step.
+
+    >>> from types import SimpleNamespace
+    >>> q = lambda v, weight=None: np.array([[0.0, 1.0]]) + 0.5 * v[:, None]  # one state
+    >>> mdp = SimpleNamespace(initial_policy=np.zeros(1), evaluate=lambda pi: 2.0 * pi, q_values=q)
+    >>> next(policy_iteration(mdp))
+    {'values': array([2.]), 'policy': array([1])}
     """
     values = mdp.evaluate(mdp.initial_policy)
     while True:

@@ -19,7 +19,18 @@ class Environment(Protocol):
 
 @built_in
 def policy_gradient(mdp: Environment, step: Schedule) -> Iterator[Array]:
-    """π ← Π(π + η ∇V(π)), where Π projects each state's row onto the simplex"""
+    """π ← Π(π + η ∇V(π)), where Π projects each state's row onto the simplex
+
+    Agarwal, Kakade, Lee and Mahajan, "On the theory of policy gradient methods", 2021, section 4.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> from types import SimpleNamespace
+    >>> mdp = SimpleNamespace(initial_policy=0.5, gradient=lambda p: 1, project=lambda p: min(p, 1))
+    >>> next(policy_gradient(mdp, step=0.25))
+    0.75
+    """
     policy = mdp.initial_policy
     for eta in schedule(step):
         policy = mdp.project(policy + eta * mdp.gradient(policy))
@@ -31,5 +42,11 @@ def independent_policy_gradient(game: Environment, step: Schedule) -> Iterator[A
     """πᵢ ← Π(πᵢ + η ∇ᵢVⁱ(π)) for all agents i at once, each climbing its own value
 
     A game stacks its agents' policies, and their gradients, so the update is that of one agent.
+
+    Leonardos, Overman, Panageas and Piliouras, "Global convergence of multi-agent policy gradient
+    in Markov potential games", 2022.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
     """
     return policy_gradient(game, step)

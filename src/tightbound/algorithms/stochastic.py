@@ -20,13 +20,36 @@ class Coordinates(Protocol):
 
 @built_in
 def stochastic_gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
-    """x ← x − η v, where v is the oracle's random estimate of a subgradient at x"""
+    """x ← x − η v, where v is the oracle's random estimate of a subgradient at x
+
+    Robbins and Monro, "A stochastic approximation method", 1951.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> from types import SimpleNamespace
+    >>> f = SimpleNamespace(grad=lambda x: 2 * x + 1)
+    >>> next(stochastic_gradient_descent(f, 1.0, step=0.25))
+    0.25
+    """
     return gradient_descent(f, x, step)
 
 
 @built_in
 def projected_stochastic_gradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
-    """x ← Π(x − η v), where v estimates the gradient and Π is the nearest feasible point"""
+    """x ← Π(x − η v), where v estimates the gradient and Π is the nearest feasible point
+
+    Nemirovski, Juditsky, Lan and Shapiro, "Robust stochastic approximation approach to stochastic
+    programming", 2009.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> from types import SimpleNamespace
+    >>> f = SimpleNamespace(grad=lambda x: 2 * x, project=lambda x: max(x, 0.75))
+    >>> next(projected_stochastic_gradient_descent(f, 1.0, step=0.25))
+    0.75
+    """
     return projected_gradient_descent(f, x, step)
 
 
@@ -35,6 +58,17 @@ def random_coordinate_descent(f: Coordinates, x: Array, step: Schedule) -> Itera
     """Draw j uniformly from the d coordinates, then xⱼ ← xⱼ − η d ∂ⱼf(x)
 
     The factor d makes it stochastic gradient descent with the step η.
+
+    Nesterov, "Efficiency of coordinate descent methods on huge-scale optimization problems", 2012.
+
+    Args:
+        step: η, as a number or a function of t = 1, 2, ...
+
+    >>> import numpy as np
+    >>> from types import SimpleNamespace
+    >>> f = SimpleNamespace(sample=lambda: 1, partial=lambda x, j: x[j])
+    >>> next(random_coordinate_descent(f, np.ones(2), step=0.25))
+    array([1. , 0.5])
     """
     for eta in schedule(step):
         j = f.sample()

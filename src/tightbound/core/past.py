@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.dice import MOST_OUTCOMES, Branch, Dice, Unlistable
 from tightbound.core.draw import Draw
+from tightbound.core.enumerating import MOST_OUTCOMES, Branch, EnumeratingGenerator, Unlistable
 from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup, yields_steps
@@ -93,7 +93,7 @@ class GivenThePast(ProblemClass, built_in=True):
 
     def _follow(self, setup: Setup, branch: Branch | None, log: list[Any] | None = None) -> Run:
         """A run whose last step follows the branch, or else the setup's own seed."""
-        algorithm, past, dice = setup.algorithm, setup.past, Dice()
+        algorithm, past, dice = setup.algorithm, setup.past, EnumeratingGenerator()
         assert algorithm is not None
         assert past is not None
 

@@ -75,12 +75,12 @@ from .markov.measures import value_change as value_change
 from .markov.measures import value_error as value_error
 from .markov.nash import nash_gap as nash_gap
 from .markov.potential_games import MarkovPotentialGame as MarkovPotentialGame
-from .online.contest import best_loss as best_loss
-from .online.contest import expected_loss as expected_loss
-from .online.contest import expert_regret as expert_regret
-from .online.contest import mistakes as mistakes
 from .online.convex import OnlineConvex as OnlineConvex
 from .online.experts import Experts as Experts
+from .online.experts_run import best_loss as best_loss
+from .online.experts_run import expected_loss as expected_loss
+from .online.experts_run import expert_regret as expert_regret
+from .online.experts_run import mistakes as mistakes
 from .online.rounds import online_regret as online_regret
 from .online.rounds import squared_partials as squared_partials
 from .operators import Monotone as Monotone

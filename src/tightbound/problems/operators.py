@@ -89,7 +89,7 @@ def saturating(draw: Draw, m: Array) -> UnitOperator:
 
 
 @dataclass(frozen=True)
-class Operator(Objective):
+class ScaledOperator(Objective):
     """A(x) = steepness · φ((x − x*)/radius). It stands where a function's gradient does."""
 
     unit: UnitOperator
@@ -121,7 +121,7 @@ class Operator(Objective):
 
 
 class OperatorOracle(RecordingOracle):
-    _f: Operator
+    _f: ScaledOperator
 
     def __call__(self, x: Array) -> Array:
         return self.grad(x)
@@ -156,8 +156,8 @@ class Monotone(FunctionClass, built_in=True):
         mu: ⟨A(x) − A(y), x − y⟩ ≥ μ‖x − y‖².
         L: ‖A(x) − A(y)‖ ≤ L‖x − y‖, or None for no such limit.
 
-    >>> Monotone("R", L=2).assumptions()
-    ('A is monotone.', 'A is 2-Lipschitz.', 'The start is within R of a zero x* of A.')
+    >>> Monotone(R=1, L=2).assumptions()
+    ('A is monotone.', 'A is 2-Lipschitz.', 'The start is within 1 of a zero x* of A.')
     """
 
     families = MappingProxyType({"rotation": rotation, "shear": shear, "saturating": saturating})
@@ -190,13 +190,13 @@ class Monotone(FunctionClass, built_in=True):
         mu, L = (self.constants.get(role) for role in ("mu", "L"))
         return [*super().conditions(), *([sympy.Le(mu, L, evaluate=False)] if mu and L else [])]
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> Operator:
+    def build(self, family: str, draw: Draw, **constants: Array) -> ScaledOperator:
         radius, mu = (constants.get(role, 0) * draw.constant(1) for role in ("R", "mu"))
         L = constants["L"] if "L" in constants else mu + draw.scale("steepness", 1e-5, 1e5)
         unit = self.families[family](draw, mu / L)
         shape = Shape(lambda u: 0 * u[0], unit.apply, unit.start, unit.formula, unit.numbers)
         zero = radius * draw.signed("shift", 100, len(unit.start))
-        return Operator(shape, zero, 0 * radius, radius, L * radius**2, True, unit)
+        return ScaledOperator(shape, zero, 0 * radius, radius, L * radius**2, True, unit)
 
     def pictures(self, run: Run) -> Sequence[Picture]:
         return ()

@@ -14,7 +14,7 @@ from tightbound.results.result import Result, Results
 
 
 @dataclass(frozen=True)
-class Curve:
+class RateSeries:
     """A contender that was in the run."""
 
     rate: Rate
@@ -83,7 +83,7 @@ def _ratio(value: float) -> str:
     return str(nearest).replace("-", "−") if math.isclose(nearest, value) else number(value, 3)
 
 
-def picture(comparison: Comparison, curves: list[Curve]) -> Picture:
+def picture(comparison: Comparison, curves: list[RateSeries]) -> Picture:
     series = []
     for curve in curves:
         rate, colour = curve.rate, curve.colour
@@ -117,7 +117,9 @@ def content(results: Results) -> Mapping[str, object] | None:
     for comparison in results.course.comparisons if results.course else ():
         keys = [(comparison.title, contender.label) for contender in comparison.contenders]
         curves = [
-            Curve(*measured[key], i, comparison) for i, key in enumerate(keys) if key in measured
+            RateSeries(*measured[key], i, comparison)
+            for i, key in enumerate(keys)
+            if key in measured
         ]
         absent = [
             c for c, key in zip(comparison.contenders, keys, strict=True) if key not in measured

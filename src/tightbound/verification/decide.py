@@ -11,19 +11,19 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.chance.conclude import conclude
-from tightbound.verification.chance.survey import NoisyClimber
+from tightbound.verification.chance.survey import NoisySearcher
 from tightbound.verification.definedness import hole
 from tightbound.verification.enumeration import enumerate_instances
 from tightbound.verification.existence import decide_existence
 from tightbound.verification.findings import confirmed_finding, failure, from_undefined
-from tightbound.verification.judges import climber_for, with_judge
+from tightbound.verification.judges import searcher_for, with_judge
 from tightbound.verification.off_by_one import off_by_one
 from tightbound.verification.prove import is_about_symbols, prove
-from tightbound.verification.search.climb import Climber, Found
 from tightbound.verification.search.curve import sweep, typical_symbols
 from tightbound.verification.search.effort import EFFORTS, Effort
 from tightbound.verification.search.horizons import search
 from tightbound.verification.search.polish import polish
+from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.confirm import Confirmation
@@ -71,16 +71,16 @@ def decide(
 
 
 def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResult:
-    theorem, climber = judge.theorem, climber_for(judge, rng)
-    is_sampled = isinstance(climber, NoisyClimber)
+    theorem, searcher = judge.theorem, searcher_for(judge, rng)
+    is_sampled = isinstance(searcher, NoisySearcher)
     by = decide_existence if theorem.exists else _by_sampling if is_sampled else _by_search
     try:
-        result = by(climber, effort)
+        result = by(searcher, effort)
         if result.verdict in (Verdict.UPHELD, Verdict.REFUTED, Verdict.PROVED):
             result = judge.review(result)
     except RunError as error:
         result = failure(judge, str(error), error.example)
-    tally = climber.tally
+    tally = searcher.tally
     result.instances = max(result.instances, int(tally.counts[Status.EVIDENCE]))
     result.covered, result.families = tally.covered, sorted(filter(None, tally.families))
     # The largest of many noisy means is too large.
@@ -89,8 +89,8 @@ def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResul
     return result
 
 
-def _by_search(climber: Climber, effort: Effort) -> PartResult:
-    judge = climber.judge
+def _by_search(searcher: Searcher, effort: Effort) -> PartResult:
+    judge = searcher.judge
     listed = enumerate_instances(judge.theorem)
     if listed.proof:
         return PartResult(verdict=Verdict.PROVED, reason=listed.proof, instances=listed.instances)
@@ -100,41 +100,41 @@ def _by_search(climber: Climber, effort: Effort) -> PartResult:
         if judge.read(listed.suspect).status == Status.UNDEFINED:
             return from_undefined(judge, listed.suspect)
     try:
-        search(climber, effort)
+        search(searcher, effort)
     except Found as found:
-        return _from_example(climber, found, effort)
-    result = _from_no_example(climber, effort)
-    result.notes += listed.notes(climber.space.whole)
+        return _from_example(searcher, found, effort)
+    result = _from_no_example(searcher, effort)
+    result.notes += listed.notes(searcher.space.whole)
     result.ratio = result.ratio or listed.ratio
     return result
 
 
-def _by_sampling(climber: Climber, effort: Effort) -> PartResult:
-    assert isinstance(climber, NoisyClimber)
-    result, tally = conclude(climber, effort), climber.tally
+def _by_sampling(searcher: Searcher, effort: Effort) -> PartResult:
+    assert isinstance(searcher, NoisySearcher)
+    result, tally = conclude(searcher, effort), searcher.tally
     if tally.undefined is not None and not (result and result.verdict is Verdict.REFUTED):
-        return from_undefined(climber.judge, tally.undefined)
+        return from_undefined(searcher.judge, tally.undefined)
     if tally.counts[Status.DOUBTFUL] and not (result and result.verdict is Verdict.REFUTED):
-        return PartResult(verdict=Verdict.INCONCLUSIVE, reason=_why_doubtful(climber.judge))
+        return PartResult(verdict=Verdict.INCONCLUSIVE, reason=_why_doubtful(searcher.judge))
     if result is None:
         # What passed for evidence on a few runs missed a side condition on more.
         tally.counts[Status.EVIDENCE] = 0
-    return result or _from_no_example(climber, effort)
+    return result or _from_no_example(searcher, effort)
 
 
-def _from_example(climber: Climber, found: Found, effort: Effort) -> PartResult:
-    judge, found = climber.judge, shrink(climber, found)
-    example, confirmation = polish(judge, climber.space, found, climber.rng)
+def _from_example(searcher: Searcher, found: Found, effort: Effort) -> PartResult:
+    judge, found = searcher.judge, shrink(searcher, found)
+    example, confirmation = polish(judge, searcher.space, found, searcher.rng)
     result = confirmed_finding(judge, example, confirmation)
     if result.verdict is Verdict.REFUTED:
         budget = _CURVE_SHARE * judge.budget * effort.scale
-        result.curve = sweep(climber, example, budget, stops=False)
-        result.notes += off_by_one(climber, found.point, example, effort)
+        result.curve = sweep(searcher, example, budget, stops=False)
+        result.notes += off_by_one(searcher, found.point, example, effort)
     return result
 
 
-def _from_no_example(climber: Climber, effort: Effort) -> PartResult:
-    judge, tally = climber.judge, climber.tally
+def _from_no_example(searcher: Searcher, effort: Effort) -> PartResult:
+    judge, tally = searcher.judge, searcher.tally
     if tally.undefined is not None:
         return from_undefined(judge, tally.undefined)
     if reason := _why_inconclusive(judge, tally):
@@ -147,7 +147,7 @@ def _from_no_example(climber: Climber, effort: Effort) -> PartResult:
         verdict=Verdict.UPHELD,
         closest=to_witness(judge.trial, closest.example, sides),
         estimate=judge.estimate(sides),
-        curve=sweep(climber, typical_symbols(climber, closest.point), budget, stops=True),
+        curve=sweep(searcher, typical_symbols(searcher, closest.point), budget, stops=True),
     )
 
 

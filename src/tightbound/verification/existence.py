@@ -13,12 +13,12 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.summary import assignments
 from tightbound.verification.findings import confirmed_finding, from_undefined
-from tightbound.verification.judges import climber_for, judge_for
+from tightbound.verification.judges import judge_for, searcher_for
 from tightbound.verification.scaling import holds_at_every_scale
-from tightbound.verification.search.climb import Climber, Found
 from tightbound.verification.search.effort import Effort
-from tightbound.verification.search.horizons import climb_at, ladder, search
+from tightbound.verification.search.horizons import horizon_grid, search, search_at
 from tightbound.verification.search.polish import polish, rounded
+from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.trials.confirm import Confirmation
@@ -31,8 +31,8 @@ _MOST_SETTINGS = 128  # of the whole numbers, for each to get an instance
 _ELSEWHERE = (0.0, 1.0, 0.2, 0.8)  # in the range of each real symbol, besides its middle
 
 
-def decide_existence(climber: Climber, effort: Effort) -> PartResult:
-    theorem = climber.judge.theorem
+def decide_existence(searcher: Searcher, effort: Effort) -> PartResult:
+    theorem = searcher.judge.theorem
     space = Space(theorem, is_far=isinstance(theorem.given, Numbers) and not theorem.algorithm)
     whole, real = _ranging(space)
     wholes, is_complete = _whole_settings(space, whole)
@@ -46,9 +46,9 @@ def decide_existence(climber: Climber, effort: Effort) -> PartResult:
             yield from _admitted(space, [wholes[0], wholes[-1]], real, _ELSEWHERE)
 
     for setting in settings():
-        here = climber_for(judge_for(theorem.replace(at=setting)), climber.rng)
-        here.tally.counts, here.tally.covered = climber.tally.counts, climber.tally.covered
-        here.tally.families = climber.tally.families
+        here = searcher_for(judge_for(theorem.replace(at=setting)), searcher.rng)
+        here.tally.counts, here.tally.covered = searcher.tally.counts, searcher.tally.covered
+        here.tally.families = searcher.tally.families
         found = _instance(here, effort, starts, is_shown=first is None)
         if found is None:
             if here.tally.undefined is not None:
@@ -96,7 +96,7 @@ def _whole_settings(space: Space, names: list[str]) -> tuple[list[dict[str, int]
         space.domains[name].is_listable for name in names
     )
     values = [
-        range(sizes[name].low, sizes[name].high + 1) if is_complete else ladder(sizes[name])
+        range(sizes[name].low, sizes[name].high + 1) if is_complete else horizon_grid(sizes[name])
         for name in names
     ]
     each = (dict(zip(names, chosen, strict=True)) for chosen in product(*values))
@@ -127,25 +127,25 @@ def _admitted(
 
 
 def _instance(
-    climber: Climber, effort: Effort, starts: list[Point], *, is_shown: bool
+    searcher: Searcher, effort: Effort, starts: list[Point], *, is_shown: bool
 ) -> tuple[Point, Example, Confirmation] | None:
-    judge, horizons = climber.judge, climber.space.horizons
-    climber.shrinks = is_shown
+    judge, horizons = searcher.judge, searcher.space.horizons
+    searcher.shrinks = is_shown
     try:
         if starts:
-            climb_at(climber, horizons.low if horizons else None, judge.budget / 10, starts)
-        search(climber, effort)
+            search_at(searcher, horizons.low if horizons else None, judge.budget / 10, starts)
+        search(searcher, effort)
     except Found as found:
         if not is_shown:
-            return found.point, climber.space.example(found.point), found.confirmation
-        small = shrink(climber, found)
-        return small.point, *polish(judge, climber.space, small, climber.rng)
-    closest = climber.tally.closest
+            return found.point, searcher.space.example(found.point), found.confirmation
+        small = shrink(searcher, found)
+        return small.point, *polish(judge, searcher.space, small, searcher.rng)
+    closest = searcher.tally.closest
     if closest is None or not isinstance(judge.theorem.claim, Equal):
         return None
     # The search comes near a root, and round numbers may hit it.
     score = closest.reading.score
-    example = rounded(climber.space, closest.point, lambda e: bool(judge.read(e).score >= score))
+    example = rounded(searcher.space, closest.point, lambda e: bool(judge.read(e).score >= score))
     confirmation = judge.confirm(example)
     return (closest.point, example, confirmation) if confirmation else None
 

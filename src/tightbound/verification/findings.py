@@ -35,7 +35,7 @@ def confirmed_finding(judge: Judge, example: Example, confirmation: Confirmation
 def from_undefined(judge: Judge, example: Example) -> PartResult:
     """A run that overflowed is refuted at its first step over the bound. A NaN is an error."""
     example = judge.alone(example)
-    judge.gauge.inspect(example)
+    judge.detector.inspect(example)
     theorem, reading = judge.theorem, judge.trial.read(example)
     if judge.anytime:
         unconfined = judge_for(_without_horizon_limits(theorem))

@@ -13,9 +13,9 @@ from tightbound.results.result import Result
 from tightbound.verification.chance.noiseless import NoisyAfterAll
 from tightbound.verification.check import check
 from tightbound.verification.judges import judge_for
-from tightbound.verification.search.climb import Climber
 from tightbound.verification.search.effort import Effort, effort_named
-from tightbound.verification.search.horizons import climb_at, ladder
+from tightbound.verification.search.horizons import by_cost, horizon_grid, search_at
+from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
@@ -55,25 +55,26 @@ class _Fitter:
     def by_horizon(self, effort: Effort) -> dict[int | None, float]:
         """Climb at the present value, move it to what the best instance needs, and climb again."""
         judge, horizons = self.judge, Space(self.judge.theorem).horizons
-        rungs = [None] if horizons is None else [*ladder(horizons)]
-        weights = np.array([judge.cost(rung or 0, {}, 1) for rung in rungs])
+        grid = [None] if horizons is None else [*horizon_grid(horizons)]
         value, needs = min(max(1.0, self.low), self.high), {}
         starts: list[Point] = []
-        for rung, share in zip(rungs, weights / weights.sum(), strict=True):
+        for horizon, share in by_cost(judge, grid, 1).items():
             for _ in range(_CLIMBS):
                 space = Space(judge.theorem, {self.name: value})
-                climber = Climber(judge, space, self.rng, stops=False)
-                starts = climb_at(climber, rung, judge.budget * effort.scale * share / 2, starts)
+                searcher = Searcher(judge, space, self.rng, stops=False)
+                starts = search_at(
+                    searcher, horizon, judge.budget * effort.scale * share / 2, starts
+                )
                 if starts:
                     # The digits that are reported need the leader to converge, at any effort.
-                    leader = climber.race(
+                    leader = searcher.successive_halving(
                         [starts[0].structure], judge.budget * share / 2, starts[:1]
                     )
                     starts = [leader[0].best, *starts]
                 need = self.needed(space.example(starts[0])) if starts else None
-                if need is None or (rung in needs and self.sign * (need / value - 1) < 1e-3):
+                if need is None or (horizon in needs and self.sign * (need / value - 1) < 1e-3):
                     break
-                needs[rung] = value = need
+                needs[horizon] = value = need
         return needs
 
     def rounded(self, value: float) -> float:

@@ -1,4 +1,4 @@
-"""Which judge a statement gets, and which climber a judge."""
+"""Which judge a statement gets, and which searcher a judge."""
 
 from collections.abc import Callable
 from typing import TypeVar
@@ -13,9 +13,9 @@ from tightbound.results.confidence import FALSE_ALARM
 from tightbound.verification.chance.exact import ExactJudge
 from tightbound.verification.chance.noiseless import NoiselessJudge, NoisyAfterAll
 from tightbound.verification.chance.sampled import SampledJudge
-from tightbound.verification.chance.survey import NoisyClimber
+from tightbound.verification.chance.survey import NoisySearcher
 from tightbound.verification.limits.limit import LimitJudge
-from tightbound.verification.search.climb import Climber
+from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.judge import Judge, is_about_probability
 from tightbound.verification.trials.surroundings import Surroundings
@@ -62,8 +62,8 @@ def with_judge(
         return work(judge_for(theorem, false_alarm, rng, is_noisy=True))
 
 
-def climber_for(judge: Judge, rng: np.random.Generator) -> Climber:
+def searcher_for(judge: Judge, rng: np.random.Generator) -> Searcher:
     space = Space(judge.theorem)
     if isinstance(judge, SampledJudge):
-        return NoisyClimber(judge, space, rng)
-    return Climber(judge, space, rng)
+        return NoisySearcher(judge, space, rng)
+    return Searcher(judge, space, rng)

@@ -20,8 +20,8 @@ from tightbound.core.quantity import terms_of
 from tightbound.core.run import built_in, yields_steps
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
-from tightbound.verification.limits.enclosure import guarded
-from tightbound.verification.limits.trap import copied, while_guarded
+from tightbound.verification.limits.affine_form import guarded
+from tightbound.verification.limits.invariant_set import copied, while_guarded
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.own_classes import is_own

@@ -16,8 +16,8 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.certificate import Certificate
 from tightbound.results.worst_case import WorstCase
 from tightbound.verification.judges import judge_for
-from tightbound.verification.search.climb import Climber
-from tightbound.verification.search.horizons import climb_at
+from tightbound.verification.search.horizons import search_at
+from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.trials.confirm import knobs_of
 from tightbound.verification.trials.example import Example
@@ -121,11 +121,11 @@ class WorstCases:
             return
         theorem = self.theorem.replace(bound=self.estimator.per, at=self.symbols(setting))
         judge = judge_for(theorem)
-        climber = Climber(judge, Space(theorem), np.random.default_rng(0), stops=False)
-        self._leaders = climb_at(
-            climber, setting.sizes.get("T"), self._share * judge.budget, self._leaders
+        searcher = Searcher(judge, Space(theorem), np.random.default_rng(0), stops=False)
+        self._leaders = search_at(
+            searcher, setting.sizes.get("T"), self._share * judge.budget, self._leaders
         )
-        yield from ((climber.space.example(point), math.inf) for point in self._leaders[:1])
+        yield from ((searcher.space.example(point), math.inf) for point in self._leaders[:1])
 
     def interval(self, setting: Example, estimation: Estimation, attained: Attained) -> WorstCase:
         per, setup = self.estimator.per, self.judge.trial.prepare(setting)

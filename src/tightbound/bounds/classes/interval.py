@@ -21,17 +21,17 @@ _EXAMPLE = "ConvexOnInterval()"
 _TOLERANCE = 1e-12
 
 
-class Curve(NamedTuple):
+class ScalarFunction(NamedTuple):
     value: Callable[[Array], Array]
     slopes: Callable[[Array], tuple[Array, Array]]  # the derivatives from the left and the right
     formula: str
     numbers: Mapping[str, Array]
 
 
-def _kinked(draw: Draw) -> Curve:
+def _kinked(draw: Draw) -> ScalarFunction:
     a, c = draw.uniform("left", -1, 1), draw.fraction("kink", simplest=0.5)
     b = a + (1 - a) * draw.fraction("bend", simplest=0)
-    return Curve(
+    return ScalarFunction(
         lambda u: np.maximum(a * (u - c), b * (u - c)),
         lambda u: (np.where(u <= c, a, b), np.where(u < c, a, b)),
         "max(a(x − c), b(x − c))",
@@ -39,10 +39,10 @@ def _kinked(draw: Draw) -> Curve:
     )
 
 
-def _parabola(draw: Draw) -> Curve:
+def _parabola(draw: Draw) -> ScalarFunction:
     a = draw.uniform("left", -1, 1)
     b = (1 - a) * draw.fraction("bend")
-    return Curve(
+    return ScalarFunction(
         lambda u: a * u + b * u**2 / 2,
         lambda u: (a + b * u, a + b * u),
         "ax + bx²/2",
@@ -50,17 +50,17 @@ def _parabola(draw: Draw) -> Curve:
     )
 
 
-def _root(draw: Draw) -> Curve:
+def _root(draw: Draw) -> ScalarFunction:
     a = draw.uniform("tilt", -1, 1)
 
     def slopes(u: Array) -> tuple[Array, Array]:
         slope = np.where(u == 0, -np.inf, a - divide(1, 2 * sqrt(u)))
         return slope, slope
 
-    return Curve(lambda u: a * u - sqrt(u), slopes, "ax − √x", {"a": a})
+    return ScalarFunction(lambda u: a * u - sqrt(u), slopes, "ax − √x", {"a": a})
 
 
-def _entropy(draw: Draw) -> Curve:
+def _entropy(draw: Draw) -> ScalarFunction:
     a = draw.uniform("tilt", -1, 1)
 
     def ln(u: Array) -> Array:
@@ -70,7 +70,7 @@ def _entropy(draw: Draw) -> Curve:
         slope = np.where(u == 0, -np.inf, a + 1 + ln(u))
         return slope, slope
 
-    return Curve(lambda u: a * u + u * ln(u), slopes, "ax + x ln x", {"a": a})
+    return ScalarFunction(lambda u: a * u + u * ln(u), slopes, "ax + x ln x", {"a": a})
 
 
 _LIPSCHITZ = {"kinked": _kinked, "parabola": _parabola}
@@ -80,7 +80,7 @@ _LIPSCHITZ = {"kinked": _kinked, "parabola": _parabola}
 class IntervalFunction:
     """f = height · curve on [0, 1], and +∞ outside. Points are vectors of one entry."""
 
-    curve: Curve
+    curve: ScalarFunction
     height: Array
     wanted: Array  # the subgradient given is the one nearest to height · wanted
     x: Array

@@ -14,7 +14,7 @@ from tightbound.problems.markov.base import MarkovClass, check_size, vocabulary_
 from tightbound.problems.markov.families import MOVES, neighbours
 from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.markov.measures import best, quantity
-from tightbound.problems.markov.solving import Solving
+from tightbound.problems.markov.run import MDPRun
 
 _EAST, _SOUTH, _WEST, _NORTH = range(len(MOVES))
 
@@ -71,17 +71,17 @@ def maze(draw: Draw, gamma: Array) -> Maze:
 
 
 @quantity("moves_to_goal", "d", "the fewest moves from each cell to the goal", size=None)
-def moves_to_goal(run: Solving) -> Array:
+def moves_to_goal(run: MDPRun) -> Array:
     return run.instance.distances()
 
 
 @quantity("cell_values", "V^*", "the most that any policy gets from each cell")
-def cell_values(run: Solving) -> Array:
+def cell_values(run: MDPRun) -> Array:
     return best(run).values[:-1]
 
 
 @quantity("path_values", r"V^{\mathrm{shortest}}", "the values of following a shortest path")
-def path_values(run: Solving) -> Array:
+def path_values(run: MDPRun) -> Array:
     maze: Maze = run.instance
     nearer = maze.after_moving(maze.distances()).argmin(axis=1)
     return maze.evaluate(np.concatenate([nearer, nearer[:1]]))[:-1]  # any move does in the sink

@@ -54,7 +54,7 @@ def _symbolic(lines: tuple[Line, ...], d: int) -> tuple[list[sympy.Expr], list[s
 
 
 @dataclass(frozen=True)
-class Program:
+class StraightLineProgram:
     lines: tuple[Line, ...]
     x: Array
 
@@ -83,15 +83,15 @@ class Program:
         return {f"x{i}": entry for i, entry in enumerate(x, 1)}
 
 
-def _ending_in(last: str) -> Callable[[Draw], Program]:
-    def family(draw: Draw) -> Program:
+def _ending_in(last: str) -> Callable[[Draw], StraightLineProgram]:
+    def family(draw: Draw) -> StraightLineProgram:
         d, count = draw.size("d", 1, 3), draw.size("lines", 1, 5)
         lines = []
         for i in range(count):
             name = last if i == count - 1 else draw.choice(f"operation {i}", list(_OPERATIONS))
             # Each line uses the one before, so none is dead, and any earlier value besides.
             lines.append((name, d + i - 1, draw.choice(f"operand {i}", range(d + i))))
-        return Program(tuple(lines), draw.uniform("x", -2, 2, d, simplest=1))
+        return StraightLineProgram(tuple(lines), draw.uniform("x", -2, 2, d, simplest=1))
 
     return family
 

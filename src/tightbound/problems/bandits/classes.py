@@ -57,7 +57,18 @@ class _Bandits(ProblemClass, built_in=True):
 
 
 class StochasticBandit(_Bandits, built_in=True):
-    """K arms, each of which pays independent rewards in [0, 1] from a fixed distribution."""
+    """K arms, each of which pays independent rewards in [0, 1] from a fixed distribution.
+
+    Slivkins, "Introduction to multi-armed bandits", 2019, chapter 1.
+
+    Args:
+        K: the number of arms.
+        binary: every reward is 0 or 1.
+        effort: a factor on the search's budget.
+
+    >>> print(StochasticBandit(K=3).assumptions()[0])
+    There are 3 arms.
+    """
 
     families = MappingProxyType(
         {
@@ -89,7 +100,17 @@ class StochasticBandit(_Bandits, built_in=True):
 
 
 class AdversarialBandit(_Bandits, built_in=True):
-    """K arms whose rewards in [0, 1] are all fixed before play begins."""
+    """K arms whose rewards in [0, 1] are all fixed before play begins.
+
+    Auer, Cesa-Bianchi, Freund and Schapire, "The nonstochastic multiarmed bandit problem", 2002.
+
+    Args:
+        K: the number of arms.
+        effort: a factor on the search's budget.
+
+    >>> print(AdversarialBandit(K=3).assumptions()[0])
+    There are 3 arms.
+    """
 
     families = MappingProxyType(
         {

@@ -62,7 +62,7 @@ class Pair:
         return needed.replace(kind=_Parameter.KEYWORD_ONLY)
 
 
-class Comparison(Run):
+class PairedRun(Run):
     """To the inner class's own quantities it is the run of the first implementation."""
 
     def __init__(self, setup: Setup, first: Run, second: Run, step: Step) -> None:
@@ -124,13 +124,13 @@ class Compared(ProblemClass, built_in=True):
     def run(self, setup: Setup) -> Run:
         if setup.algorithm is None:
             return self.given.run(setup)
-        return Comparison(setup, *compare(self.given, setup.algorithm(setup)))
+        return PairedRun(setup, *compare(self.given, setup.algorithm(setup)))
 
     def audit(self, run: Run) -> Iterable[str]:
-        return self.given.audit(run.first if isinstance(run, Comparison) else run)
+        return self.given.audit(run.first if isinstance(run, PairedRun) else run)
 
     def describe(self, run: Run) -> Mapping[str, object]:
-        if not isinstance(run, Comparison):
+        if not isinstance(run, PairedRun):
             return self.given.describe(run)
         shown, step, pair = dict(self.given.describe(run.first)), run.step, run.setup.algorithm
         if step.parts and isinstance(pair, Pair):

@@ -16,9 +16,9 @@ from tightbound.core.signature import name_of
 from tightbound.problems.bandits.play import BanditRun, Noting
 from tightbound.problems.comparison.jitter import Intercepted, Jitter
 from tightbound.problems.first_order.trajectory import Trajectory
-from tightbound.problems.learning.stream import Stream
-from tightbound.problems.markov.solving import Solving
-from tightbound.problems.online.contest import Contest
+from tightbound.problems.learning.stream import StreamRun
+from tightbound.problems.markov.run import MDPRun
+from tightbound.problems.online.experts_run import ExpertsRun
 
 
 @dataclass(frozen=True)
@@ -58,11 +58,11 @@ def follow(
 def _outputs(given: ProblemClass, run: Run, arms: list[int]) -> dict[str, Outputs]:
     if isinstance(run, BanditRun):
         return {"arm": Outputs(np.array(arms), is_choice=True)}
-    if isinstance(run, Stream):
+    if isinstance(run, StreamRun):
         return {"prediction": Outputs(run.predictions, is_choice=True)}
-    if isinstance(run, Contest):
+    if isinstance(run, ExpertsRun):
         return {"shares of the weight": Outputs(run.shares)}
-    if isinstance(run, Solving):
+    if isinstance(run, MDPRun):
         return _of_solver(run)
     if isinstance(run, Trajectory):
         # A projection cancels a point that may be far larger than any output.
@@ -77,7 +77,7 @@ def _outputs(given: ProblemClass, run: Run, arms: list[int]) -> dict[str, Output
     )
 
 
-def _of_solver(run: Solving) -> dict[str, Outputs]:
+def _of_solver(run: MDPRun) -> dict[str, Outputs]:
     each = [run.outputs[run.upto(step).last] for step in range(1, run.steps + 1)]
     mdp, outputs = run.instance, {}
     if all("values" in output for output in each):

@@ -138,6 +138,9 @@ class LinearSystem(_Spectral, built_in=True):
     Args:
         symmetric: A is symmetric. Otherwise it may also shear and spiral.
         stable_start: the start is in the span of the eigenvectors with |λ| < 1.
+
+    >>> print(LinearSystem().assumptions()[0])
+    A is any square matrix.
     """
 
     faults = OF_MATRICES
@@ -185,6 +188,9 @@ class QuadraticForm(_Spectral, built_in=True):
         definite: every eigenvalue is positive, so that 0 is a strict minimum.
         stable_start: the start is in the span of the eigenvectors with λ > 0. A is then diagonal,
             since in any other basis rounding alone would carry a run out of that span.
+
+    >>> print(QuadraticForm(L=1).assumptions()[0])
+    f(x) = xᵀAx/2, where A is symmetric and invertible with norm at most 1.
     """
 
     faults = OF_ORACLES

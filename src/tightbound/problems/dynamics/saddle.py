@@ -112,11 +112,16 @@ class StrictSaddle(ProblemClass, built_in=True):
 
     An algorithm is `method(f, x, ...)`. Every strict saddle of a C² function has such a γ and R.
 
+    Lee, Simchowitz, Jordan and Recht, "Gradient descent only converges to minimizers", 2016.
+
     Args:
         gamma: the Hessian at 0 has a negative eigenvalue, and none in (−γ, 0).
         R: within this distance of 0, the Hessian differs from that at 0 by at most γ/3.
         sigma: the start's standard deviation in each direction. Its mean is within R of 0.
         quadratic: only quadratic forms.
+
+    >>> print(StrictSaddle(L=2, gamma=1, R=1, sigma=1).assumptions()[0])
+    f is C² and 2-smooth.
     """
 
     vocabulary = MappingProxyType({q.name: q for q in (saddle_distance, farthest)})

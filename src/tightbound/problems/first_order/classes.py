@@ -148,7 +148,17 @@ class FunctionClass(ProblemClass, built_in=True):
 
 
 class Smooth(FunctionClass, built_in=True):
-    """Functions with an L-Lipschitz gradient, convex or not."""
+    """Functions with an L-Lipschitz gradient, convex or not.
+
+    Nesterov, "Lectures on convex optimization", 2018, section 1.2.
+
+    Args:
+        L: the gradient's Lipschitz constant.
+        R: the greatest distance from the start to a minimiser.
+
+    >>> print(Smooth(L=1, R=2).assumptions()[0])
+    f need not be convex, and its gradient is 1-Lipschitz.
+    """
 
     families = MappingProxyType(smooth_nonconvex.FAMILIES)
     interpolation = interpolations.SMOOTH
@@ -158,7 +168,17 @@ class Smooth(FunctionClass, built_in=True):
 
 
 class SmoothConvex(FunctionClass, built_in=True):
-    """Convex functions with an L-Lipschitz gradient."""
+    """Convex functions with an L-Lipschitz gradient.
+
+    Nesterov, "Lectures on convex optimization", 2018, section 2.1.
+
+    Args:
+        L: the gradient's Lipschitz constant.
+        R: the greatest distance from the start to a minimiser.
+
+    >>> print(SmoothConvex(L=1, R=2).assumptions()[0])
+    f is convex, and its gradient is 1-Lipschitz.
+    """
 
     families = MappingProxyType(smooth_convex.FAMILIES)
     interpolation = interpolations.SMOOTH_CONVEX
@@ -168,7 +188,18 @@ class SmoothConvex(FunctionClass, built_in=True):
 
 
 class SmoothStronglyConvex(FunctionClass, built_in=True):
-    """μ-strongly convex functions with an L-Lipschitz gradient."""
+    """μ-strongly convex functions with an L-Lipschitz gradient.
+
+    Nesterov, "Lectures on convex optimization", 2018, section 2.1.
+
+    Args:
+        L: the gradient's Lipschitz constant.
+        mu: f − μ‖x‖²/2 is convex.
+        R: the greatest distance from the start to a minimiser.
+
+    >>> print(SmoothStronglyConvex(L=3, mu=1, R=2).assumptions()[0])
+    f is 1-strongly convex, and its gradient is 3-Lipschitz.
+    """
 
     families = MappingProxyType(smooth_convex.FAMILIES)
     interpolation = interpolations.SMOOTH_STRONGLY_CONVEX
@@ -189,7 +220,18 @@ class SmoothStronglyConvex(FunctionClass, built_in=True):
 
 
 class LipschitzConvex(FunctionClass, built_in=True):
-    """Convex functions that are L-Lipschitz. At a kink `f.grad` gives some subgradient."""
+    """Convex functions that are L-Lipschitz. At a kink `f.grad` gives some subgradient.
+
+    Bubeck, "Convex optimization: algorithms and complexity", 2015, section 3.1.
+
+    Args:
+        L: the limit on a subgradient's norm.
+        R: the greatest distance from the start to a minimiser.
+        differentiable: leave out the functions with kinks.
+
+    >>> print(LipschitzConvex(L=1, R=2).assumptions()[0])
+    f is convex and 1-Lipschitz.
+    """
 
     is_smooth = False
 

@@ -83,6 +83,16 @@ class Composite(Variation, built_in=True):
     `f(x)` and `f.grad(x)` are about f, `f.penalty(x)` is h(x), and `f.prox(x, step)` minimises
     step · h(y) + ‖y − x‖²/2. The measures `gap` and `distance` are about f + h, whose minimiser
     may lie on a kink of h or off it. The gradient of f need not vanish there.
+
+    Beck and Teboulle, "A fast iterative shrinkage-thresholding algorithm for linear inverse
+    problems", 2009.
+
+    Args:
+        functions: a class such as SmoothConvex(L, R).
+
+    >>> from tightbound.problems import SmoothConvex
+    >>> print(Composite(SmoothConvex(L=1, R=2)).assumptions()[-2])
+    h is convex, and has a proximal operator.
     """
 
     is_outermost = True

@@ -56,6 +56,16 @@ class Constrained(Variation, built_in=True):
     """The same functions, minimised over a set that `f.project` projects onto.
 
     The gradient need not vanish at the minimiser. Outside the set the gap is infinite.
+
+    Bubeck, "Convex optimization: algorithms and complexity", 2015, section 3.2.
+
+    Args:
+        functions: a class such as SmoothConvex(L, R).
+        sets: the kinds of set to try.
+
+    >>> from tightbound.problems import SmoothConvex
+    >>> print(Constrained(SmoothConvex(L=1, R=2)).assumptions()[-1])
+    The start is in X, within 2 of x*.
     """
 
     def __init__(self, functions: FunctionClass, sets: Sequence[str] = tuple(REGIONS)) -> None:

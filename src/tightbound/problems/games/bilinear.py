@@ -33,8 +33,13 @@ class BilinearGame(GameClass, built_in=True):
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step; `f.grad(x, y)` is
     the pair (Ay, Aᵀx).
 
+    Daskalakis, Ilyas, Syrgkanis and Zeng, "Training GANs with optimism", 2018.
+
     Args:
         square: A is square, so that 0 is the only equilibrium.
+
+    >>> print(BilinearGame(L=1).assumptions()[0])
+    f(x, y) = xᵀAy. A is square and invertible, with largest singular value 1.
     """
 
     families = MappingProxyType(

@@ -12,7 +12,7 @@ from tightbound.core.arithmetic import Array, as_float, divide, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.run import Run
 from tightbound.problems.arrays import clip
-from tightbound.problems.games.game import Game, GameClass, Play
+from tightbound.problems.games.game import Game, GameClass, GameRun
 from tightbound.problems.games.measures import OF_CONSTRAINED_PLAY, duality_gap, quantity
 from tightbound.problems.sets import Box
 
@@ -63,7 +63,7 @@ def _curved(draw: Draw, name: str, size: int) -> Cost:
     return _affine(draw, name, size)._replace(a=draw.fraction(f"{name}_curvature", size))
 
 
-def _steepest(run: Play) -> Array:
+def _steepest(run: GameRun) -> Array:
     game = run.instance
     rows, columns = (abs(game.matrix).sum(axis=axis) for axis in (1, 0))
     own = (cost.a + abs(cost.b) for cost in (game.of_x, game.of_y))
@@ -86,6 +86,11 @@ class ConvexConcaveGame(GameClass, built_in=True):
 
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step; `f.grad(x, y)` is
     the pair of gradients, and `f.project(x, y)` the nearest feasible pair.
+
+    Bubeck, "Convex optimization: algorithms and complexity", 2015, section 5.2.
+
+    >>> print(ConvexConcaveGame().assumptions()[0])
+    f(x, y) is convex in x and concave in y, each of which lies in a cube.
     """
 
     families = MappingProxyType({"affine": _affine, "curved": _curved})

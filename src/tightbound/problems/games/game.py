@@ -54,7 +54,7 @@ class Game:
 class _CheckedOracle:
     """The game as a user's code gets it: points are checked, and the saddle stays hidden."""
 
-    def __init__(self, run: "Play") -> None:
+    def __init__(self, run: "GameRun") -> None:
         self._run, self._game = run, run.game
 
     def __call__(self, x: Array, y: Array) -> Array:
@@ -67,7 +67,7 @@ class _CheckedOracle:
         return self._game.project(*self._run.pair((x, y), "asked to project"))
 
 
-class Play(Run):
+class GameRun(Run):
     """`pairs[k]` is (x, y) after k steps, so `pairs[0]` is the start."""
 
     def __init__(self, setup: Setup) -> None:
@@ -128,11 +128,11 @@ class GameClass(ProblemClass, built_in=True):
     def vocabulary(self) -> Mapping[str, Any]:  # type: ignore[override]
         return {quantity.name: quantity for quantity in self.quantities}
 
-    def run(self, setup: Setup) -> Play:
-        return Play(setup)
+    def run(self, setup: Setup) -> GameRun:
+        return GameRun(setup)
 
     def orbit(self, run: Run) -> Array:
-        assert isinstance(run, Play)
+        assert isinstance(run, GameRun)
         return run.points
 
     def describe(self, run: Run) -> Mapping[str, object]:
@@ -140,7 +140,7 @@ class GameClass(ProblemClass, built_in=True):
         return {"f(x, y)": "xᵀAy", "A": game.matrix, "x₀": game.start[0], "y₀": game.start[1]}
 
     def pictures(self, run: Run) -> Sequence[Picture]:
-        if not isinstance(run, Play) or not run.steps:
+        if not isinstance(run, GameRun) or not run.steps:
             return ()
         across, up = run.points[:, 0], run.points[:, len(run.game.matrix)]
         series = [

@@ -92,7 +92,13 @@ _QUANTITIES = (
 
 class DiscreteGAN(ProblemClass, built_in=True):
     """Any two distributions on n points, the data's p and the generator's q, and any
-    discriminator D with values in (0, 1)."""
+    discriminator D with values in (0, 1).
+
+    Goodfellow and others, "Generative adversarial nets", 2014.
+
+    >>> print(DiscreteGAN().assumptions()[0])
+    p and q are distributions on finitely many points, and D is any function on them.
+    """
 
     families = MappingProxyType({"unrelated": _unrelated, "nearby": _nearby})
     vocabulary = MappingProxyType({q.name: q for q in _QUANTITIES})

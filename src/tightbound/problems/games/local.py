@@ -12,13 +12,13 @@ from tightbound.core.arithmetic import Array, as_float, dot, is_exact, matvec
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
-from tightbound.problems.games.game import Game, GameClass, Play
+from tightbound.problems.games.game import Game, GameClass, GameRun
 from tightbound.problems.games.measures import OF_FREE_PLAY, quantity
 from tightbound.problems.matrices import diagonal, eigenvalues, spectral_norm, transposed
 
 
 @dataclass(frozen=True, kw_only=True)
-class Quadratic(Game):
+class QuadraticPayoff(Game):
     """f = xᵀAy + Σ pᵢxᵢ²/2 − Σ qⱼyⱼ²/2. Any quadratic game is this in the right coordinates."""
 
     p: Array
@@ -43,28 +43,28 @@ class Quadratic(Game):
         return abs(as_float(self.field)).sum(axis=(0, 1))
 
 
-def _scaled_spectrum(run: Play) -> Array:
+def _scaled_spectrum(run: GameRun) -> Array:
     """The eigenvalues of ηM."""
     if "step" not in run.at:
         raise ClaimError("a spectral radius depends on the step; add ranges={step: (low, high)}")
     return run.at["step"] * eigenvalues(run.instance.field)
 
 
-def _optimistic_radius(run: Play) -> Array:
+def _optimistic_radius(run: GameRun) -> Array:
     # Each eigenvalue s of ηM gives the two roots of λ² − (1 + s)λ + s/2.
     s = _scaled_spectrum(run)
     root = (1 + s * s) ** 0.5
     return np.maximum(abs(1 + s + root), abs(1 + s - root)).max(axis=0) / 2
 
 
-def _abscissa(run: Play) -> Array:
+def _abscissa(run: GameRun) -> Array:
     spectrum = eigenvalues(run.instance.field)
     return (
         max(value.real for value in spectrum) if is_exact(spectrum) else spectrum.real.max(axis=0)
     )
 
 
-def _radius_size(run: Play) -> Array:
+def _radius_size(run: GameRun) -> Array:
     # Where two eigenvalues meet, they are known only to the square root of the precision.
     return 1e7 * (1 + as_float(run.at["step"]) * run.game.value_size)
 
@@ -116,8 +116,14 @@ class QuadraticGame(GameClass, built_in=True):
 
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step.
 
+    Daskalakis and Panageas, "The limit points of (optimistic) gradient descent in min-max
+    optimization", 2018.
+
     Args:
         local_nash: 0 is a local Nash equilibrium: neither player gains by moving alone.
+
+    >>> print(QuadraticGame().assumptions()[0])
+    f(x, y) is quadratic, with a critical point at 0.
     """
 
     quantities = (
@@ -140,13 +146,13 @@ class QuadraticGame(GameClass, built_in=True):
         point = "local Nash equilibrium" if self.local_nash else "critical point"
         return [f"f(x, y) is quadratic, with a {point} at 0."]
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> Quadratic:
+    def build(self, family: str, draw: Draw, **constants: Array) -> QuadraticPayoff:
         n, m, low = draw.size("n", 1, 2), draw.size("m", 1, 2), 0 if self.local_nash else -1
         p, q = draw.uniform("p", low, 1, n, simplest=1), draw.uniform("q", low, 1, m, simplest=1)
         return _started(draw, draw.uniform("coupling", -1, 1, (n, m)), p, q)
 
     def audit(self, run: Run) -> Iterable[str]:
-        f: Quadratic = run.instance
+        f: QuadraticPayoff = run.instance
         x, y = f.start
         if self.local_nash and not f(0 * x, y) <= 0 <= f(x, 0 * y):
             yield "a player gains by leaving 0"
@@ -173,7 +179,7 @@ class PlanarGame(QuadraticGame, built_in=True):
         (xx, xy, yy), (x, y) = self.constants.values(), sympy.symbols("x y")
         return [f"f(x, y) = {xx * x**2 + xy * x * y + yy * y**2}".replace("**2", "²")]
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> Quadratic:
+    def build(self, family: str, draw: Draw, **constants: Array) -> QuadraticPayoff:
         one = draw.constant(1, 1)
         p, q = 2 * constants["xx"] * one, -2 * constants["yy"] * one
         return _started(draw, constants["xy"] * one[None], p, q)
@@ -182,6 +188,6 @@ class PlanarGame(QuadraticGame, built_in=True):
         return f"PlanarGame({', '.join(f'{k}={v}' for k, v in self.constants.items())})"
 
 
-def _started(draw: Draw, matrix: Array, p: Array, q: Array) -> Quadratic:
+def _started(draw: Draw, matrix: Array, p: Array, q: Array) -> QuadraticPayoff:
     x, y = (draw.uniform(name, -1, 1, len(own), simplest=1) for name, own in (("x", p), ("y", q)))
-    return Quadratic(matrix=matrix, start=(x, y), saddle=(0 * x, 0 * y), p=p, q=q)
+    return QuadraticPayoff(matrix=matrix, start=(x, y), saddle=(0 * x, 0 * y), p=p, q=q)

@@ -14,7 +14,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
 from tightbound.problems.games import measures, value
-from tightbound.problems.games.game import Game, GameClass, Play
+from tightbound.problems.games.game import Game, GameClass, GameRun
 from tightbound.problems.games.measures import quantity
 from tightbound.problems.matrices import product, transposed
 from tightbound.problems.sets import Simplex
@@ -81,12 +81,12 @@ def _mixed_equilibrium(draw: Draw, n: int, m: int) -> Payoffs:
     return _around(draw, n, m, min(draw.size("support", 2, min(n, m)), n, m))
 
 
-def _solver_size(run: Play) -> Array:
+def _solver_size(run: GameRun) -> Array:
     spread = np.ptp(as_float(run.game.matrix), axis=(0, 1))
     return run.game.value_size + spread * value.TOLERANCE / (ROUNDING * EPS)
 
 
-def _divergence(run: Play, step: int) -> Array:
+def _divergence(run: GameRun, step: int) -> Array:
     best, z = measures.equilibrium(run), run.points[step]
     counts = (best > 0) & (z > 0)
     terms = best * log(np.where(counts, divide(best, z), 0 * best + 1))
@@ -141,9 +141,14 @@ class MatrixGame(GameClass, built_in=True):
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step; `f.grad(x, y)` is
     the pair (Ay, Aᵀx) of each row's loss and each column's gain.
 
+    Freund and Schapire, "Adaptive game playing using multiplicative weights", 1999.
+
     Args:
         low, high: the range of the payoffs.
         unique: only games with exactly one equilibrium, which is then known.
+
+    >>> print(MatrixGame().assumptions()[0])
+    f(x, y) = xᵀAy for mixed strategies x and y, with payoffs from 0 to 1.
     """
 
     searched = MappingProxyType({"T": (1, 100), "n": (2, 4), "m": (2, 4)})

@@ -7,7 +7,7 @@ from tightbound.core.arithmetic import Array, as_float, norm
 from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import OfRun, Quantity
 from tightbound.core.rounded import ROUNDING
-from tightbound.problems.games.game import Play
+from tightbound.problems.games.game import GameRun
 
 
 def quantity(
@@ -16,12 +16,12 @@ def quantity(
     return Quantity(name, compute, size=size, latex=latex, words=words, built_in=True)
 
 
-def reach(run: Play) -> Array:
+def reach(run: GameRun) -> Array:
     """How far from the origin the play has been. Rounding out there stays with it."""
     return np.fmax.reduce(abs(as_float(run.points))).sum(axis=0) + 1e-130
 
 
-def equilibrium(run: Play) -> Array:
+def equilibrium(run: GameRun) -> Array:
     if run.game.saddle is None:
         raise ClaimError("this class knows no equilibrium; use MatrixGame(unique=True)")
     return np.concatenate(run.game.saddle)
@@ -60,12 +60,12 @@ gradient_length = quantity(
 )
 
 
-def _violation(run: Play, pair: Pair) -> Array:
+def _violation(run: GameRun, pair: Pair) -> Array:
     feasible = run.game.feasible
     return 0 * pair[0][0] if feasible is None else np.maximum(*map(feasible.violation, pair))
 
 
-def _gap(run: Play, pair: Pair) -> Array:
+def _gap(run: GameRun, pair: Pair) -> Array:
     game, (x, y) = run.game, pair
     reply_x, reply_y = game.best_replies(x, y)
     # Outside the feasible set the gap may be negative, which would reward leaving it.
@@ -73,7 +73,7 @@ def _gap(run: Play, pair: Pair) -> Array:
     return np.where(is_outside, np.inf, game(x, reply_y) - game(reply_x, y))[()]
 
 
-def _mean_regrets(run: Play) -> Array:
+def _mean_regrets(run: GameRun) -> Array:
     # The terms that couple the players are linear, so the best reply to the mean is the best
     # fixed strategy in hindsight.
     game, (fixed_x, fixed_y) = run.game, run.game.best_replies(*run.mean)
@@ -81,7 +81,7 @@ def _mean_regrets(run: Play) -> Array:
     return sum(game(x, fixed_y) - game(fixed_x, y) for x, y in rounds) / len(rounds)
 
 
-def _value_size(run: Play) -> Array:
+def _value_size(run: GameRun) -> Array:
     return run.game.value_size
 
 

@@ -33,7 +33,7 @@ def by_boxes(points: Points) -> set[int]:
 _Demand = tuple[tuple[int, ...], bool]
 
 
-def _can_be_met(demands: set[_Demand], unknowns: int) -> bool:
+def _is_feasible(demands: set[_Demand], unknowns: int) -> bool:
     """Fourier-Motzkin elimination, in whole numbers."""
     for _ in range(unknowns):
         kept = {(a[1:], is_strict) for a, is_strict in demands if a[0] == 0}
@@ -55,7 +55,7 @@ def by_halfspaces(points: Sequence[tuple[int, ...]]) -> set[int]:
             for i, x in enumerate(points)
         }
 
-    return {s for s in range(2 ** len(points)) if _can_be_met(demands(s), len(points[0]))}
+    return {s for s in range(2 ** len(points)) if _is_feasible(demands(s), len(points[0]))}
 
 
 def most_shattered(labellings: set[int], size: int) -> int:

@@ -26,7 +26,7 @@ class Distribution:
     masses: Array
 
 
-class Sampling(Run):
+class DistributionRun(Run):
     instance: Distribution
 
     def __init__(self, setup: Setup) -> None:
@@ -69,7 +69,7 @@ def _mean(risks: list[Array]) -> Array:
     return sum(risks) / len(risks)
 
 
-def _over_every_sample(run: Sampling) -> Array:
+def _over_every_sample(run: DistributionRun) -> Array:
     masses, batch = run.instance.masses, run.setup.batch
     if len(masses) ** run.steps > _MOST_SAMPLES:
         raise ClaimError("there are too many samples to list; give the class enumerable=True")
@@ -144,11 +144,17 @@ class SeparableDistribution(Separable, built_in=True):
     each example it is asked about every point of the support, so `predict` must not learn.
     `average_risk` is its true error, averaged over those T moments.
 
+    Cesa-Bianchi, Conconi and Gentile, "On the generalization ability of on-line learning
+    algorithms", 2004.
+
     Args:
         d: the dimension.
         gamma: the margin, at most 1.
         enumerable: keep the support so small that every sample can be listed, which
             `exact=expected_average_risk` needs. T is then at most 8.
+
+    >>> print(SeparableDistribution(d=2, gamma=0.5).assumptions()[0])
+    The T examples are independent draws from one distribution.
     """
 
     vocabulary = MappingProxyType({q.name: q for q in (average_risk, inverse_squared_margin)})
@@ -176,8 +182,8 @@ class SeparableDistribution(Separable, built_in=True):
         masses = draw.scale("masses", 0.001, 1, count)
         return Distribution(self.examples(family, draw, count, **constants), masses / masses.sum(0))
 
-    def run(self, setup: Setup) -> Sampling:
-        return Sampling(setup)
+    def run(self, setup: Setup) -> DistributionRun:
+        return DistributionRun(setup)
 
     def audit(self, run: Run) -> Iterable[str]:
         yield from self.broken_by(run.instance.support, run)

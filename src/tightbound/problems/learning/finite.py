@@ -42,7 +42,7 @@ def _one_better(draw: Draw, n: int) -> Hypotheses:
     return Hypotheses(n, best, best + (1 - best) * draw.scale("lead", 0.001, 1))
 
 
-class Selection(Run):
+class HypothesesRun(Run):
     instance: Hypotheses
 
     def __init__(self, setup: Setup) -> None:
@@ -64,7 +64,7 @@ class Selection(Run):
         return self.setup.rng.binomial(self.steps, self.instance.risks) / self.steps
 
 
-def _excess_risk(run: Selection) -> Array:
+def _excess_risk(run: HypothesesRun) -> Array:
     if run.chosen is None:
         raise ClaimError("excess_risk needs a learner; add algorithm=, or use deviation")
     hypotheses = run.instance
@@ -76,7 +76,7 @@ def _after(chances: Array) -> Array:
     return np.concatenate([chances[:0:-1].cumsum(axis=0)[::-1], 0 * chances[:1]]).clip(0, 1)
 
 
-def _law_of_deviation(run: Selection) -> Law:
+def _law_of_deviation(run: HypothesesRun) -> Law:
     hypotheses, size = run.instance, run.steps
     errors = numbered(size + 1, run.setup.batch) / size
     values = np.concatenate([abs(errors - hypotheses.best), abs(errors - hypotheses.others)])
@@ -90,7 +90,7 @@ def _law_of_deviation(run: Selection) -> Law:
     return Law(np.take_along_axis(values, order, axis=0), np.diff(all_within, axis=0, prepend=0))
 
 
-def _law_of_excess_risk(run: Selection) -> Law:
+def _law_of_excess_risk(run: HypothesesRun) -> Law:
     """For the first minimiser, which is the best hypothesis only if all the others err more."""
     hypotheses, size = run.instance, run.steps
     all_worse = _after(binomial_law(size, hypotheses.others)) ** (hypotheses.n - 1)
@@ -123,6 +123,14 @@ class FiniteHypotheses(ProblemClass, built_in=True):
     `choose(training_errors)`, and returns the index of a hypothesis. Each measure has
     `.chance_within(bound)`, for `exact=`, and `.quantile(level)`; for `excess_risk` these describe
     the choice of the first hypothesis with the least training error.
+
+    Shalev-Shwartz and Ben-David, "Understanding machine learning", 2014, section 4.2.
+
+    Args:
+        n: the number of hypotheses.
+
+    >>> print(FiniteHypotheses(n=3).assumptions()[0])
+    The sample S is T independent draws from one distribution.
     """
 
     families = MappingProxyType({"equal errors": _equal, "one better": _one_better})
@@ -142,8 +150,8 @@ class FiniteHypotheses(ProblemClass, built_in=True):
             f"H has {self.constants['n']} hypotheses, and none need be free of error.",
         ]
 
-    def run(self, setup: Setup) -> Selection:
-        return Selection(setup)
+    def run(self, setup: Setup) -> HypothesesRun:
+        return HypothesesRun(setup)
 
     def audit(self, run: Run) -> Iterable[str]:
         if not 0 <= run.instance.best <= run.instance.others <= 1:

@@ -51,7 +51,7 @@ def _layout(concepts: Concepts, each_side: int) -> Layout:
 
 
 @dataclass(frozen=True)
-class Task:
+class RealisableInstance:
     layout: Layout
     masses: Array
 
@@ -67,8 +67,8 @@ def _any_masses(draw: Draw, count: int) -> Array:
     return masses / masses.sum(axis=0)
 
 
-class Training(Run):
-    instance: Task
+class RealisableRun(Run):
+    instance: RealisableInstance
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -113,12 +113,12 @@ class Training(Run):
         return Law(by_points_seen, law_of_points_seen(self.instance.masses, self.steps))
 
 
-def _worst_consistent_risk(run: Training) -> Array:
+def _worst_consistent_risk(run: RealisableRun) -> Array:
     seen = np.bitwise_or.reduce(1 << run.sample, axis=0)
     return np.take_along_axis(run.worst_by_points_seen, seen[None], axis=0)[0]
 
 
-def _law_of_risk(run: Training) -> Law:
+def _law_of_risk(run: RealisableRun) -> Law:
     """Trains the learner on every set of points. The built-in ones ignore order and repeats."""
     if not run.setup.is_trusted:
         raise ClaimError("the law of risk is known only for the built-in learners; drop exact=")
@@ -161,6 +161,11 @@ class Realisable(ProblemClass, built_in=True):
     needs no algorithm, and covers every ERM rule. Each has `.chance_within(bound)`, for `exact=`,
     and `.quantile(level)`.
 
+    Shalev-Shwartz and Ben-David, "Understanding machine learning", 2014, chapter 3.
+
+    Args:
+        concepts: the class that labels the examples.
+
     >>> from sympy import log
     >>> from tightbound import Theorem
     >>> from tightbound.problems.learning.concepts import intervals
@@ -194,16 +199,16 @@ class Realisable(ProblemClass, built_in=True):
             f"H is the class of {self.concepts}, and one of them gives the labels.",
         ]
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> Task:
+    def build(self, family: str, draw: Draw, **constants: Array) -> RealisableInstance:
         most = min(_MOST_NEAR_FACES // (2 * len(self.concepts.faces)), 2)
         layout = _layout(self.concepts, draw.size("points each side of a face", 1, most))
-        return Task(layout, self.families[family](draw, len(layout.points) - 1))
+        return RealisableInstance(layout, self.families[family](draw, len(layout.points) - 1))
 
-    def run(self, setup: Setup) -> Training:
-        return Training(setup)
+    def run(self, setup: Setup) -> RealisableRun:
+        return RealisableRun(setup)
 
     def audit(self, run: Run) -> Iterable[str]:
-        task: Task = run.instance
+        task: RealisableInstance = run.instance
         if not is_distribution(task.masses):
             yield "the masses are not a distribution"
         if 0 not in task.layout.wrong_sets:

@@ -16,7 +16,7 @@ from tightbound.problems.learning.pictures import in_a_plane
 from tightbound.problems.learning.separable import Examples, Separable, axes, cone, cycle, lopsided
 
 
-class Stream(Run):
+class StreamRun(Run):
     """Each example is predicted, then observed."""
 
     instance: Examples
@@ -86,6 +86,8 @@ class SeparableStream(Separable, built_in=True):
     `margin_errors` counts the rounds with y · `activation(x)` ≤ 0, for a class that has that
     method; for any other it counts the mistakes.
 
+    Shalev-Shwartz and Ben-David, "Understanding machine learning", 2014, section 21.4.
+
     Args:
         d: the dimension.
         gamma: the margin, at most 1.
@@ -116,14 +118,14 @@ class SeparableStream(Separable, built_in=True):
     def build(self, family: str, draw: Draw, **constants: Array) -> Examples:
         return self.examples(family, draw, draw.steps, **constants)
 
-    def run(self, setup: Setup) -> Stream:
-        return Stream(setup)
+    def run(self, setup: Setup) -> StreamRun:
+        return StreamRun(setup)
 
     def audit(self, run: Run) -> Iterable[str]:
         return self.broken_by(run.instance, run)
 
     def describe(self, run: Run) -> Mapping[str, object]:
-        predicted = {"predicted": run.predictions} if isinstance(run, Stream) else {}
+        predicted = {"predicted": run.predictions} if isinstance(run, StreamRun) else {}
         return {**run.instance.describe(), **predicted}
 
     def pictures(self, run: Run) -> Sequence[Picture]:

@@ -143,7 +143,15 @@ def _with_unit_slope(family: Family, steepest: Callable[[Array], Array]) -> Fami
 
 
 class BoundedGradient(FunctionClass, built_in=True):
-    """Differentiable functions, convex or not, whose gradient's norm is at most B."""
+    """Differentiable functions, convex or not, whose gradient's norm is at most B.
+
+    Args:
+        B: the limit on the gradient's norm.
+        R: the greatest distance from the start to a minimiser.
+
+    >>> print(BoundedGradient(B=1, R=2).assumptions()[0])
+    f need not be convex, and ‖∇f‖ ≤ 1 everywhere.
+    """
 
     is_smooth = False
     interpolation = Interpolation(
@@ -170,6 +178,13 @@ class Quadratic(Variation, built_in=True):
     """The quadratics of a smooth class, as in `Quadratic(SmoothStronglyConvex(L, mu, R))`.
 
     An algorithm may call `f.hessian` on them.
+
+    Args:
+        functions: a class such as SmoothConvex(L, R).
+
+    >>> from tightbound.problems import SmoothConvex
+    >>> print(Quadratic(SmoothConvex(L=1, R=2)).assumptions()[-2])
+    f is convex, and its gradient is 1-Lipschitz.
     """
 
     def __init__(self, functions: FunctionClass) -> None:

@@ -20,7 +20,7 @@ direction = Quantity(
 
 
 @dataclass(frozen=True)
-class Pair:
+class VectorPair:
     x: Array
     y: Array
     theta: Array
@@ -39,8 +39,8 @@ def _two_vectors(draw: Draw, first: str, second: str) -> tuple[Array, Array]:
     return one, draw.signed(second, 100, d) + draw.signed("parallel", 10) * one
 
 
-def _pair(draw: Draw) -> Pair:
-    return Pair(*_two_vectors(draw, "x", "y"), draw.fraction("theta", simplest=0.5))
+def _pair(draw: Draw) -> VectorPair:
+    return VectorPair(*_two_vectors(draw, "x", "y"), draw.fraction("theta", simplest=0.5))
 
 
 def _any_gradient(draw: Draw) -> Gradient:

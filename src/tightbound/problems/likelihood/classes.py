@@ -17,7 +17,7 @@ from tightbound.problems.first_order.shape import Function, Shape
 from tightbound.problems.likelihood import measures
 from tightbound.problems.sets import Box
 from tightbound.problems.stochastic.noise import Answer, Noise, NoisyObjective, finite, with_noise
-from tightbound.problems.stochastic.path import Path
+from tightbound.problems.stochastic.run import StochasticRun
 
 _HALF_LOG_2PI = float(np.log(2 * np.pi) / 2)
 _NODES = np.linspace(-9, 9, 433)
@@ -33,8 +33,8 @@ class Likelihood(ProblemClass, built_in=True):
     effort = 0.4  # an instance is one or two numbers
     faults = OF_ORACLES
 
-    def run(self, setup: Setup) -> Path:
-        return Path(setup)
+    def run(self, setup: Setup) -> StochasticRun:
+        return StochasticRun(setup)
 
     def audit(self, run: Run) -> Iterator[str]:
         f: NoisyObjective = run.instance
@@ -82,6 +82,9 @@ class GaussianMean(Likelihood, built_in=True):
 
     Args:
         start: where the method starts.
+
+    >>> print(GaussianMean(m=1).assumptions()[0])
+    The samples z are independent draws from N(1, 1), and the start is 0.
     """
 
     def __init__(self, m: object, start: object = 0) -> None:
@@ -111,6 +114,13 @@ class CoinBias(Likelihood, built_in=True):
     """Estimating a coin's bias p, which lies in [c, 1 − c], from the start 1/2.
 
     The gradient for a toss z is (x − z)/(x(1 − x)), and `f.project` clips to [c, 1 − c].
+
+    Args:
+        p: the true bias.
+        c: how far it is known to be from 0 and 1.
+
+    >>> print(CoinBias(p=0.5, c=0.25).assumptions()[0])
+    The tosses z are independent, and 1 with probability 1/2, else 0.
     """
 
     def __init__(self, p: object, c: object) -> None:
@@ -149,6 +159,13 @@ class GaussianMixture(Likelihood, built_in=True):
 
     The gradient for a sample z is x − z·tanh(xz), whatever its sign. The risk is not convex, and
     `distance` is to +m alone.
+
+    Args:
+        m: the true mean.
+        start: where the method starts.
+
+    >>> print(GaussianMixture(m=1, start=2).assumptions()[0])
+    The samples z are independent draws from N(1, 1), each negated half of the time.
     """
 
     def __init__(self, m: object, start: object) -> None:

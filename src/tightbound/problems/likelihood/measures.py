@@ -13,10 +13,10 @@ from tightbound.core.quantity import Quantity, operator
 from tightbound.core.rounded import Rounded
 from tightbound.core.scope import Scope
 from tightbound.problems.first_order.measures import Pick
-from tightbound.problems.stochastic.path import Path
+from tightbound.problems.stochastic.run import StochasticRun
 
 
-def _sample_mean(run: Path) -> Array:
+def _sample_mean(run: StochasticRun) -> Array:
     if not run.drawn:
         raise UnusableOutputError("the claim is about the samples; call f.grad in each step")
     return np.mean(run.drawn, axis=0)
@@ -46,7 +46,7 @@ class _Error(NamedTuple):
     variance: Array
 
 
-def _gaussian_error(run: Path, weights: Array) -> _Error:
+def _gaussian_error(run: StochasticRun, weights: Array) -> _Error:
     """The law of Σ weights[t]·(xₜ − m) under x ← x − η(x − z), where x₀ is the start.
 
     Working backwards, `reach` is the sum's derivative with respect to xₜ.
@@ -68,7 +68,7 @@ def gaussian_gap(pick: Pick) -> Quantity:
     if pick.kind not in ("last", "mean"):
         raise ClaimError(f"gaussian_gap takes last or mean, not {pick}")
 
-    def compute(run: Path) -> Array:
+    def compute(run: StochasticRun) -> Array:
         bias, variance = _gaussian_error(run, _weights(pick, run.steps))
         return (bias**2 + variance) / 2
 

@@ -8,7 +8,7 @@ from tightbound.core.rounded import Rounded
 from tightbound.core.scope import Scope
 from tightbound.problems.markov.mdp import MDP, discounted_sum
 from tightbound.problems.markov.measures import best, quantity
-from tightbound.problems.markov.solving import Solving
+from tightbound.problems.markov.run import MDPRun
 
 
 @operator(r"\left\| %s \right\|_\infty", reads_run=False)
@@ -39,21 +39,21 @@ def _worst_error(v: Rounded) -> Array:
 
 
 @quantity("optimal_q", "Q^*", "the value of taking an action, and then acting optimally")
-def optimal_q(run: Solving) -> Array:
+def optimal_q(run: MDPRun) -> Array:
     return run.instance.q_values(best(run).values)
 
 
 @quantity("best_action_q", r"\max_b Q^*(\cdot, b)", "each state's largest Q*")
-def best_action_q(run: Solving) -> Array:
+def best_action_q(run: MDPRun) -> Array:
     return optimal_q.compute(run).max(axis=1)
 
 
 @quantity("greedy_values", r"V^{\mathrm{greedy}}", "the values of a policy that is greedy for V*")
-def greedy_values(run: Solving) -> Array:
+def greedy_values(run: MDPRun) -> Array:
     return run.instance.evaluate(optimal_q.compute(run).argmax(axis=1))
 
 
-def _pair_chain(run: Solving) -> Array:
+def _pair_chain(run: MDPRun) -> Array:
     """P^π, the chain that the policy makes of the pairs of a state and an action."""
     mdp: MDP = run.instance
     chain = mdp.P[:, :, :, None] * mdp.probabilities(run.output("policy"))
@@ -61,14 +61,14 @@ def _pair_chain(run: Solving) -> Array:
 
 
 @quantity("policy_q", r"Q^{\pi}", "w (I − γP^π)⁻¹ r, solved over pairs of a state and an action")
-def policy_q(run: Solving) -> Array:
+def policy_q(run: MDPRun) -> Array:
     mdp: MDP = run.instance
     rewards = mdp.r.reshape(-1, *run.setup.batch) * mdp.weight
     return discounted_sum(_pair_chain(run), mdp.gamma, rewards).reshape(mdp.r.shape)
 
 
 @quantity("own_action_q", r"Q^{\pi}(s, \pi(s))", "Q^π, averaged over the policy's own action")
-def own_action_q(run: Solving) -> Array:
+def own_action_q(run: MDPRun) -> Array:
     return (run.instance.probabilities(run.output("policy")) * policy_q.compute(run)).sum(axis=1)
 
 
@@ -78,7 +78,7 @@ def own_action_q(run: Solving) -> Array:
     "the inverse's largest sum of absolute values along a row",
     size=lambda run: 1 / (1 - run.instance.gamma) ** 2,
 )
-def inverse_norm(run: Solving) -> Array:
+def inverse_norm(run: MDPRun) -> Array:
     chain = _pair_chain(run)
     count = len(chain)
     columns = np.broadcast_to(chain[:, :, None], (count, count, *chain.shape[1:]))

@@ -12,7 +12,7 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup
 from tightbound.problems.faults import OF_MODELS
-from tightbound.problems.markov.solving import Solving
+from tightbound.problems.markov.run import MDPRun
 
 _MOST_TRANSITIONS = 20_000  # entries of P
 _TOLERANCE = 1e-9
@@ -49,8 +49,8 @@ class MarkovClass(ProblemClass, built_in=True):
         )
         return [limit for limit in limits if limit != sympy.true]
 
-    def run(self, setup: Setup) -> Solving:
-        return Solving(setup)
+    def run(self, setup: Setup) -> MDPRun:
+        return MDPRun(setup)
 
     def audit(self, run: Run) -> Iterable[str]:
         model = run.instance

@@ -43,6 +43,8 @@ class FiniteMDP(MarkovClass, built_in=True):
     So a solver that runs to completion yields once, and its theorem sets `steps=1`. No claim in
     the catalogue needs a solver to start from `mdp.initial_values` or `mdp.initial_policy`.
 
+    Puterman, "Markov decision processes", 1994, chapter 6.
+
     Args:
         S, A: the numbers of states and actions, as whole numbers or integer symbols.
         gamma: the discount. The search stays at or below 0.99 unless `at` says otherwise.
@@ -141,6 +143,16 @@ class ExploringMDP(FiniteMDP, built_in=True):
     This is the setting of policy gradient. Values are not normalised. An algorithm is as for
     `FiniteMDP`, and may also use `mdp.rho`, `mdp.gradient(policy)` and `mdp.project(table)`.
     `start_loss` is what its last policy loses against the optimum, from ρ.
+
+    Agarwal, Kakade, Lee and Mahajan, "On the theory of policy gradient methods", 2021.
+
+    Args:
+        S: the number of states.
+        A: the number of actions.
+        gamma: the discount.
+
+    >>> print(ExploringMDP(S=2, A=3, gamma=0.5).assumptions()[0])
+    The MDP has 2 states, 3 actions, rewards in [0, 1] and discount 1/2.
     """
 
     vocabulary = MappingProxyType(

@@ -8,12 +8,12 @@ from collections.abc import Callable
 from tightbound.core.arithmetic import Array
 from tightbound.core.quantity import Quantity
 from tightbound.problems.markov.optimum import Optimum, optimum
-from tightbound.problems.markov.solving import Solving
+from tightbound.problems.markov.run import MDPRun
 
-OfSolving = Callable[[Solving], Array]
+OfSolving = Callable[[MDPRun], Array]
 
 
-def value_size(run: Solving) -> Array:
+def value_size(run: MDPRun) -> Array:
     """A solve amplifies rounding by 1/(1 − γ), and a tie that it breaks wrongly does so again."""
     return run.instance.largest_value / (1 - run.instance.gamma) ** 2
 
@@ -32,31 +32,31 @@ def quantity(
     )
 
 
-def best(run: Solving) -> Optimum:
+def best(run: MDPRun) -> Optimum:
     found: Optimum = run.remember("optimum", lambda: optimum(run.instance))
     return found
 
 
-def values_of_policy(run: Solving) -> Array:
+def values_of_policy(run: MDPRun) -> Array:
     return run.remember(("V", run.last), lambda: run.instance.evaluate(run.output("policy")))
 
 
-def largest_value(run: Solving) -> Array:
+def largest_value(run: MDPRun) -> Array:
     return run.instance.largest_value
 
 
 @quantity("optimal_values", "V^*", "the most that any policy gets from each state")
-def optimal_values(run: Solving) -> Array:
+def optimal_values(run: MDPRun) -> Array:
     return best(run).values
 
 
 @quantity("policy_values", r"V^{\pi}", "the policy's value in each state, by a linear solve")
-def policy_values(run: Solving) -> Array:
+def policy_values(run: MDPRun) -> Array:
     return values_of_policy(run)
 
 
 @quantity("value_error", r"\|V - V^*\|_\infty", "the largest error of the last values")
-def value_error(run: Solving) -> Array:
+def value_error(run: MDPRun) -> Array:
     return abs(run.output("values") - best(run).values).max(axis=0)
 
 
@@ -65,7 +65,7 @@ def value_error(run: Solving) -> Array:
     r"\|V - V^{\pi}\|_\infty",
     "how far the last values are from those of the initial policy π",
 )
-def evaluation_error(run: Solving) -> Array:
+def evaluation_error(run: MDPRun) -> Array:
     return abs(run.output("values") - values_of_policy(run.upto(0))).max(axis=0)
 
 
@@ -74,7 +74,7 @@ def evaluation_error(run: Solving) -> Array:
     r"\|V - V_{\mathrm{previous}}\|_\infty",
     "the largest change that the last sweep made; the first is measured from the initial values",
 )
-def value_change(run: Solving) -> Array:
+def value_change(run: MDPRun) -> Array:
     return abs(run.output("values") - run.output("values", max(run.last - 1, 0))).max(axis=0)
 
 
@@ -84,5 +84,5 @@ def value_change(run: Solving) -> Array:
     "the most that the last policy loses against the optimum, from any state",
     at_most=largest_value,
 )
-def policy_loss(run: Solving) -> Array:
+def policy_loss(run: MDPRun) -> Array:
     return (best(run).values - values_of_policy(run)).max(axis=0)

@@ -6,8 +6,8 @@ from tightbound.core.arithmetic import Array, dot
 from tightbound.problems.markov.markov_game import MarkovGame, for_many_policies
 from tightbound.problems.markov.measures import quantity
 from tightbound.problems.markov.optimum import optimum
+from tightbound.problems.markov.run import MDPRun
 from tightbound.problems.markov.slopes import share_size, steepest_rise, visits_against
-from tightbound.problems.markov.solving import Solving
 
 
 def gains(game: MarkovGame, policy: Array) -> Array:
@@ -20,17 +20,17 @@ def _gains_from_start(game: MarkovGame, policy: Array) -> Array:
     return dot(game.rho[:, None], gains(game, policy))
 
 
-def _policy(run: Solving) -> Array:
+def _policy(run: MDPRun) -> Array:
     return run.instance.probabilities(run.output("policy"))
 
 
 @quantity("potential", r"\Phi(\pi)", "the potential, with the first state drawn from ρ")
-def potential(run: Solving) -> Array:
+def potential(run: MDPRun) -> Array:
     return dot(run.instance.rho, run.instance.potential(_policy(run)))
 
 
 @quantity("potential_range", r"\Delta\Phi", "the largest potential of any policy, less the least")
-def potential_range(run: Solving) -> Array:
+def potential_range(run: MDPRun) -> Array:
     game: MarkovGame = run.instance
     ends = (optimum(game.team(sign * game.stage_potential)).values for sign in (1, -1))
     return run.remember("range", lambda: dot(game.rho, sum(ends)))
@@ -42,7 +42,7 @@ def potential_range(run: Solving) -> Array:
     "the largest d(s)/ρ(s) under any policy, where d is the discounted share of time in s",
     size=share_size,
 )
-def worst_mismatch(run: Solving) -> Array:
+def worst_mismatch(run: MDPRun) -> Array:
     game: MarkovGame = run.instance
 
     def most_time_in(state: int) -> Array:
@@ -60,7 +60,7 @@ def worst_mismatch(run: Solving) -> Array:
     "the most that an agent could gain from ρ by changing its policy alone, at the last output",
     at_most=potential_range.compute,
 )
-def nash_gap(run: Solving) -> Array:
+def nash_gap(run: MDPRun) -> Array:
     return _gains_from_start(run.instance, _policy(run)).max(axis=0)
 
 
@@ -70,7 +70,7 @@ def nash_gap(run: Solving) -> Array:
     "the most that an agent could gain from ρ by changing its policy alone, at the best output",
     at_most=potential_range.compute,
 )
-def least_nash_gap(run: Solving) -> Array:
+def least_nash_gap(run: MDPRun) -> Array:
     def by_output() -> Array:
         outputs = (run.output("policy", index) for index in range(len(run.outputs)))
         policies = np.stack([run.instance.probabilities(policy) for policy in outputs], axis=3)
@@ -85,7 +85,7 @@ def least_nash_gap(run: Solving) -> Array:
     "the most that any agent could gain, from any state, by leaving a deterministic policy π* "
     "that maximises the potential",
 )
-def maximiser_gain(run: Solving) -> Array:
+def maximiser_gain(run: MDPRun) -> Array:
     game: MarkovGame = run.instance
     agents, _, actions = game.initial_policy.shape[:3]
     joint = optimum(game.team(game.stage_potential)).policy
@@ -97,7 +97,7 @@ def maximiser_gain(run: Solving) -> Array:
     r"V^i_\rho(\pi^*_i, \pi_{-i}) - V^i_\rho(\pi)",
     "what each agent i would gain by its best response π*ᵢ",
 )
-def agent_gains(run: Solving) -> Array:
+def agent_gains(run: MDPRun) -> Array:
     return _gains_from_start(run.instance, _policy(run))
 
 
@@ -107,7 +107,7 @@ def agent_gains(run: Solving) -> Array:
     "how many times more some state is visited once agent i takes its best response",
     size=share_size,
 )
-def agent_visit_ratios(run: Solving) -> Array:
+def agent_visit_ratios(run: MDPRun) -> Array:
     policy = _policy(run)
     faced = ((run.instance.facing(agent, policy), own) for agent, own in enumerate(policy))
     return np.array([visits_against(mdp, optimum(mdp).policy, own) for mdp, own in faced])
@@ -118,6 +118,6 @@ def agent_visit_ratios(run: Solving) -> Array:
     r"\max_{\pi'_i} \langle \pi'_i - \pi_i, \nabla_i V^i_\rho(\pi) \rangle",
     "the steepest rise that agent i's gradient promises towards any other policy of its own",
 )
-def agent_slopes(run: Solving) -> Array:
+def agent_slopes(run: MDPRun) -> Array:
     game, policy = run.instance, _policy(run)
     return np.array([steepest_rise(game.facing(i, policy), own) for i, own in enumerate(policy)])

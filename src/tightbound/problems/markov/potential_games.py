@@ -63,9 +63,15 @@ class MarkovPotentialGame(MarkovClass, built_in=True):
     yields all the agents' policies, as an n × S × A table of probabilities or as n × S integer
     actions. `nash_gap` reads the last of them, and `least_nash_gap` the best.
 
+    Leonardos, Overman, Panageas and Piliouras, "Global convergence of multi-agent policy gradient
+    in Markov potential games", 2022.
+
     Args:
         n, S, A: the numbers of agents, of states, and of each agent's actions.
         gamma: the discount. The search stays at or below 0.99 unless `at` says otherwise.
+
+    >>> MarkovPotentialGame(n=2, S=2, A=2, gamma=0.5)
+    MarkovPotentialGame(2, 2, 2, 1/2)
     """
 
     families = MappingProxyType(

@@ -3,16 +3,16 @@
 from tightbound.core.arithmetic import Array, as_float, dot
 from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.markov.measures import best, largest_value, quantity, values_of_policy
-from tightbound.problems.markov.solving import Solving
+from tightbound.problems.markov.run import MDPRun
 
 
-def share_size(run: Solving) -> Array:
+def share_size(run: MDPRun) -> Array:
     """The rounding in a quotient of two shares of time, of which none is below (1 − γ) min ρ."""
     return 1 / ((1 - run.instance.gamma) ** 2 * run.instance.rho.min(axis=0))
 
 
 @quantity("start_value", r"V_\rho(\pi)", "the policy's value, with the first state drawn from ρ")
-def start_value(run: Solving) -> Array:
+def start_value(run: MDPRun) -> Array:
     return dot(run.instance.rho, values_of_policy(run))
 
 
@@ -22,11 +22,11 @@ def start_value(run: Solving) -> Array:
     "what the policy loses against the optimum, with the first state drawn from ρ",
     at_most=largest_value,
 )
-def start_loss(run: Solving) -> Array:
+def start_loss(run: MDPRun) -> Array:
     return dot(run.instance.rho, best(run).values - values_of_policy(run))
 
 
-def _squared_move(run: Solving) -> Array:
+def _squared_move(run: MDPRun) -> Array:
     ends = run, run.upto(max(run.steps - 1, 0))
     after, before = (run.instance.probabilities(end.output("policy")) for end in ends)
     return ((after - before) ** 2).reshape(-1, *run.setup.batch).sum(axis=0)
@@ -46,7 +46,7 @@ squared_move = quantity(
     "the largest d*(s)/ρ(s), where d* is an optimal policy's discounted share of time in s",
     size=share_size,
 )
-def mismatch(run: Solving) -> Array:
+def mismatch(run: MDPRun) -> Array:
     return (run.instance.visitation(best(run).policy) / run.instance.rho).max(axis=0)
 
 
@@ -56,7 +56,7 @@ def mismatch(run: Solving) -> Array:
     "how many times more an optimal policy visits some state than this policy does",
     size=share_size,
 )
-def visit_ratio(run: Solving) -> Array:
+def visit_ratio(run: MDPRun) -> Array:
     return visits_against(run.instance, best(run).policy, run.output("policy"))
 
 
@@ -65,7 +65,7 @@ def visit_ratio(run: Solving) -> Array:
     r"\max_{\pi'} \langle \pi' - \pi, \nabla V_\rho(\pi) \rangle",
     "the steepest rise that the gradient promises towards any other policy",
 )
-def best_slope(run: Solving) -> Array:
+def best_slope(run: MDPRun) -> Array:
     return steepest_rise(run.instance, run.instance.probabilities(run.output("policy")))
 
 

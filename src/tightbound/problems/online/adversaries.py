@@ -6,7 +6,13 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, norm
 from tightbound.core.draw import Draw
-from tightbound.problems.online.losses import Contrary, Distance, Feasible, Linear, Quadratic
+from tightbound.problems.online.losses import (
+    Contrary,
+    Distance,
+    Feasible,
+    LinearLosses,
+    QuadraticLosses,
+)
 from tightbound.problems.online.patterns import periodic, round_numbers, with_ending, with_opening
 
 
@@ -30,20 +36,20 @@ class Arena:
         return self.G * rows / np.maximum(norm(rows.swapaxes(0, 1)), 1)[:, None]
 
 
-def _linear(rows: Array) -> Linear:
-    return Linear(rows.swapaxes(0, 1))
+def _linear(rows: Array) -> LinearLosses:
+    return LinearLosses(rows.swapaxes(0, 1))
 
 
-def cycle(arena: Arena, longest: int = 6) -> Linear:
+def cycle(arena: Arena, longest: int = 6) -> LinearLosses:
     return _linear(periodic(arena.draw, arena.slopes, longest))
 
 
-def cycle_between(arena: Arena) -> Linear:
+def cycle_between(arena: Arena) -> LinearLosses:
     draw, rows = arena.draw, arena.slopes
     return _linear(with_ending(draw, rows, with_opening(draw, rows, periodic(draw, rows, 3))))
 
 
-def zigzag(arena: Arena) -> Linear:
+def zigzag(arena: Arena) -> LinearLosses:
     """One slope, with its sign flipped in every round but the last few."""
     draw, slope = arena.draw, arena.slopes("slope", 1)
     flipped = np.concatenate([slope, -slope])[np.arange(draw.steps) % 2]
@@ -51,7 +57,7 @@ def zigzag(arena: Arena) -> Linear:
     return _linear(with_ending(draw, lambda name, _: slope, opened))
 
 
-def spike(arena: Arena) -> Linear:
+def spike(arena: Arena) -> LinearLosses:
     """A rare steep loss, and gentler ones against it in between."""
     draw, slope = arena.draw, arena.slopes("slope", 1)
     period = draw.integers("spike every", 2, 40)
@@ -60,13 +66,13 @@ def spike(arena: Arena) -> Linear:
     return _linear(np.where(is_spike, slope, -slope * undone / (period - 1)))
 
 
-def raw(arena: Arena) -> Linear:
+def raw(arena: Arena) -> LinearLosses:
     return _linear(arena.slopes("slopes", arena.draw.steps))
 
 
-def quadratic(arena: Arena, longest: int = 4) -> Quadratic:
+def quadratic(arena: Arena, longest: int = 4) -> QuadraticLosses:
     centres = periodic(arena.draw, arena.points, longest).swapaxes(0, 1)
-    return Quadratic(centres, arena.G / arena.D * arena.draw.fraction("curvature"))
+    return QuadraticLosses(centres, arena.G / arena.D * arena.draw.fraction("curvature"))
 
 
 def distance(arena: Arena) -> Distance:

@@ -44,6 +44,8 @@ class OnlineConvex(ProblemClass, built_in=True):
     The measure is `online_regret`. A bound may also use `squared_gradients`, the vector
     `squared_partials`, and `state(name)` for what the method yields as `{"x": x, name: value}`.
 
+    Hazan, "Introduction to online convex optimization", 2016.
+
     Args:
         G: a bound on the Euclidean norm of every gradient.
         D: the Euclidean diameter of the feasible set.

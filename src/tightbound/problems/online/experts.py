@@ -15,8 +15,8 @@ from tightbound.problems.constants import check_count, count_at
 from tightbound.problems.faults import OF_EXPERTS
 from tightbound.problems.laws import Law, binomial_law
 from tightbound.problems.online import advice
-from tightbound.problems.online.contest import (
-    Contest,
+from tightbound.problems.online.experts_run import (
+    ExpertsRun,
     best_loss,
     expected_loss,
     expert_regret,
@@ -36,6 +36,8 @@ class Experts(ProblemClass, built_in=True):
     A tied vote is a mistake, since whatever the rule for ties, the outcome may go against it. The
     weights are summed exactly, and a vote that is within rounding of a tie without being one is
     never held against a claim.
+
+    Littlestone and Warmuth, "The weighted majority algorithm", 1994.
 
     Args:
         n: the number of experts.
@@ -86,11 +88,11 @@ class Experts(ProblemClass, built_in=True):
             else "The adversary fixes all rounds in advance.",
         ]
 
-    def run(self, setup: Setup) -> Contest:
-        return Contest(setup, setup.instance)
+    def run(self, setup: Setup) -> ExpertsRun:
+        return ExpertsRun(setup, setup.instance)
 
     def audit(self, run: Run) -> Iterable[str]:
-        assert isinstance(run, Contest)
+        assert isinstance(run, ExpertsRun)
         losses = as_float(run.losses)
         if losses.shape != (run.steps, run.n):
             yield f"there are not {run.steps} rounds of {run.n} losses"
@@ -100,7 +102,7 @@ class Experts(ProblemClass, built_in=True):
             yield "a loss is out of range"
 
     def describe(self, run: Run) -> Mapping[str, object]:
-        if not isinstance(run, Contest):  # the learner failed
+        if not isinstance(run, ExpertsRun):  # the learner failed
             return {"losses": run.instance} if isinstance(run.instance, np.ndarray) else {}
         shown = {"losses, a row for each round": run.losses}
         if run.is_adaptive:
@@ -128,9 +130,9 @@ class CoinFlips(Experts, built_in=True):
     def assumptions(self) -> Sequence[str]:
         return ["Two experts always disagree, and a fair coin decides each round."]
 
-    def run(self, setup: Setup) -> Contest:
+    def run(self, setup: Setup) -> ExpertsRun:
         heads = setup.rng.integers(2, size=(setup.steps, *setup.batch))
-        return Contest(setup, np.stack([heads, 1 - heads], axis=1))
+        return ExpertsRun(setup, np.stack([heads, 1 - heads], axis=1))
 
     def describe(self, run: Run) -> Mapping[str, object]:
         return {"losses": "(1, 0) or (0, 1), each with probability 1/2"}

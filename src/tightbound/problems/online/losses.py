@@ -26,7 +26,7 @@ def linear_minimiser(feasible: Feasible, g: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Linear:
+class LinearLosses:
     slopes: Array
 
     def value(self, t: Rounds, x: Array) -> Array:
@@ -43,7 +43,7 @@ class Linear:
 
 
 @dataclass(frozen=True)
-class Quadratic:
+class QuadraticLosses:
     centres: Array  # feasible, and so is their mean
     curvature: Array
 
@@ -83,7 +83,7 @@ class Distance:
         return x - (self.centre[:, None] if isinstance(t, slice) else self.centre)
 
 
-Losses: TypeAlias = Linear | Quadratic | Distance
+Losses: TypeAlias = LinearLosses | QuadraticLosses | Distance
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,6 @@ class Contrary:
     anchor: Array
     slope: Array
 
-    def against(self, plays: Array) -> Linear:
+    def against(self, plays: Array) -> LinearLosses:
         slope, offsets = self.slope[:, None], plays - self.anchor[:, None]
-        return Linear(np.where(dot(slope, offsets) >= 0, slope, -slope))
+        return LinearLosses(np.where(dot(slope, offsets) >= 0, slope, -slope))

@@ -17,7 +17,7 @@ from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.stochastic import measures, noise
 from tightbound.problems.stochastic.noise import Noise, NoisyObjective, with_noise
-from tightbound.problems.stochastic.path import CoordinateOracle, Path, StochasticOracle
+from tightbound.problems.stochastic.run import CoordinateOracle, StochasticOracle, StochasticRun
 
 NOISES = ("none", "two-point", "gaussian")
 TOLERANCE = 1e-9
@@ -40,7 +40,7 @@ class RandomOracle(Variation, built_in=True):
     def oracle_promise(self) -> str:
         raise NotImplementedError
 
-    def limit_breaches(self, run: Path, x: Array) -> Iterable[str]:
+    def limit_breaches(self, run: StochasticRun, x: Array) -> Iterable[str]:
         """How the oracle's answer at x is larger than promised."""
         return ()
 
@@ -51,11 +51,11 @@ class RandomOracle(Variation, built_in=True):
         name = type(self).__name__
         raise ClaimError(f"{name} must be the outermost class, as in {name}(Constrained(...))")
 
-    def run(self, setup: Setup) -> Path:
-        return Path(setup, self.oracle)
+    def run(self, setup: Setup) -> StochasticRun:
+        return StochasticRun(setup, self.oracle)
 
     def audit(self, run: Run) -> Iterator[str]:
-        assert isinstance(run, Path)
+        assert isinstance(run, StochasticRun)
         yield from super().audit(run)
         f = run.f
         if abs(sum(chance for chance, _ in f.noise.law) - 1) > TOLERANCE:
@@ -74,10 +74,17 @@ class Noisy(RandomOracle, built_in=True):
     `Noisy(LipschitzConvex(rho, R))` promises E‖v‖² ≤ ρ² for every answer v, at every point.
     `Noisy(SmoothConvex(L, R), sigma)` promises E‖v − ∇f(x)‖² ≤ σ² instead.
 
+    Nemirovski, Juditsky, Lan and Shapiro, "Robust stochastic approximation approach to stochastic
+    programming", 2009.
+
     Args:
         functions: the class of functions.
         sigma: the limit on the noise alone. A smooth class needs it.
         noises: the kinds to try. "two-point" ranges from symmetric to a rare large error.
+
+    >>> from tightbound.problems import SmoothConvex
+    >>> print(Noisy(SmoothConvex(L=1, R=2), sigma=3).assumptions()[-1])
+    The oracle's answer v at x has a subgradient at x as its mean, and E‖v − E v‖² ≤ (3)².
     """
 
     def __init__(
@@ -113,7 +120,7 @@ class Noisy(RandomOracle, built_in=True):
             share, limit = 2 * share / (1 + share**2), constants["L"]
         return with_noise(f, _additive(kind, draw, f, share * limit))
 
-    def limit_breaches(self, run: Path, x: Array) -> Iterator[str]:
+    def limit_breaches(self, run: StochasticRun, x: Array) -> Iterator[str]:
         f, constants = run.f, run.setup.constants
         centre = f.grad(x) if "sigma" in constants else 0
         spread = np.sqrt(f.noise.mean(x, lambda v: dot(v - centre, v - centre)))
@@ -137,6 +144,16 @@ class RandomCoordinate(RandomOracle, built_in=True):
 
     A method may instead draw `j = f.sample()` and ask for the number `f.partial(x, j)`.
     With `scaled=False` the factor d is left out, and the oracle is biased.
+
+    Bubeck, "Convex optimization: algorithms and complexity", 2015, section 6.4.
+
+    Args:
+        functions: a class such as SmoothConvex(L, R).
+        scaled: whether the answer has the factor d.
+
+    >>> from tightbound.problems import SmoothConvex
+    >>> print(RandomCoordinate(SmoothConvex(L=1, R=2)).assumptions()[-1])
+    The oracle answers v = d·∂ⱼf(x)·eⱼ, for j drawn uniformly from the d coordinates.
     """
 
     oracle = CoordinateOracle

@@ -13,7 +13,7 @@ from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.shape import Shape, draw_rows
 from tightbound.problems.stochastic.classes import TOLERANCE, RandomOracle
 from tightbound.problems.stochastic.noise import NoisyObjective, finite, with_noise
-from tightbound.problems.stochastic.path import IndexedOracle, Path
+from tightbound.problems.stochastic.run import IndexedOracle, StochasticRun
 
 
 class _Terms:
@@ -71,6 +71,16 @@ class FiniteSum(RandomOracle, built_in=True):
     `f.grad(x)` is the gradient of a uniformly drawn term. For variance reduction there are also
     `f.n`, `i = f.sample()`, `f.grad(x, i)` for term i at any point, and `f.full_grad(x)`.
     A claim may use the symbol `n`.
+
+    Johnson and Zhang, "Accelerating stochastic gradient descent using predictive variance
+    reduction", 2013.
+
+    Args:
+        functions: a class such as SmoothConvex(L, R).
+
+    >>> from tightbound.problems import SmoothConvex
+    >>> print(FiniteSum(SmoothConvex(L=1, R=2)).assumptions()[0])
+    f is convex, and its gradient is 1-Lipschitz.
     """
 
     oracle = IndexedOracle
@@ -98,7 +108,7 @@ class FiniteSum(RandomOracle, built_in=True):
         chances = draw.constant(1, terms.n) / terms.n
         return with_noise(f, finite(chances, answer, "the gradient of term i, with i uniform"))
 
-    def limit_breaches(self, run: Path, x: Array) -> Iterator[str]:
+    def limit_breaches(self, run: StochasticRun, x: Array) -> Iterator[str]:
         f, limit = run.f, run.setup.constants["L"]
         for _, i in f.noise.law:
             g = f.noise.answer(x, i)

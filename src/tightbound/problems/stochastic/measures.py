@@ -3,10 +3,10 @@
 from tightbound.core.arithmetic import Array, as_float, dot, norm
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.quantity import Quantity
-from tightbound.problems.stochastic.path import Path
+from tightbound.problems.stochastic.run import StochasticRun
 
 
-def _answer_size(run: Path) -> Array:
+def _answer_size(run: StochasticRun) -> Array:
     return run.f.gradient_size(run.reach) + sum(
         norm(as_float(run.f.noise.answer(run.x, outcome))) for _, outcome in run.f.noise.law
     )
@@ -38,18 +38,18 @@ second_moment = Quantity(
 )
 
 
-def _last_query(run: Path) -> tuple[Array, Array]:
+def _last_query(run: StochasticRun) -> tuple[Array, Array]:
     if not run.asked[run.steps]:
         raise UnusableOutputError("the claim is about the last gradient; call f.grad in each step")
     return run.queries[run.asked[run.steps] - 1]
 
 
-def _linear_gap(run: Path) -> Array:
+def _linear_gap(run: StochasticRun) -> Array:
     x, v = _last_query(run)
     return dot(v, x - run.f.minimiser)
 
 
-def _linear_size(run: Path) -> Array:
+def _linear_size(run: StochasticRun) -> Array:
     x, v = _last_query(run)
     reach = run.f.reach(x)
     return run.f.value_size(reach) + norm(as_float(v)) * run.f.position_size(reach)

@@ -20,7 +20,7 @@ from tightbound.problems.first_order.shape import Shape, draw_start
 from tightbound.problems.stochastic import chains, noise
 from tightbound.problems.stochastic.classes import TOLERANCE, RandomOracle
 from tightbound.problems.stochastic.noise import NoisyObjective, with_noise
-from tightbound.problems.stochastic.path import Path
+from tightbound.problems.stochastic.run import StochasticRun
 
 NOISES = ("none", "two-point")
 
@@ -67,7 +67,7 @@ class _StronglyConvex(FunctionClass, built_in=True):
         return super().build(family, draw, L=constants["mu"], **constants)
 
 
-def _longest_gradient(run: Path) -> Array:
+def _longest_gradient(run: StochasticRun) -> Array:
     def compute() -> Array:
         asked, is_exact = run.queries[: run.asked[run.steps]], len(run.f.noise.law) == 1
         gradients = [run.f.grad(run.x), *(g if is_exact else run.f.grad(x) for x, g in asked)]
@@ -76,7 +76,7 @@ def _longest_gradient(run: Path) -> Array:
     return run.remember(("longest gradient", run.steps), compute)
 
 
-def _moment_limit(run: Path) -> Array:
+def _moment_limit(run: StochasticRun) -> Array:
     return _longest_gradient(run) if run.is_certain else run.f.noise.limit
 
 
@@ -109,8 +109,14 @@ class NoisyStronglyConvex(RandomOracle, built_in=True):
     holds on a ball that steps of at most 1/μ cannot leave; an instance on which the method meets
     a longer gradient does not count.
 
+    Rakhlin, Shamir and Sridharan, "Making gradient descent optimal for strongly convex stochastic
+    optimization", 2012.
+
     Args:
         noises: the kinds to try, of "none" and "two-point".
+
+    >>> print(NoisyStronglyConvex(mu=1, R=2).assumptions()[0])
+    f is 1-strongly convex, and need not be differentiable.
     """
 
     def __init__(self, mu: object, R: object, *, noises: Sequence[str] = NOISES) -> None:
@@ -147,7 +153,7 @@ class NoisyStronglyConvex(RandomOracle, built_in=True):
         )
         return with_noise(f, replace(two_point, limit=limit))
 
-    def limit_breaches(self, run: Path, x: Array) -> Iterator[str]:
+    def limit_breaches(self, run: StochasticRun, x: Array) -> Iterator[str]:
         f = run.f
         limit = max(f.noise.limit, norm(f.grad(x)))
         if np.sqrt(f.noise.mean(x, lambda v: dot(v, v))) > limit * (1 + TOLERANCE):

@@ -9,13 +9,13 @@ from tightbound.core.estimation import NoWorstCaseError
 from tightbound.core.theorem import Theorem
 from tightbound.results.audit import Outcome
 from tightbound.results.finding import Verdict
-from tightbound.verification.chance.survey import NoisyClimber, survey
+from tightbound.verification.chance.survey import NoisySearcher, survey
 from tightbound.verification.enumeration import enumerate_instances
 from tightbound.verification.findings import from_undefined
-from tightbound.verification.judges import climber_for, with_judge
-from tightbound.verification.search.climb import Found
+from tightbound.verification.judges import searcher_for, with_judge
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.horizons import search
+from tightbound.verification.search.searcher import Found
 from tightbound.verification.sharpen import usual_horizons
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
@@ -43,20 +43,20 @@ def try_to_refute(
 
 
 def _attempt(judge: Judge, effort: Effort, rng: np.random.Generator) -> tuple[Outcome, str]:
-    climber = climber_for(judge, rng)
-    climber.shrinks = False
+    searcher = searcher_for(judge, rng)
+    searcher.shrinks = False
     try:
-        if isinstance(climber, NoisyClimber):
-            _sample(climber, effort)
+        if isinstance(searcher, NoisySearcher):
+            _sample(searcher, effort)
         else:
             suspect = enumerate_instances(judge.theorem).suspect
             if suspect is not None and judge.confirm(suspect):
                 return _caught(suspect)
-            search(climber, effort)
+            search(searcher, effort)
     except Found as found:
-        return _caught(climber.space.example(found.point))
-    if climber.tally.undefined is not None:
-        result = from_undefined(judge, climber.tally.undefined)
+        return _caught(searcher.space.example(found.point))
+    if searcher.tally.undefined is not None:
+        result = from_undefined(judge, searcher.tally.undefined)
         if result.verdict is Verdict.REFUTED:
             return Outcome.CAUGHT, "on a run that overflows"
         return Outcome.ERROR, result.reason
@@ -64,13 +64,13 @@ def _attempt(judge: Judge, effort: Effort, rng: np.random.Generator) -> tuple[Ou
     return _caught(example) if example else (Outcome.MISSED, "")
 
 
-def _sample(climber: NoisyClimber, effort: Effort) -> None:
-    judge = climber.judge
+def _sample(searcher: NoisySearcher, effort: Effort) -> None:
+    judge = searcher.judge
     judge.allowance = judge.budget * effort.scale
-    for nearest in survey(climber, effort)[:1]:
+    for nearest in survey(searcher, effort)[:1]:
         if nearest.sample.worst_entry().excess.mean() > 0:
             judge.credit, judge.allowance = np.inf, 2 * judge.allowance
-            climber.test(nearest.point)
+            searcher.test(nearest.point)
 
 
 def _exact_worst_case(theorem: Theorem, effort: Effort) -> Example | None:

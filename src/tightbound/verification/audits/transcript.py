@@ -12,9 +12,9 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.fault import Fault, wrapped
 from tightbound.core.signature import Algorithm
 from tightbound.core.theorem import Theorem
-from tightbound.verification.search.climb import Climber
 from tightbound.verification.search.evolution import sample
-from tightbound.verification.search.horizons import ladder
+from tightbound.verification.search.horizons import horizon_grid
+from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
@@ -28,13 +28,17 @@ class Behaviour:
 
     def __init__(self, theorem: Theorem, rng: np.random.Generator) -> None:
         space = Space(theorem)
-        climber = Climber(Judge(theorem), space, rng)
-        wanted = [{"T": rung} for rung in ladder(space.horizons)] if space.horizons else [{}] * 4
+        searcher = Searcher(Judge(theorem), space, rng)
+        wanted = (
+            [{"T": horizon} for horizon in horizon_grid(space.horizons)]
+            if space.horizons
+            else [{}] * 4
+        )
         self._theorem = theorem
         self._examples = [
             space.examples(structure, sample(structure, _COLUMNS, rng), 0)
             for sizes in wanted
-            for structure in climber.structures(sizes, at_random=True)
+            for structure in searcher.structures(sizes, at_random=True)
         ]
         self._transcripts: dict[int, bytes] = {}
 

@@ -8,12 +8,12 @@ from tightbound.core.claims import AtMost
 from tightbound.results.finding import Curve, PartResult, Verdict
 from tightbound.verification.chance.curve import sampled_curve
 from tightbound.verification.chance.rejection import from_rejection
-from tightbound.verification.chance.sample import Sample, joined, standard_error
+from tightbound.verification.chance.sample import Replications, joined, standard_error
 from tightbound.verification.chance.sampled import SampledJudge
-from tightbound.verification.chance.survey import Finalist, NoisyClimber, budget_for, survey
-from tightbound.verification.search.climb import Found
+from tightbound.verification.chance.survey import Finalist, NoisySearcher, budget_for, survey
 from tightbound.verification.search.curve import typical_symbols
 from tightbound.verification.search.effort import Effort
+from tightbound.verification.search.searcher import Found
 from tightbound.verification.search.space import Point
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
@@ -27,46 +27,46 @@ _RUNAWAY = 1e9  # times the bound at the shortest horizon
 _REMEDY = "raise the effort, fix the symbols near this instance with --at, or give exact="
 
 
-def conclude(climber: NoisyClimber, effort: Effort) -> PartResult | None:
+def conclude(searcher: NoisySearcher, effort: Effort) -> PartResult | None:
     """None if no instance was evidence."""
-    judge = climber.judge
+    judge = searcher.judge
     budget = judge.allowance = budget_for(judge, effort)
     judge.suspicions, judge.insists = [], False
     try:
-        finalists = survey(climber, effort)
+        finalists = survey(searcher, effort)
         # Where runs are few, one that doubled the bound is reason enough to look again.
-        if not judge.trial.batched and climber.loudest > 1:
-            finalists = sorted([*finalists, *survey(climber, effort)], key=lambda f: -f.rank)
-        if suspect := climber.suspect:
+        if not judge.trial.batched and searcher.loudest > 1:
+            finalists = sorted([*finalists, *survey(searcher, effort)], key=lambda f: -f.rank)
+        if suspect := searcher.suspect:
             if max(judge.suspicions) > 1:
-                _test_in_earnest(climber, suspect, 6 * budget)
-            example = climber.space.example(suspect)
+                _test_in_earnest(searcher, suspect, 6 * budget)
+            example = searcher.space.example(suspect)
             again = Finalist(
                 suspect, 0, judge.sample(example, judge.affordable(example, budget / 4))
             )
-            result, _ = _examine(climber, again, [again, *finalists], budget)
+            result, _ = _examine(searcher, again, [again, *finalists], budget)
             if result and result.verdict is Verdict.INCONCLUSIVE:
                 return result
         for finalist in finalists:
-            result, sample = _examine(climber, finalist, finalists, budget)
+            result, sample = _examine(searcher, finalist, finalists, budget)
             if result and result.verdict is Verdict.UPHELD:
                 known = [finalist._replace(sample=sample), *finalists]
-                reference = typical_symbols(climber, finalist.point)
-                result.curve = sampled_curve(climber, reference, known, budget / 5)
+                reference = typical_symbols(searcher, finalist.point)
+                result.curve = sampled_curve(searcher, reference, known, budget / 5)
                 if reason := _why_runaway(judge, reference, result.curve):
                     result = replace(result, verdict=Verdict.INCONCLUSIVE, reason=reason)
             if result:
                 return result
     except Found as found:
-        return from_rejection(climber, found, budget)
+        return from_rejection(searcher, found, budget)
     return None
 
 
 def _examine(
-    climber: NoisyClimber, nearest: Finalist, finalists: Sequence[Finalist], budget: float
-) -> tuple[PartResult | None, Sample]:
+    searcher: NoisySearcher, nearest: Finalist, finalists: Sequence[Finalist], budget: float
+) -> tuple[PartResult | None, Replications]:
     """The verdict if this finalist is the worst, from more runs; None if it is no evidence."""
-    judge, example, sample = climber.judge, climber.space.example(nearest.point), nearest.sample
+    judge, example, sample = searcher.judge, searcher.space.example(nearest.point), nearest.sample
     runs = min(judge.affordable(example, budget / 4), _MOST_RUNS)
     if judge.price(example, runs) <= budget / 2 or judge.summary(sample).score > -_WIDE:
         sample = joined([sample, judge.sample(example, runs)])
@@ -76,7 +76,7 @@ def _examine(
     estimate = judge.estimate_from(sample, judge.level, judge.most_runs(example))
     entry = sample.worst_entry()
     if entry.excess.mean() > 0:
-        _test_in_earnest(climber, nearest.point, 2 * budget)
+        _test_in_earnest(searcher, nearest.point, 2 * budget)
     sides = Confirmation(float(entry.measured.mean()), float(entry.bound.mean()), "")
     closest = to_witness(judge.trial, example, sides)
     result = PartResult(verdict=Verdict.UPHELD, closest=closest, estimate=estimate)
@@ -92,14 +92,16 @@ def _examine(
     return replace(result, ratio=None if ratio is None else min(ratio, 1.0)), sample
 
 
-def _test_in_earnest(climber: NoisyClimber, point: Point, allowance: float) -> None:
+def _test_in_earnest(searcher: NoisySearcher, point: Point, allowance: float) -> None:
     """The excess may come from rare disasters, which a test's first few runs would miss."""
-    judge = climber.judge
+    judge = searcher.judge
     judge.credit, judge.allowance, judge.insists = math.inf, allowance, True
-    climber.test(point)
+    searcher.test(point)
 
 
-def _why_hidden(judge: SampledJudge, entry: Sample, finalists: Sequence[Finalist]) -> str | None:
+def _why_hidden(
+    judge: SampledJudge, entry: Replications, finalists: Sequence[Finalist]
+) -> str | None:
     excess, error = float(entry.excess.mean()), float(standard_error(entry.excess))
     size = abs(float(entry.bound.mean())) or float(abs(entry.measured).mean() - entry.floor[0])
     if excess > _SUSPICIOUS * error:

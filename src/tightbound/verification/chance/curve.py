@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from tightbound.results.finding import Curve
-from tightbound.verification.chance.sample import Sample
-from tightbound.verification.chance.survey import Finalist, NoisyClimber
+from tightbound.verification.chance.sample import Replications
+from tightbound.verification.chance.survey import Finalist, NoisySearcher
 from tightbound.verification.search.curve import clearest, symbols_of
-from tightbound.verification.search.horizons import ladder
+from tightbound.verification.search.horizons import horizon_grid
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Status
@@ -16,28 +16,28 @@ _MOST_RUNS = 512  # at one horizon
 
 
 def sampled_curve(
-    climber: NoisyClimber, reference: Example, finalists: Sequence[Finalist], budget: float
+    searcher: NoisySearcher, reference: Example, finalists: Sequence[Finalist], budget: float
 ) -> Curve | None:
     """Each horizon's best finalist, measured with the reference's symbols."""
-    judge, horizons = climber.judge, climber.space.horizons
+    judge, horizons = searcher.judge, searcher.space.horizons
     if horizons is None or not finalists:
         return None
     pinned = symbols_of(judge.theorem, reference)
-    space, rungs = Space(judge.theorem, pinned), ladder(horizons)
-    samples: dict[int, Sample] = {}
+    space, grid = Space(judge.theorem, pinned), horizon_grid(horizons)
+    samples: dict[int, Replications] = {}
     examples: dict[int, Example] = {}
-    for rung in rungs:
-        best = min(finalists, key=lambda f: abs((f.point.structure.horizon or 0) - rung))
+    for horizon in grid:
+        best = min(finalists, key=lambda f: abs((f.point.structure.horizon or 0) - horizon))
         old = best.point.structure
-        structure = space.structure(old.family, old.sizes | {"T": rung})
+        structure = space.structure(old.family, old.sizes | {"T": horizon})
         if structure is None:
             continue
-        example = examples[rung] = space.example(best.point.moved_to(structure))
-        runs = min(judge.affordable(example, budget / len(rungs)), _MOST_RUNS)
+        example = examples[horizon] = space.example(best.point.moved_to(structure))
+        runs = min(judge.affordable(example, budget / len(grid)), _MOST_RUNS)
         if structure.key == old.key and not reference.symbols:
-            samples[rung] = best.sample
+            samples[horizon] = best.sample
         elif judge.price(example, runs) <= budget:
-            samples[rung] = judge.sample(example, runs)
+            samples[horizon] = judge.sample(example, runs)
     shown = {h: s for h, s in samples.items() if judge.summary(s).status == Status.EVIDENCE}
     if len(shown) < 2:
         return None

@@ -7,12 +7,12 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.results.confidence import CONFIDENCE
 from tightbound.verification.chance import betting, binomial
-from tightbound.verification.chance.sample import Sample, standard_error
+from tightbound.verification.chance.sample import Replications, standard_error
 
 _TAIL = (1 - CONFIDENCE) / 2
 
 
-def confidence_interval(entry: Sample, *, is_probability: bool) -> tuple[float, float]:
+def confidence_interval(entry: Replications, *, is_probability: bool) -> tuple[float, float]:
     """By betting at an end that has a sure limit, and approximately at one that has none."""
     if entry.is_certain:
         return float(entry.measured[0]), float(entry.measured[0])

@@ -8,9 +8,9 @@ import numpy as np
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.chance.curve import sampled_curve
 from tightbound.verification.chance.sampled import Rejection, SampledJudge
-from tightbound.verification.chance.survey import Finalist, NoisyClimber
-from tightbound.verification.search.climb import Found
+from tightbound.verification.chance.survey import Finalist, NoisySearcher
 from tightbound.verification.search.polish import polish, rounded
+from tightbound.verification.search.searcher import Found
 from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.trials.confirm import Confirmation
@@ -33,8 +33,8 @@ def refutation(judge: SampledJudge, example: Example, confirmation: Confirmation
     )
 
 
-def from_rejection(climber: NoisyClimber, found: Found, budget: float) -> PartResult:
-    judge, space, structure = climber.judge, climber.space, found.point.structure
+def from_rejection(searcher: NoisySearcher, found: Found, budget: float) -> PartResult:
+    judge, space, structure = searcher.judge, searcher.space, found.point.structure
     first = found.confirmation
     sample = (
         first.sample
@@ -50,13 +50,13 @@ def from_rejection(climber: NoisyClimber, found: Found, budget: float) -> PartRe
     is_free = sample.is_certain and judge.trial.batched
     if is_free or (is_cheap and is_steady):
         judge.credit = (20 if is_free else 2) * budget
-        found = shrink(climber, found)
+        found = shrink(searcher, found)
         judge.credit = max(judge.credit, budget)
-        example, rejection = polish(judge, space, found, climber.rng)
+        example, rejection = polish(judge, space, found, searcher.rng)
     else:
         example, rejection = _simplify(judge, space, found, budget)
     result = refutation(judge, example, rejection)
-    result.curve = sampled_curve(climber, example, [finalist], budget / 5)
+    result.curve = sampled_curve(searcher, example, [finalist], budget / 5)
     return result
 
 

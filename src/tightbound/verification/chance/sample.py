@@ -13,7 +13,7 @@ CAUTION = 2  # standard errors by which a mean is marked down, so that luck does
 _TINY, _HUGE = 1e-300, 1e300
 
 
-class Sample(NamedTuple):
+class Replications(NamedTuple):
     """The axes of each field are the claim's entries, the examples if several, and the runs.
 
     An identity has each entry twice, once in each direction. For a claim about a probability,
@@ -38,19 +38,19 @@ class Sample(NamedTuple):
     def is_certain(self) -> bool:
         return bool(np.all(self.outcomes))
 
-    def at(self, index: Any) -> "Sample":
-        return Sample(*(field[index] for field in self))
+    def at(self, index: Any) -> "Replications":
+        return Replications(*(field[index] for field in self))
 
-    def worst_entry(self) -> "Sample":
+    def worst_entry(self) -> "Replications":
         """Of one example: the runs of the entry that is nearest to breaking the claim."""
         return self.at(int(_entries(self, True, CAUTION).score.argmax()))
 
 
-def joined(samples: Sequence[Sample], axis: int = -1) -> Sample:
+def joined(samples: Sequence[Replications], axis: int = -1) -> Replications:
     if len(samples) == 1:
         return samples[0]
     entries = max(len(sample.excess) for sample in samples)
-    return Sample(
+    return Replications(
         *(
             np.concatenate([np.broadcast_to(f, (entries, *f.shape[1:])) for f in fields], axis)
             for fields in zip(*samples, strict=True)
@@ -68,7 +68,7 @@ def _finite(values: Array) -> Array:
     return np.where(np.isfinite(values), values, 0.0)[()]
 
 
-def by_mean(sample: Sample, has_ratio: bool, caution: float = CAUTION) -> Reading:
+def by_mean(sample: Replications, has_ratio: bool, caution: float = CAUTION) -> Reading:
     """Each example's reading, from the means of its runs."""
     entries = _entries(sample, has_ratio, caution)
     if len(entries.score) == 1:
@@ -77,7 +77,7 @@ def by_mean(sample: Sample, has_ratio: bool, caution: float = CAUTION) -> Readin
     return Reading(*(np.take_along_axis(field, worst[None], axis=0)[0] for field in entries))
 
 
-def by_quantile(sample: Sample) -> Reading:
+def by_quantile(sample: Replications) -> Reading:
     """Failures may be rare, so score the run that would have to fail to make them too many."""
     reading, runs = by_mean(sample, True), sample.runs
     allowed = np.clip(reading.bound, 0, 1)
@@ -94,7 +94,7 @@ def by_quantile(sample: Sample) -> Reading:
     return reading._replace(score=np.where(reading.score > -np.inf, score, -np.inf))
 
 
-def _entries(sample: Sample, has_ratio: bool, caution: float) -> Reading:
+def _entries(sample: Replications, has_ratio: bool, caution: float) -> Reading:
     measured, bound, excess = (
         f.mean(axis=-1) for f in (sample.measured, sample.bound, sample.excess)
     )

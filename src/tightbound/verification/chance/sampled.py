@@ -15,7 +15,7 @@ from tightbound.verification.chance.interval import confidence_interval
 from tightbound.verification.chance.noiseless import RepeatingJudge
 from tightbound.verification.chance.sample import (
     CAUTION,
-    Sample,
+    Replications,
     by_mean,
     by_quantile,
     joined,
@@ -42,7 +42,7 @@ class Rejection(Confirmation):
 
     seed: int
     level: float
-    sample: Sample
+    sample: Replications
 
 
 class SampledJudge(RepeatingJudge):
@@ -89,16 +89,16 @@ class SampledJudge(RepeatingJudge):
         reading = by_quantile(sample) if self.is_probability else self.summary(sample)
         return reading if examples.batch else reading.select(0)
 
-    def summary(self, sample: Sample, caution: float = CAUTION) -> Reading:
+    def summary(self, sample: Replications, caution: float = CAUTION) -> Reading:
         return by_mean(sample, self.has_ratio or self.is_probability, caution)
 
-    def ratio(self, sample: Sample) -> float | None:
+    def ratio(self, sample: Replications) -> float | None:
         ratio = float(self.summary(sample).ratio)
         return None if math.isnan(ratio) else ratio
 
     def sample(
         self, examples: Example, runs: int, rng: np.random.Generator | None = None
-    ) -> Sample:
+    ) -> Replications:
         """Fresh runs of each example, in batches of a bounded size."""
         batch = examples if examples.batch else as_batch(examples)
         width = max(1, self.width(examples, _ENTRIES_IN_TEST) // batch.batch[0])
@@ -123,7 +123,7 @@ class SampledJudge(RepeatingJudge):
 
     def test(
         self, example: Example, level: float, most: int, *, gives_up: bool
-    ) -> tuple[Confirmation | None, Sample]:
+    ) -> tuple[Confirmation | None, Replications]:
         """Sample until the claim is rejected. To give up early can only lower the false alarms."""
         rng = np.random.default_rng([example.seed, 3])
         first = min(256, self.width(example, _ENTRIES_IN_TEST)) if self.trial.batched else 16
@@ -138,17 +138,17 @@ class SampledJudge(RepeatingJudge):
     def _play_on(
         self,
         example: Example,
-        sample: Sample,
+        sample: Replications,
         rng: np.random.Generator,
         level: float,
         most: int,
         gives_up: bool,
-    ) -> tuple[Confirmation | None, Sample]:
+    ) -> tuple[Confirmation | None, Replications]:
         rejection = None
         while self.summary(sample).status == Status.EVIDENCE:
             if method := self._rejects(sample, level):
                 for offset in range(_GAUGED_RUNS):
-                    self.gauge.inspect(replace(example, seed=example.seed + offset))
+                    self.detector.inspect(replace(example, seed=example.seed + offset))
                 rejection = self._rejection(example, sample, level, method)
                 break
             if self._should_stop(sample, level, most) if gives_up else sample.runs >= most:
@@ -168,7 +168,7 @@ class SampledJudge(RepeatingJudge):
             return super().estimate(confirmation)
         return self.estimate_from(confirmation.sample, confirmation.level, confirmation.sample.runs)
 
-    def estimate_from(self, sample: Sample, level: float, most: int) -> Estimate | None:
+    def estimate_from(self, sample: Replications, level: float, most: int) -> Estimate | None:
         """`level` and `most` are those of the test that would be made on this instance."""
         entry = sample.worst_entry()
         bound, floor = float(entry.bound.mean()), float(entry.floor[0])
@@ -187,7 +187,7 @@ class SampledJudge(RepeatingJudge):
             detectable=excess / abs(bound) if bound and math.isfinite(excess) else None,
         )
 
-    def interval(self, sample: Sample) -> tuple[float, float]:
+    def interval(self, sample: Replications) -> tuple[float, float]:
         return confidence_interval(sample.worst_entry(), is_probability=self.is_probability)
 
     def population(self, steps: int, sizes: Mapping[str, int]) -> int:
@@ -226,7 +226,7 @@ class SampledJudge(RepeatingJudge):
     def _entries(self, steps: int, sizes: Mapping[str, int]) -> float:
         return super()._entries(steps, sizes) + _BOOKKEEPING
 
-    def _rejects(self, sample: Sample, level: float) -> str | None:
+    def _rejects(self, sample: Replications, level: float) -> str | None:
         floors = sample.floor[:, 0]
         if not np.allclose(sample.floor, floors[:, None], rtol=1e-9, atol=0):
             raise ClaimError(
@@ -240,7 +240,7 @@ class SampledJudge(RepeatingJudge):
         wealth = max(map(betting.log_wealth, sample.excess, floors))
         return "a betting test" if wealth >= math.log(len(floors) / level) else None
 
-    def _should_stop(self, sample: Sample, level: float, most: int) -> bool:
+    def _should_stop(self, sample: Replications, level: float, most: int) -> bool:
         needed = self._needed(sample, level)
         if sample.runs < _FEWEST_RUNS:  # too few to tell how long it will take
             return math.isinf(needed) and not self.insists
@@ -250,14 +250,16 @@ class SampledJudge(RepeatingJudge):
             _OVERRUN + 512 / sample.runs
         )
 
-    def _needed(self, sample: Sample, level: float) -> float:
+    def _needed(self, sample: Replications, level: float) -> float:
         floors = sample.floor[:, 0]
         if self.is_probability:
             return binomial.runs_needed(sample.measured.mean(), -floors[0], level)
         entries = zip(sample.excess, floors, strict=True)
         return min(betting.runs_needed(*entry, level / len(floors)) for entry in entries)
 
-    def _rejection(self, example: Example, sample: Sample, level: float, test: str) -> Rejection:
+    def _rejection(
+        self, example: Example, sample: Replications, level: float, test: str
+    ) -> Rejection:
         self.trial.audit(example, self.trial.run(example).run)
         entry = sample.worst_entry()
         method = f"by {test} on {sample.runs:,} fresh runs, at level {level:.1g}"

@@ -14,7 +14,7 @@ from tightbound.core.run import Run
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.averaged import Averaged
-from tightbound.verification.chance.sample import Sample, joined
+from tightbound.verification.chance.sample import Replications, joined
 from tightbound.verification.chance.sure import sure_limits
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import is_about_probability
@@ -22,7 +22,7 @@ from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import Trial
 
 _SEEDS = 2**31
-_EXCLUDED = Sample(np.nan, np.nan, 1, np.nan, np.nan, np.nan, -np.inf, Status.EXCLUDED, 0)
+_EXCLUDED = Replications(np.nan, np.nan, 1, np.nan, np.nan, np.nan, -np.inf, Status.EXCLUDED, 0)
 
 
 def as_batch(example: Example) -> Example:
@@ -39,12 +39,12 @@ def _kind(family: str, sizes: Mapping[str, int], *, at_any_horizon: bool) -> tup
     return (family, *(item for item in sizes.items() if item[0] != "T" or not at_any_horizon))
 
 
-def _filled(shape: tuple[int, ...]) -> Sample:
-    return Sample(*(np.full(shape, float(value)) for value in _EXCLUDED))
+def _filled(shape: tuple[int, ...]) -> Replications:
+    return Replications(*(np.full(shape, float(value)) for value in _EXCLUDED))
 
 
 class _Detailed(Reading):
-    sides: Sample
+    sides: Replications
 
 
 class Sampler(Trial):
@@ -71,7 +71,7 @@ class Sampler(Trial):
         finally:
             self.lists_outcomes = listed
 
-    def sample(self, examples: Example, runs: int, rng: np.random.Generator) -> Sample:
+    def sample(self, examples: Example, runs: int, rng: np.random.Generator) -> Replications:
         """`runs` independent runs of each example of a batch, all at once if it is batched."""
         family, sizes = examples.family, examples.sizes
         if self.lists_outcomes and self.is_enumerated(family, sizes):
@@ -85,7 +85,7 @@ class Sampler(Trial):
             self._enumerated.add(_kind(family, sizes, at_any_horizon=sample.outcomes.max() == 1))
         return sample
 
-    def _sample(self, examples: Example, runs: int, rng: np.random.Generator) -> Sample:
+    def _sample(self, examples: Example, runs: int, rng: np.random.Generator) -> Replications:
         admitted = np.flatnonzero(self.admits(examples))
         if not len(admitted):
             return _filled((1, *examples.batch, runs))
@@ -136,7 +136,7 @@ class Sampler(Trial):
         reading.sides = sides if scope.run.setup.batch else sides.at(np.s_[..., None])
         return reading
 
-    def _sides(self, scope: Scope, reading: Reading) -> Sample:
+    def _sides(self, scope: Scope, reading: Reading) -> Replications:
         claim, batch = self.theorem.claim, scope.run.setup.batch
         left, right = scope.evaluate(claim.measure), scope.evaluate(claim.bound)
         measured, bound = as_float(left.value), as_float(right.value)
@@ -155,19 +155,21 @@ class Sampler(Trial):
         shape = np.broadcast_shapes(np.shape(difference), batch)
         outcomes = len(scope.outcomes) if isinstance(scope, Averaged) else 0
 
-        def towards(sign: int, floor: Array, ceiling: Array) -> Sample:
+        def towards(sign: int, floor: Array, ceiling: Array) -> Replications:
             floor = np.minimum(floor, 0)  # only rounding may have put it above, on a true claim
             excess = sign * difference - error
             # Only a test needs the floor. Raised to it, an exact 0 ≤ 0 would lead the climb.
             excess = excess if isinstance(scope, Averaged) else np.maximum(excess, floor)
             fields = (measured, bound, sign, excess, floor, ceiling, reading.score, reading.status)
-            return Sample(*(filled(f, shape).reshape(-1, *batch) for f in (*fields, outcomes)))
+            return Replications(
+                *(filled(f, shape).reshape(-1, *batch) for f in (*fields, outcomes))
+            )
 
         if isinstance(claim, Equal):
             return joined([towards(1, low, high), towards(-1, -high, -low)], axis=0)
         return towards(-1, -high, -low) if isinstance(claim, AtLeast) else towards(1, low, high)
 
-    def _failures(self, scope: Scope, reading: Reading, sides: Sample) -> Sample:
+    def _failures(self, scope: Scope, reading: Reading, sides: Replications) -> Replications:
         allowed = as_float(scope.value(1 - self.theorem.holds.probability))
         if np.any((allowed < 0) & (reading.status != Status.EXCLUDED)):
             raise ClaimError(
@@ -179,9 +181,11 @@ class Sampler(Trial):
         status = np.where(np.isnan(allowed), Status.UNDEFINED, reading.status)
         status = np.where(reading.status == Status.EXCLUDED, Status.EXCLUDED, status)
         fields = (failed, allowed, 1, failed - allowed, -allowed, ceiling, reading.score, status)
-        return Sample(*(np.broadcast_to(f, (1, *scope.run.setup.batch)) for f in (*fields, 0)))
+        return Replications(
+            *(np.broadcast_to(f, (1, *scope.run.setup.batch)) for f in (*fields, 0))
+        )
 
-    def _check_floor(self, sides: Sample) -> None:
+    def _check_floor(self, sides: Replications) -> None:
         is_open = (sides.floor == -np.inf) & np.isfinite(sides.excess)
         if not np.any(is_open & (sides.status != Status.EXCLUDED)):
             return

@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.verification.chance.sample import Sample
+from tightbound.verification.chance.sample import Replications
 from tightbound.verification.chance.sampled import SampledJudge
-from tightbound.verification.search.climb import Climber, Found, distinct
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.evolution import Population
 from tightbound.verification.search.explore import explore
 from tightbound.verification.search.far import look_far
-from tightbound.verification.search.horizons import climb_at, ladder
+from tightbound.verification.search.horizons import horizon_grid, search_at
+from tightbound.verification.search.searcher import Found, Searcher, distinct
 from tightbound.verification.search.space import Point, Space, Structure, greatest, smallest
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading, Status
@@ -36,11 +36,11 @@ class Finalist(NamedTuple):
 
     point: Point
     rank: float
-    sample: Sample
+    sample: Replications
     promise: float = 0.0  # its score on all runs, with no mark against noise
 
 
-class NoisyClimber(Climber):
+class NoisySearcher(Searcher):
     """Most alarms are luck. One that is not confirmed stays in the race, and counts for nothing."""
 
     judge: SampledJudge
@@ -95,35 +95,35 @@ def budget_for(judge: SampledJudge, effort: Effort) -> float:
     return max(judge.budget * effort.scale, min(judge.budget, _LEAST_BUDGET))
 
 
-def survey(climber: NoisyClimber, effort: Effort) -> list[Finalist]:
+def survey(searcher: NoisySearcher, effort: Effort) -> list[Finalist]:
     """Raises `Found`, or returns the finalists with the nearest to the bound first."""
-    judge, space = climber.judge, climber.space
+    judge, space = searcher.judge, searcher.space
     budget = budget_for(judge, effort)
-    rungs: list[int | None] = [*ladder(space.horizons)] if space.horizons else [None]
-    costs = np.array([_generation(judge, rung) for rung in rungs])
+    grid: list[int | None] = [*horizon_grid(space.horizons)] if space.horizons else [None]
+    costs = np.array([_generation(judge, horizon) for horizon in grid])
     judge.credit = budget / 8
     if 20 * costs[-1] < budget:
-        explore(climber, effort.examples, budget / 4)
+        explore(searcher, effort.examples, budget / 4)
     # Long runs get less than their due, and the longest only what it takes to measure the leaders.
     weights = np.sqrt(costs) * np.where(costs <= max(budget / 6, costs[0]), 1, 1e-3)
     finalists: list[Finalist] = []
     carried: list[Point] = []
-    for rung, share in zip(rungs, budget * weights / weights.sum(), strict=True):
+    for horizon, share in zip(grid, budget * weights / weights.sum(), strict=True):
         judge.credit = max(judge.credit, 0) + share * (0.5 if judge.trial.batched else 1.5)
-        measured = _measure(climber, _candidates(climber, rung, share, carried), share / 2)
+        measured = _measure(searcher, _candidates(searcher, horizon, share, carried), share / 2)
         judge.credit = max(judge.credit, 0) + share / 2
         for finalist in measured[:3]:
             if finalist.promise > 0:
-                climber.test(finalist.point)
+                searcher.test(finalist.point)
         finalists += measured
         carried = [finalist.point for finalist in measured] or carried
     judge.credit = max(judge.credit, budget / 4)
-    look_far(climber, budget / 8)
-    for horizon in sorted(set(climber.tally.champions) - set(rungs), key=lambda h: h or 0):
-        # Hypothesis strays between the rungs, and may have done better there.
-        champion = climber.tally.champions[horizon]
+    look_far(searcher, budget / 8)
+    for horizon in sorted(set(searcher.tally.best_by_horizon) - set(grid), key=lambda h: h or 0):
+        # Hypothesis strays between the grid's horizons, and may have done better there.
+        champion = searcher.tally.best_by_horizon[horizon]
         if champion.reading.score > max((f.rank for f in finalists), default=-np.inf):
-            finalists += _measure(climber, [[champion.point]], budget / 50)
+            finalists += _measure(searcher, [[champion.point]], budget / 50)
     return sorted(finalists, key=lambda finalist: -finalist.rank)
 
 
@@ -132,49 +132,53 @@ def _generation(judge: SampledJudge, horizon: int | None) -> float:
 
 
 def _candidates(
-    climber: NoisyClimber, rung: int | None, budget: float, carried: Sequence[Point]
+    searcher: NoisySearcher, horizon: int | None, budget: float, carried: Sequence[Point]
 ) -> list[list[Point]]:
     """Climb in full, or scout, or only carry the leaders up, as the budget allows."""
-    judge, moved = climber.judge, _moved(climber, carried, rung)
-    generations = int(budget / _generation(judge, rung))
+    judge, moved = searcher.judge, _moved(searcher, carried, horizon)
+    generations = int(budget / _generation(judge, horizon))
     if moved and not generations:
         return moved
-    if generations * judge.population(rung or 0, {}) >= _FULL_CLIMB * len(climber.space.families):
-        climb_at(climber, rung, budget, carried)
+    if generations * judge.population(horizon or 0, {}) >= _FULL_CLIMB * len(
+        searcher.space.families
+    ):
+        search_at(searcher, horizon, budget, carried)
     else:
         # A user's code gets so few runs for its price that it needs more.
-        _scout(climber, rung, budget * (1 if judge.trial.batched else 2), [g[0] for g in moved])
-    return _leaders_at(climber, rung)
+        _scout(searcher, horizon, budget * (1 if judge.trial.batched else 2), [g[0] for g in moved])
+    return _leaders_at(searcher, horizon)
 
 
-def _scout(climber: NoisyClimber, rung: int | None, budget: float, starts: list[Point]) -> None:
+def _scout(
+    searcher: NoisySearcher, horizon: int | None, budget: float, starts: list[Point]
+) -> None:
     """Spend two generations in three on new ground, since a rare disaster leaves no slope."""
-    space, end = climber.space, climber.spent + budget
-    wanted = {} if rung is None else {"T": rung}
+    space, end = searcher.space, searcher.spent + budget
+    wanted = {} if horizon is None else {"T": horizon}
     leading = [start.structure for start in starts[:1]]
     # A bound may bite at the greatest sizes only now that the horizon is long.
     large = (space.structure(family, wanted, greatest) for family in space.families)
     small = distinct(space.structure(family, wanted, smallest) for family in space.families)
     tour = [s for other in distinct(large) for s in (other, *small)] or small
     # One horizon's budget may not reach the end of the tour, so the next begins with what is left.
-    seen = Counter(group[0][1].structure.family for group in climber.leaders.values())
+    seen = Counter(group[0][1].structure.family for group in searcher.leaders.values())
     tour.sort(key=lambda structure: seen[structure.family])
     populations: list[Population] = []
     # A family without noise shows nothing of a chance of failure, so each must have its turn.
-    owed = len(small) if climber.judge.is_probability and climber.judge.trial.batched else 0
+    owed = len(small) if searcher.judge.is_probability and searcher.judge.trial.batched else 0
     for visit, structure in enumerate(chain(leading, cycle(tour))):
-        if climber.spent >= end and visit > len(leading) + owed:
+        if searcher.spent >= end and visit > len(leading) + owed:
             break
         is_new = all(population.structure.key != structure.key for population in populations)
         related = [start for start in starts if start.structure.family == structure.family]
-        populations.append(climber.populate(structure, related if is_new else []))
+        populations.append(searcher.populate(structure, related if is_new else []))
         movable = [population for population in populations if len(population.cube)]
-        if visit % 2 and climber.spent < end and movable:
+        if visit % 2 and searcher.spent < end and movable:
             max(movable, key=lambda p: (not p.has_stalled, p.score)).evolve()
 
 
-def _leaders_at(climber: NoisyClimber, horizon: int | None) -> list[list[Point]]:
-    groups = [g for g in climber.leaders.values() if g[0][1].structure.horizon == horizon]
+def _leaders_at(searcher: NoisySearcher, horizon: int | None) -> list[list[Point]]:
+    groups = [g for g in searcher.leaders.values() if g[0][1].structure.horizon == horizon]
     groups.sort(key=lambda group: -group[0][0])
     # The luckiest are often the noisiest, so the best of each family comes before any second best.
     families = [group[0][1].structure.family for group in groups]
@@ -182,31 +186,35 @@ def _leaders_at(climber: NoisyClimber, horizon: int | None) -> list[list[Point]]
     return [[point for _, point in groups[i]] for i in order]
 
 
-def _moved(climber: NoisyClimber, points: Sequence[Point], rung: int | None) -> list[list[Point]]:
+def _moved(
+    searcher: NoisySearcher, points: Sequence[Point], horizon: int | None
+) -> list[list[Point]]:
     groups: dict[tuple[object, ...], list[Point]] = defaultdict(list)
     for point in points:
-        sizes = point.structure.sizes | {"T": rung or 0}
-        if structure := climber.space.structure(point.structure.family, sizes):
+        sizes = point.structure.sizes | {"T": horizon or 0}
+        if structure := searcher.space.structure(point.structure.family, sizes):
             groups[structure.key].append(point.moved_to(structure))
     return list(groups.values())
 
 
-def _measure(climber: NoisyClimber, groups: Sequence[list[Point]], budget: float) -> list[Finalist]:
+def _measure(
+    searcher: NoisySearcher, groups: Sequence[list[Point]], budget: float
+) -> list[Finalist]:
     """Fresh runs for as many groups as the budget allows. Each group shares a structure."""
-    judge, finalists, left = climber.judge, [], budget
-    groups = groups[: max(_MOST_STRUCTURES, len(climber.space.families))]
+    judge, finalists, left = searcher.judge, [], budget
+    groups = groups[: max(_MOST_STRUCTURES, len(searcher.space.families))]
     for group in groups:
         structure = group[0].structure
-        total = judge.affordable(climber.space.example(group[0]), budget / len(groups))
+        total = judge.affordable(searcher.space.example(group[0]), budget / len(groups))
         points = list({point.cube.tobytes(): point for point in group}.values())[
             : max(total // 16, 1)
         ]
         half = min(total // len(points), _MOST_RUNS) // 2
         cube = np.stack([point.cube for point in points], axis=-1)
-        examples = climber.space.examples(structure, cube, 0)
+        examples = searcher.space.examples(structure, cube, 0)
         sample = judge.sample(examples, 2 * half)
         whole = judge.summary(sample, caution=0)
-        climber.tally.add(structure, cube, examples, judge.summary(sample))
+        searcher.tally.add(structure, cube, examples, judge.summary(sample))
         scores = np.array([judge.summary(sample.at(np.s_[..., :half])).score, whole.score])
         if sample.is_certain:
             scores += _CERTAINTY * np.minimum(abs(scores), abs(1 + scores))

@@ -1,4 +1,4 @@
-"""Judges `Eventually(claim)`: floats look for a run that settles, and a trap proves that it did."""
+"""Judges `Eventually(claim)`: floats find a run that settles, and an invariant set proves it."""
 
 from dataclasses import dataclass, field, replace
 from typing import cast
@@ -14,12 +14,12 @@ from tightbound.core.scope import Scope
 from tightbound.core.symbols import T
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
-from tightbound.verification.limits.enclosure import Enclosure
+from tightbound.verification.limits.affine_form import AffineForm
+from tightbound.verification.limits.invariant_set import InvariantSet, find_invariant_set
 from tightbound.verification.limits.memory import UnreadableError
 from tightbound.verification.limits.settling import Recurrence
 from tightbound.verification.limits.stalling import stall
 from tightbound.verification.limits.steering import STALL, LimitTrial, excess_of, kind_of
-from tightbound.verification.limits.trap import Trap, find_trap
 from tightbound.verification.search.space import Space, generic_examples
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
@@ -37,7 +37,7 @@ _LONGER = 50  # times the horizon, to tell a run that escapes from one that over
 
 
 @dataclass(frozen=True)
-class _Trapped(Confirmation):
+class _Invariant(Confirmation):
     evidence: dict[str, Array] = field(default_factory=dict)
 
 
@@ -57,7 +57,7 @@ class LimitJudge(Judge):
         super().__init__(theorem.replace(at={"T": self.horizon}))
         self.is_random = False
         # Cycles hide among long transients, which hold on to any one population.
-        self.heats = 2 if self.trial.batched else 6
+        self.restarts = 2 if self.trial.batched else 6
         self._shares: list[Array] = []
         self._furthest: tuple[float, Example] | None = None
         self._slowest: dict[str, tuple[float, Example]] = {}  # by family
@@ -78,7 +78,7 @@ class LimitJudge(Judge):
         return reading._replace(ratio=np.nan * reading.ratio)
 
     def confirm(self, example: Example) -> Confirmation | None:
-        self.gauge.inspect(example)
+        self.detector.inspect(example)
         if self.trial.read(example).status != Status.EVIDENCE:
             return None
         scope = self.trial.run(example)
@@ -100,7 +100,7 @@ class LimitJudge(Judge):
         return self._without_stalls(result) if result.verdict is Verdict.UPHELD else result
 
     def _without_stalls(self, upheld: PartResult) -> PartResult:
-        """A method with a counter has no trap, yet it may never arrive."""
+        """A method with a counter has no invariant set, yet it may never arrive."""
         generic = generic_examples(self.theorem, _FOLLOWED, self.horizon)
         slow = [example for _, example in sorted(self._slowest.values(), key=lambda pair: -pair[0])]
         for example in [*generic, *slow[:_FOLLOWED]]:
@@ -138,7 +138,7 @@ class LimitJudge(Judge):
             return result
         return self._with_furthest(result, *self._furthest, is_typical=shares.min() > 1)
 
-    def _verified(self, example: Example, seen: Recurrence) -> _Trapped | None:
+    def _verified(self, example: Example, seen: Recurrence) -> _Invariant | None:
         period, kind = int(seen.period), kind_of(seen)
         shape = f"a cycle of period {period}" if period > 1 else "a fixed point"
         # A run that never moved has nothing to wait for.
@@ -146,7 +146,7 @@ class LimitJudge(Judge):
         try:
             if doubt := Surroundings(self.theorem.algorithm).doubt:
                 raise UnreadableError(f"it {doubt}")
-            found, how = find_trap(self.trial, watched, period), "in rigorous arithmetic"
+            found, how = find_invariant_set(self.trial, watched, period), "in rigorous arithmetic"
         except UnreadableError as error:
             # Rounding can stall a run, but it cannot keep up steps that dwarf it.
             found = None if doubt else self._cycle_in_floats(example, period)
@@ -161,23 +161,23 @@ class LimitJudge(Judge):
             return None
         trap = found[0]
         method = f"{shape}: {how}, the algorithm's state at step {trap.entered} {trap.method}"
-        return _Trapped(*sides, f"{method} at step {trap.entered + trap.length}")
+        return _Invariant(*sides, f"{method} at step {trap.entered + trap.length}")
 
-    def _cycle_in_floats(self, example: Example, period: int) -> tuple[Trap, Scope] | None:
+    def _cycle_in_floats(self, example: Example, period: int) -> tuple[InvariantSet, Scope] | None:
         try:
-            return find_trap(self.trial, example, period, FLOAT) if period > 1 else None
+            return find_invariant_set(self.trial, example, period, FLOAT) if period > 1 else None
         except UnreadableError:
             return None
 
-    def _beyond_the_bound(self, trap: Trap, scope: Scope) -> tuple[float, float] | None:
-        """The two sides at the trap's last step, if the claim fails there for the whole set."""
+    def _beyond_the_bound(self, trap: InvariantSet, scope: Scope) -> tuple[float, float] | None:
+        """The two sides at the cycle's last step, if the claim fails there for the whole set."""
         claim = self.trial.claim
         try:
             left, right = scope.evaluate(claim.measure), scope.evaluate(claim.bound)
             pairs = np.broadcast(np.asarray(left.value), np.asarray(right.value))
             for measured, bound in pairs:
                 excess = excess_of(claim, measured, bound)
-                margin = excess.radius if isinstance(excess, Enclosure) else 0
+                margin = excess.radius if isinstance(excess, AffineForm) else 0
                 if float(excess) > margin + np.max(left.error + right.error):
                     return float(measured), float(bound)
         except ArithmeticError:
@@ -187,7 +187,7 @@ class LimitJudge(Judge):
     def _with_furthest(
         self, upheld: PartResult, share: float, example: Example, *, is_typical: bool
     ) -> PartResult:
-        """A run that moves away has no trap to verify, but it is no support for the claim."""
+        """A run that moves away has no invariant set, but it is no support for the claim."""
         longer = min(_LONGER * self.horizon, self.theorem.given.longest_horizon)
         trial = LimitTrial(self.theorem.replace(at={"T": longer}))
         later = trial.read(example.at_horizon(longer))

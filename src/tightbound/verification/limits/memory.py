@@ -22,7 +22,7 @@ import numpy as np
 
 from tightbound.core.blame import USERS_MODULES
 from tightbound.core.fault import Altered
-from tightbound.verification.limits.enclosure import Enclosure
+from tightbound.verification.limits.affine_form import AffineForm
 
 _PLAIN = (type(None), bool, int, float, str, bytes, range, Fraction, np.generic, np.dtype)
 # Their functions remember nothing, apart from the two global random states.
@@ -40,13 +40,13 @@ class UnreadableError(Exception):
 
 class Memory(NamedTuple):
     layout: tuple[Hashable, ...]  # where the code stands, what holds what, and all plain values
-    numbers: list[Enclosure]
+    numbers: list[AffineForm]
 
 
 def memory_of(generator: Iterator[Any], oracles: Collection[object]) -> Memory:
     """An object whose content cannot be seen in full is refused, since it may hide a counter."""
     layout: list[Any] = [random.getstate(), _numpy_random_state()]
-    numbers: list[Enclosure] = []
+    numbers: list[AffineForm] = []
     # The objects are kept, so that a temporary's id is not reused.
     seen: dict[int, tuple[int, object]] = {id(o): (-k, o) for k, o in enumerate(oracles, 1)}
     waiting: list[Any] = [generator]
@@ -60,8 +60,8 @@ def memory_of(generator: Iterator[Any], oracles: Collection[object]) -> Memory:
             layout.append(seen[id(item)][0])
         else:
             seen[id(item)] = len(seen), item
-            if isinstance(item, Enclosure):
-                layout.append(Enclosure)
+            if isinstance(item, AffineForm):
+                layout.append(AffineForm)
                 numbers.append(item)
                 continue
             label, contents = _opened(item)

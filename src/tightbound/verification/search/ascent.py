@@ -11,8 +11,8 @@ from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.interval import student_margin
 from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.judges import judge_for
-from tightbound.verification.search.climb import Climber, distinct
 from tightbound.verification.search.evolution import Population
+from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.trials.example import Example
 
@@ -43,16 +43,16 @@ class Ascent:
         symbols = {name: value for name, value in at.items() if name in self.theorem.symbols}
         theorem = self.theorem.replace(at=symbols)
         judge = judge_for(theorem, rng=self.rng)
-        climber = Climber(judge, Space(theorem, at), self.rng, stops=False)
-        field = [p for p in self._race(climber) if p.score > -np.inf]
+        searcher = Searcher(judge, Space(theorem, at), self.rng, stops=False)
+        field = [p for p in self._race(searcher) if p.score > -np.inf]
         if not field:
             setting = ", ".join(f"{name} = {value:g}" for name, value in symbols.items())
             raise ClaimError(f"no instance meets the hypotheses at {setting}")
         before, self._leaders = self._leaders[:1], [population.best for population in field]
         self._guesses = [_further(point, self._leaders[0]) for point in before]
         if isinstance(judge, SampledJudge):
-            return _by_fresh_runs(judge, climber.space, field[0])
-        example = climber.space.example(self._leaders[0])
+            return _by_fresh_runs(judge, searcher.space, field[0])
+        example = searcher.space.example(self._leaders[0])
         reading = judge.read(example)
         is_lost = abs(reading.measured) <= reading.error
         return Worst(example, 0.0 if is_lost else float(reading.measured), float(reading.bound))
@@ -63,17 +63,17 @@ class Ascent:
             with suppress(ClaimError):
                 self.worst({**at, "T": at["T"] // share})
 
-    def _race(self, climber: Climber) -> list[Population]:
-        space, fresh = climber.space, climber.structures({})
+    def _race(self, searcher: Searcher) -> list[Population]:
+        space, fresh = searcher.space, searcher.structures({})
         carried = distinct(
             space.structure(point.structure.family, point.structure.sizes)
             for point in self._leaders[:_CARRIED]
         )
         one_of_each = {structure.family: structure for structure in reversed(fresh)}.values()
-        costs = [climber.cost(s, climber.population(s)) for s in one_of_each]
+        costs = [searcher.cost(s, searcher.population(s)) for s in one_of_each]
         budget = self._scale * max(_BUDGET, _GENERATIONS * min(costs, default=0))
         entered = carried if carried and sum(costs) > budget / 2 else distinct([*carried, *fresh])
-        return climber.race(entered, budget, [*self._guesses, *self._leaders])
+        return searcher.successive_halving(entered, budget, [*self._guesses, *self._leaders])
 
 
 def _further(before: Point, now: Point) -> Point:

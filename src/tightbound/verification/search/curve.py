@@ -12,8 +12,8 @@ from tightbound.core.theorem import Theorem
 from tightbound.notation.horizon import at_horizon, instance_factor
 from tightbound.notation.typeset import typeset
 from tightbound.results.finding import Curve
-from tightbound.verification.search.climb import Climber, distinct
-from tightbound.verification.search.horizons import ladder
+from tightbound.verification.search.horizons import by_cost, horizon_grid
+from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.search.tally import Record
 from tightbound.verification.trials.example import Example
@@ -23,13 +23,13 @@ from tightbound.verification.witness import to_witness
 _SAME, _ROUNDING = 1e-3, 1e-9  # by which two scores may differ: as a share, and outright
 
 
-def typical_symbols(climber: Climber, point: Point) -> Example:
+def typical_symbols(searcher: Searcher, point: Point) -> Example:
     """The point with scales at 1 and relative symbols at a tenth, if the hypotheses allow."""
-    space, cube = climber.space, point.cube.copy()
+    space, cube = searcher.space, point.cube.copy()
     for index, name in enumerate(space.real):
         cube[index] = 0.2 if space.domains[name].is_relative else 0.5
     typical = space.examples(point.structure, cube, point.seed)
-    return typical if climber.judge.trial.admits(typical) else space.example(point)
+    return typical if searcher.judge.trial.admits(typical) else space.example(point)
 
 
 def symbols_of(theorem: Theorem, example: Example) -> dict[str, float]:
@@ -43,30 +43,33 @@ def clearest(horizons: Iterable[int]) -> int:
     return min(horizons, key=lambda horizon: abs(horizon - 10))
 
 
-def sweep(searched: Climber, reference: Example, budget: float, *, stops: bool) -> Curve | None:
-    """Climb again at each rung with the reference's symbols, from the search's best points."""
+def sweep(searched: Searcher, reference: Example, budget: float, *, stops: bool) -> Curve | None:
+    """Climb again at each horizon with the reference's symbols, from the search's best points."""
     judge, horizons = searched.judge, searched.space.horizons
     if horizons is None or horizons.low == horizons.high:
         return None
     pinned = symbols_of(judge.theorem, reference)
     space = Space(judge.theorem, pinned)
-    climber = Climber(judge, space, searched.rng, stops=False)
-    rungs = sorted({*ladder(horizons), *([] if stops else [reference.sizes["T"]])})
-    weights = np.array([judge.cost(rung, {}, 1) for rung in rungs])
-    champions = searched.tally.champions
-    for rung, weight in zip(rungs, weights / weights.sum(), strict=True):
+    searcher = Searcher(judge, space, searched.rng, stops=False)
+    grid = sorted({*horizon_grid(horizons), *([] if stops else [reference.sizes["T"]])})
+    best_by_horizon = searched.tally.best_by_horizon
+    for horizon, share in by_cost(judge, grid, budget).items():
         # A finished search had far more budget, so climb only where its symbols mattered.
-        if stops and rung in champions and _carries_over(climber, champions[rung]):
+        if (
+            stops
+            and horizon in best_by_horizon
+            and _carries_over(searcher, best_by_horizon[horizon])
+        ):
             continue
-        nearest = sorted(champions, key=lambda horizon: abs((horizon or 0) - rung))[:2]
-        starts = [champions[horizon].point for horizon in nearest]
-        starts += [record.point for record in climber.tally.champions.values()][-1:]
+        nearest = sorted(best_by_horizon, key=lambda other: abs((other or 0) - horizon))[:2]
+        starts = [best_by_horizon[other].point for other in nearest]
+        starts += [record.point for record in searcher.tally.best_by_horizon.values()][-1:]
         structures = (
-            space.structure(start.structure.family, start.structure.sizes | {"T": rung})
+            space.structure(start.structure.family, start.structure.sizes | {"T": horizon})
             for start in starts
         )
-        climber.race(distinct(structures), budget * weight, starts)
-    records = [(rung, climber.tally.champions.get(rung)) for rung in rungs]
+        searcher.successive_halving(distinct(structures), share, starts)
+    records = [(horizon, searcher.tally.best_by_horizon.get(horizon)) for horizon in grid]
     # An excess that nobody has confirmed must not be drawn beside an upheld verdict.
     drawn = {h: r for h, r in records if r and not (stops and r.reading.score > 0)}
     shown = [(horizon, record.reading) for horizon, record in drawn.items()]
@@ -81,13 +84,13 @@ def sweep(searched: Climber, reference: Example, budget: float, *, stops: bool) 
     )
 
 
-def _carries_over(climber: Climber, champion: Record) -> bool:
-    """Whether it comes as near to the bound with the climber's symbols as with its own."""
+def _carries_over(searcher: Searcher, champion: Record) -> bool:
+    """Whether it comes as near to the bound with the searcher's symbols as with its own."""
     point, score = champion.point, champion.reading.score
-    structure = climber.space.structure(point.structure.family, point.structure.sizes)
+    structure = searcher.space.structure(point.structure.family, point.structure.sizes)
     if structure is None:
         return False
-    (pinned,) = climber.score(structure, point.moved_to(structure).cube[:, None])
+    (pinned,) = searcher.score(structure, point.moved_to(structure).cube[:, None])
     return bool(abs(pinned - score) <= _SAME * min(abs(score), abs(1 + score)) + _ROUNDING)
 
 

@@ -12,9 +12,9 @@ from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from hypothesis.errors import NoSuchExample
 
 from tightbound.core.arithmetic import Array
-from tightbound.verification.search.climb import Climber, Found
+from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.space import Structure
-from tightbound.verification.search.strategies import Sketch, sketches
+from tightbound.verification.search.strategies import CoarsePoint, coarse_points
 from tightbound.verification.trials.trial import RunError
 
 _MOST_SHRINKS = 60
@@ -24,28 +24,28 @@ class _Enough(BaseException):
     """Ends Hypothesis's run. It would take an `Exception` for a failure to shrink."""
 
 
-def explore(climber: Climber, examples: int, budget: float) -> None:
+def explore(searcher: Searcher, examples: int, budget: float) -> None:
     """Raises the smallest `Found` or `RunError` that Hypothesis reaches."""
-    tried: dict[Sketch, bool] = {}
-    outcomes: dict[Sketch, Exception] = {}
-    end, most = climber.spent + budget, examples
-    is_batched = climber.judge.trial.batched
+    tried: dict[CoarsePoint, bool] = {}
+    outcomes: dict[CoarsePoint, Exception] = {}
+    end, most = searcher.spent + budget, examples
+    is_batched = searcher.judge.trial.batched
 
-    def fails(sketch: Sketch) -> bool:
+    def fails(coarse: CoarsePoint) -> bool:
         nonlocal most, end
-        if sketch in tried:
-            return tried[sketch]
-        if len(tried) >= most or climber.spent >= end:
+        if coarse in tried:
+            return tried[coarse]
+        if len(tried) >= most or searcher.spent >= end:
             raise _Enough
         # Exact arithmetic is slow, so while an example shrinks it need only seem to fail.
         if is_batched and any(isinstance(outcome, Found) for outcome in outcomes.values()):
-            return tried.setdefault(sketch, _seems_to_fail(climber, sketch))
-        if outcome := _attempt(climber, sketch):
+            return tried.setdefault(coarse, _seems_to_fail(searcher, coarse))
+        if outcome := _attempt(searcher, coarse):
             if not outcomes:
-                most, end = len(tried) + 1 + _MOST_SHRINKS, climber.spent + budget
-            outcomes[sketch] = outcome
-            most = most if climber.shrinks and _is_worth_shrinking(outcome) else 0
-        return tried.setdefault(sketch, outcome is not None)
+                most, end = len(tried) + 1 + _MOST_SHRINKS, searcher.spent + budget
+            outcomes[coarse] = outcome
+            most = most if searcher.shrinks and _is_worth_shrinking(outcome) else 0
+        return tried.setdefault(coarse, outcome is not None)
 
     # Every setting is explicit, since Hypothesis changes its defaults when CI is set.
     settings = hypothesis.settings(
@@ -54,17 +54,17 @@ def explore(climber: Climber, examples: int, budget: float) -> None:
         database=None,
         deadline=None,
         derandomize=False,
-        phases=[Phase.generate, Phase.shrink] if climber.shrinks else [Phase.generate],
+        phases=[Phase.generate, Phase.shrink] if searcher.shrinks else [Phase.generate],
         print_blob=False,
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
-    random = Random(int(climber.rng.integers(2**63)))
+    random = Random(int(searcher.rng.integers(2**63)))
     with suppress(NoSuchExample, _Enough), _without_storage():
-        hypothesis.find(sketches(climber.space), fails, settings=settings, random=random)
+        hypothesis.find(coarse_points(searcher.space), fails, settings=settings, random=random)
     # Sketches compare as Hypothesis ranks them: by their integers, in the order of drawing.
-    for sketch in sorted(filter(tried.get, tried)):
-        if outcome := outcomes.get(sketch) or _attempt(climber, sketch):
+    for coarse in sorted(filter(tried.get, tried)):
+        if outcome := outcomes.get(coarse) or _attempt(searcher, coarse):
             raise outcome
 
 
@@ -79,24 +79,24 @@ def _without_storage() -> Iterator[None]:
         set_hypothesis_home_dir(getattr(home, "path", home))  # older releases give the path itself
 
 
-def _points(climber: Climber, sketch: Sketch) -> tuple[Structure, Array] | None:
-    structure, count = sketch.structure(climber.space), 24 if climber.judge.trial.batched else 2
-    return None if structure is None else (structure, sketch.cube(structure, count))
+def _points(searcher: Searcher, coarse: CoarsePoint) -> tuple[Structure, Array] | None:
+    structure, count = coarse.structure(searcher.space), 24 if searcher.judge.trial.batched else 2
+    return None if structure is None else (structure, coarse.cube(structure, count))
 
 
-def _attempt(climber: Climber, sketch: Sketch) -> Exception | None:
+def _attempt(searcher: Searcher, coarse: CoarsePoint) -> Exception | None:
     try:
-        if points := _points(climber, sketch):
-            climber.score(*points)
+        if points := _points(searcher, coarse):
+            searcher.score(*points)
     except Exception as outcome:  # Hypothesis would run it again, and call noise flaky
         return outcome
     return None
 
 
-def _seems_to_fail(climber: Climber, sketch: Sketch) -> bool:
+def _seems_to_fail(searcher: Searcher, coarse: CoarsePoint) -> bool:
     with suppress(Exception):  # a counterexample is in hand, and is worth more than an error
-        if points := _points(climber, sketch):
-            return bool(climber.read(*points)[1].score.max() > 0)
+        if points := _points(searcher, coarse):
+            return bool(searcher.read(*points)[1].score.max() > 0)
     return False
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from tightbound.core.draw import Size
 from tightbound.core.problem import Numbers
-from tightbound.verification.search.climb import Climber, distinct
+from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Space, Structure, at_fraction
 
 _NEAREST = 32  # values of one whole number that are all tried
@@ -15,22 +15,22 @@ _GROWTH = 1.6  # from each further value to the next
 _COMBINATIONS = 256  # of small values, and half as many again at random
 
 
-def look_far(climber: Climber, budget: float) -> None:
-    """The climber keeps the wider space, in which anything that it finds there is shrunk."""
-    near, theorem = climber.space, climber.space.theorem
-    far, closest = Space(theorem, near.pinned, is_far=True), climber.tally.closest
+def look_far(searcher: Searcher, budget: float) -> None:
+    """The searcher keeps the wider space, in which anything that it finds there is shrunk."""
+    near, theorem = searcher.space, searcher.space.theorem
+    far, closest = Space(theorem, near.pinned, is_far=True), searcher.tally.closest
     is_alone = isinstance(theorem.given, Numbers) and theorem.algorithm is None
     names = [n for n in far.whole if is_alone or far.domains[n].window != near.domains[n].window]
     base = closest.point.structure if closest else near.simplest_structure({})
     base = base and far.structure(base.family, base.sizes)
     if base is None or not (names or is_alone):
         return
-    climber.space, starts = far, [closest.point] if closest else []
-    wanted = _whole_numbers(base, names, climber.rng, _COMBINATIONS if is_alone else _NEAREST)
+    searcher.space, starts = far, [closest.point] if closest else []
+    wanted = _whole_numbers(base, names, searcher.rng, _COMBINATIONS if is_alone else _NEAREST)
     structures = distinct(far.structure(base.family, base.sizes | sizes) for sizes in wanted)
-    tried = [climber.populate(structure, starts) for structure in structures]
+    tried = [searcher.populate(structure, starts) for structure in structures]
     leaders = sorted(tried, key=lambda population: -population.score)[:3]
-    climber.race(
+    searcher.successive_halving(
         distinct([base, *(p.structure for p in leaders)]), budget, [p.best for p in leaders]
     )
 

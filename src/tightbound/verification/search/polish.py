@@ -8,7 +8,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Knob
-from tightbound.verification.search.climb import Climber, Found
+from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
@@ -24,9 +24,9 @@ def polish(
     judge: Judge, space: Space, found: Found, rng: np.random.Generator
 ) -> tuple[Example, Confirmation]:
     # Rounding spends margin, so first win some.
-    climber = Climber(judge, space, rng, stops=False)
-    climber.race([found.point.structure], judge.budget / 10, [found.point])
-    closest = climber.tally.closest
+    searcher = Searcher(judge, space, rng, stops=False)
+    searcher.successive_halving([found.point.structure], judge.budget / 10, [found.point])
+    closest = searcher.tally.closest
     starts = [found.point]
     if closest is not None and np.isfinite(closest.reading.measured):
         starts.insert(0, closest.point)

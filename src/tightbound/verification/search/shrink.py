@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from tightbound.verification.search.climb import Climber, Found, distinct
+from tightbound.verification.search.searcher import Found, Searcher, distinct
 from tightbound.verification.search.space import Point, Structure
 
 _SHARE = 0.12  # of the search's budget, for each attempt
@@ -11,8 +11,8 @@ _MOST_STEPS_BACK = 100
 
 
 class _Shrinker:
-    def __init__(self, climber: Climber, found: Found) -> None:
-        self.climber, self.space, self.found = climber, climber.space, found
+    def __init__(self, searcher: Searcher, found: Found) -> None:
+        self.searcher, self.space, self.found = searcher, searcher.space, found
         self.seen: list[Point] = [found.point]
         self.failed: set[tuple[object, ...]] = set()
 
@@ -27,18 +27,20 @@ class _Shrinker:
         key = tuple(structure.key for structure in structures)
         if not structures or key in self.failed:
             return False
-        judge, first = self.climber.judge, structures[0]
+        judge, first = self.searcher.judge, structures[0]
         # Enough for one population to converge, however long its runs are.
         generation = judge.cost(
             first.steps, first.sizes, judge.population(first.steps, first.sizes)
         )
         budget = effort * min(max(_SHARE * judge.budget, 40 * generation), 2 * judge.budget)
-        self.climber.tally.unconfirmed = 0
-        end = self.climber.spent + budget
+        self.searcher.tally.unconfirmed = 0
+        end = self.searcher.spent + budget
         try:
             for _ in range(starts):
-                if self.climber.spent < end:
-                    self.climber.race(structures, end - self.climber.spent, self.seen[::-1])
+                if self.searcher.spent < end:
+                    self.searcher.successive_halving(
+                        structures, end - self.searcher.spent, self.seen[::-1]
+                    )
         except Found as found:
             self.found = found
             self.seen.append(found.point)
@@ -100,8 +102,8 @@ def _bulk(structure: Structure) -> int:
     return sum(abs(v) for k, v in sizes if k != "T" and not (k in ranges and ranges[k].is_choice))
 
 
-def shrink(climber: Climber, found: Found) -> Found:
-    shrinker = _Shrinker(climber, found)
+def shrink(searcher: Searcher, found: Found) -> Found:
+    shrinker = _Shrinker(searcher, found)
     for _ in range(_MOST_ROUNDS):
         before = shrinker.structure.key
         shrinker.simplify_family()

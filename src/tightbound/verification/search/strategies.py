@@ -25,7 +25,7 @@ _GRID = (1.0, 0.0, 0.5, 0.25, 0.75, 0.1, 0.9)
 _LEVELS = 2 * len(_GRID)
 
 
-class Sketch(NamedTuple):
+class CoarsePoint(NamedTuple):
     """A coarse point. Its levels are dealt out in turn to whatever the family asks for."""
 
     sizes: tuple[int, ...]
@@ -55,12 +55,14 @@ class Sketch(NamedTuple):
         return np.where(levels > len(_GRID), noise, coarse)
 
 
-def sketches(space: Space) -> st.SearchStrategy[Sketch]:
+def coarse_points(space: Space) -> st.SearchStrategy[CoarsePoint]:
     def several(count: int, most: int) -> st.SearchStrategy[tuple[int, ...]]:
         return st.tuples(*[st.integers(0, most)] * count)
 
     family = st.integers(0, min(len(space.families), 100) - 1)
-    return st.builds(Sketch, several(4, _SIZE_LEVELS), family, several(11, _LEVELS), several(2, 99))
+    return st.builds(
+        CoarsePoint, several(4, _SIZE_LEVELS), family, several(11, _LEVELS), several(2, 99)
+    )
 
 
 def instances(
@@ -73,13 +75,13 @@ def instances(
     theorem = Theorem("instances", given=problem, measure=0, bound=0, at=at)
     space, trial = Space(theorem), Trial(theorem)
 
-    def build(sketch: Sketch) -> Any:
+    def build(coarse: CoarsePoint) -> Any:
         with np.errstate(all="ignore"):
-            structure = sketch.structure(space)
+            structure = coarse.structure(space)
             assume(structure is not None)
             assert structure is not None
-            example = space.examples(structure, sketch.cube(structure, 1)[:, 0], sketch.seed)
+            example = space.examples(structure, coarse.cube(structure, 1)[:, 0], coarse.seed)
             assume(trial.admits(example))
             return trial.prepare(example).instance
 
-    return sketches(space).map(build)
+    return coarse_points(space).map(build)

@@ -23,13 +23,13 @@ class Tally:
         self.ratio = -math.inf
         self.covered: dict[str, tuple[float, float]] = {}
         self.families: set[str] = set()
-        self.champions: dict[int | None, Record] = {}  # the best evidence at each horizon
+        self.best_by_horizon: dict[int | None, Record] = {}  # the best evidence at each horizon
         self.undefined: Example | None = None
         self.unconfirmed = 0
 
     @property
     def closest(self) -> Record | None:
-        return max(self.champions.values(), key=lambda r: r.reading.score, default=None)
+        return max(self.best_by_horizon.values(), key=lambda r: r.reading.score, default=None)
 
     def add(self, structure: Structure, cube: Array, examples: Example, reading: Reading) -> None:
         status = np.asarray(reading.status, int)
@@ -50,11 +50,11 @@ class Tally:
             if not size.is_choice:
                 self._cover(name, structure.sizes[name], structure.sizes[name])
         column = np.where(evidence, reading.score, -np.inf).argmax()
-        champion = self.champions.get(structure.horizon)
+        champion = self.best_by_horizon.get(structure.horizon)
         if champion is None or reading.score[column] > champion.reading.score:
             point = Point(structure, cube[:, column].copy(), examples.seed)
             record = Record(point, examples.select(column), reading.select(column))
-            self.champions[structure.horizon] = record
+            self.best_by_horizon[structure.horizon] = record
 
     def _cover(self, name: str, least: float, most: float) -> None:
         low, high = self.covered.get(name, (math.inf, -math.inf))

@@ -9,7 +9,7 @@ from tightbound.results.finding import PartResult
 from tightbound.verification.trials.batching import batches_are_faithful
 from tightbound.verification.trials.confirm import Confirmation, confirm
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.precision import Gauge
+from tightbound.verification.trials.precision import PrecisionDetector
 from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import Trial, steps_of
 
@@ -33,7 +33,7 @@ class Judge:
     """Judges a claim that must hold on every run. Other senses of a claim subclass it."""
 
     trial_type: type[Trial] = Trial
-    heats = 0  # short races from scratch before the search, where there are many false summits
+    restarts = 0  # short races from scratch before the search, where there are many false summits
     unconfirmed_is_doubt = True  # whether an alarm that is not confirmed spoils the verdict
 
     def __init__(self, theorem: Theorem) -> None:
@@ -41,7 +41,7 @@ class Judge:
         self.trial = self.trial_type(theorem)
         if self.trial.batched and not self.trial.is_trusted:
             self.trial.batched = batches_are_faithful(Trial(theorem))
-        self.gauge = Gauge(self.trial)
+        self.detector = PrecisionDetector(self.trial)
         self.is_random = theorem.given.random or "rng" in theorem.keywords or not self.trial.batched
         self.anytime = self.trial.anytime
         self.budget = (0.5 if self.trial.batched else 6.0) * theorem.given.effort * theorem.budget
@@ -50,8 +50,8 @@ class Judge:
         return self.trial.read(examples)
 
     def confirm(self, example: Example) -> Confirmation | None:
-        self.gauge.inspect(example)
-        return None if self.gauge.may_explain(example) else confirm(self.trial, example)
+        self.detector.inspect(example)
+        return None if self.detector.may_explain(example) else confirm(self.trial, example)
 
     def alone(self, example: Example) -> Example:
         """An example from a batch, with a seed that shows its fault when it is run by itself.

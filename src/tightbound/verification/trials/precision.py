@@ -58,7 +58,7 @@ def at_its_precision(theorem: Theorem, work: Callable[[Theorem], _T]) -> _T:
     return outcome
 
 
-class Gauge:
+class PrecisionDetector:
     def __init__(self, trial: Trial) -> None:
         self._trial = trial
         self._inspected: set[tuple[object, ...]] = set()

@@ -33,7 +33,7 @@ class Found(Exception):
         self.point, self.confirmation = point, confirmation
 
 
-class Climber:
+class Searcher:
     """Raises `Found` on the first confirmed example, unless `stops` is off."""
 
     shrinks = True  # whether Hypothesis goes on to a simpler example
@@ -104,7 +104,7 @@ class Climber:
     def populate(self, structure: Structure, starts: Sequence[Point] = ()) -> Population:
         return Population(structure, self.population(structure), self.score, self.rng, starts)
 
-    def race(
+    def successive_halving(
         self, structures: Sequence[Structure], budget: float, starts: Sequence[Point] = ()
     ) -> list[Population]:
         """Successive halving. A stalled population drops out, however high it stands."""

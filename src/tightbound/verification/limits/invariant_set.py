@@ -14,9 +14,9 @@ import numpy as np
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array
 from tightbound.core.run import built_in
 from tightbound.core.scope import Scope
-from tightbound.verification.limits.enclosure import (
-    ENCLOSURES,
-    Enclosure,
+from tightbound.verification.limits.affine_form import (
+    AFFINE_FORMS,
+    AffineForm,
     UndecidedError,
     guarded,
     serials,
@@ -31,7 +31,7 @@ _THINNEST = 1e-10  # and at least this share of the largest number in the state
 
 
 @dataclass(frozen=True)
-class Trap:
+class InvariantSet:
     """The state after `entered` steps is in a set to which it returns every `length` steps."""
 
     entered: int
@@ -40,14 +40,14 @@ class Trap:
 
 
 class _Watcher:
-    """Stands in for the algorithm, and ends the run at the step that closes a trap."""
+    """Stands in for the algorithm, and ends the run at the step that closes a cycle."""
 
     def __init__(
         self, algorithm: Callable[..., Any], settled: int, period: int, longest: int
     ) -> None:
         self.algorithm, self.settled = algorithm, settled
         self.period, self.longest = period, longest
-        self.trap: Trap | None = None
+        self.trap: InvariantSet | None = None
         self._unknowns = 0
         self._visited: dict[Hashable, int] = {}
         self._layouts: set[Hashable] = set()
@@ -57,13 +57,13 @@ class _Watcher:
         self._constants: set[int] = set()  # the serials of numbers in it that were left alone
 
     def __call__(self, *inputs: Any, **arguments: Any) -> Iterator[Any]:
-        oracles = [value for value in inputs if not isinstance(value, np.ndarray | Enclosure)]
+        oracles = [value for value in inputs if not isinstance(value, np.ndarray | AffineForm)]
         method = while_guarded(lambda: self.algorithm(*inputs, **arguments))
         for step in range(1, self.longest + 1):
             born = next(serials)
             output = while_guarded(lambda: next(method, None))
             if output is None:
-                self.trap = Trap(step - 1, 1, "the algorithm has ended")
+                self.trap = InvariantSet(step - 1, 1, "the algorithm has ended")
                 return
             memory = memory_of(method, oracles)
             self._name_slack(number for number in memory.numbers if number.serial > born)
@@ -74,7 +74,7 @@ class _Watcher:
         if len(self._layouts) > self.longest / 2:
             raise UnreadableError("its state holds a plain number that keeps changing")
 
-    def _name_slack(self, numbers: Iterator[Enclosure]) -> None:
+    def _name_slack(self, numbers: Iterator[AffineForm]) -> None:
         """Slack only ever adds up, whereas a named unknown can cancel."""
         for number in numbers:
             if number.exact is None:
@@ -86,15 +86,15 @@ class _Watcher:
         longer[: len(terms)], longer[-1] = terms, weight
         return longer
 
-    def _repeat(self, step: int, memory: Memory) -> Trap | None:
+    def _repeat(self, step: int, memory: Memory) -> InvariantSet | None:
         self._layouts.add(hash(memory.layout))
         if self._box is not None:
             return None
         values = (n.serial if n.exact is None else (n.exact,) for n in memory.numbers)
         first = self._visited.setdefault((memory.layout, *values), step)
-        return None if first == step else Trap(first, step - first, "repeats exactly")
+        return None if first == step else InvariantSet(first, step - first, "repeats exactly")
 
-    def _return(self, step: int, memory: Memory) -> Trap | None:
+    def _return(self, step: int, memory: Memory) -> InvariantSet | None:
         if step == self.settled // 2:
             self._halfway = next(serials)
         elif step == self.settled - self.period:
@@ -102,7 +102,7 @@ class _Watcher:
         elif step == self.settled and memory.numbers:
             self._widen(memory)
         elif self._box and self._box.layout == memory.layout and self._is_inside(memory):
-            return Trap(self.settled, step - self.settled, "returns into a small box")
+            return InvariantSet(self.settled, step - self.settled, "returns into a small box")
         return None
 
     def _widen(self, memory: Memory) -> None:
@@ -155,17 +155,17 @@ def copied(output: Any) -> Any:
 
 
 def _as_setting(value: Any) -> Any:
-    if not isinstance(value, Enclosure):
+    if not isinstance(value, AffineForm):
         return value
     setting = value.copy()
     setting.is_setting = True
     return setting
 
 
-def find_trap(
-    trial: Trial, example: Example, period: int, arithmetic: Arithmetic = ENCLOSURES
-) -> tuple[Trap, Scope] | None:
-    """The trap, and the run as it stands at the trap's last step.
+def find_invariant_set(
+    trial: Trial, example: Example, period: int, arithmetic: Arithmetic = AFFINE_FORMS
+) -> tuple[InvariantSet, Scope] | None:
+    """The invariant set, and the run as it stands at the cycle's last step.
 
     In floats only a state that repeats bit for bit is found. Raises `UnreadableError` for an
     algorithm that cannot be followed.

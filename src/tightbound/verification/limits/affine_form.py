@@ -31,24 +31,24 @@ class UndecidedError(ArithmeticError):
     """The enclosure is too wide to settle a comparison or to stay in a function's domain."""
 
 
-def _binary(method: Callable[["Enclosure", "Enclosure"], Any]) -> Callable[[Any, Any], Any]:
-    def apply(self: "Enclosure", other: Any) -> Any:
-        if not isinstance(other, Enclosure):
+def _binary(method: Callable[["AffineForm", "AffineForm"], Any]) -> Callable[[Any, Any], Any]:
+    def apply(self: "AffineForm", other: Any) -> Any:
+        if not isinstance(other, AffineForm):
             if not isinstance(other, Real | np.bool_):
                 return NotImplemented
             if math.isinf(other):
                 return _with_infinity(method, self, float(other))
-            other = Enclosure.of(other)
+            other = AffineForm.of(other)
         result = method(self, other)
-        if isinstance(result, Enclosure):
+        if isinstance(result, AffineForm):
             result.is_setting = self.is_setting and other.is_setting
         return result
 
     return apply
 
 
-def _with_infinity(method: Callable[..., Any], number: "Enclosure", infinity: float) -> bool:
-    far = Enclosure(math.copysign(2 * abs(number.centre) + 2 * number.radius + 1, infinity))
+def _with_infinity(method: Callable[..., Any], number: "AffineForm", infinity: float) -> bool:
+    far = AffineForm(math.copysign(2 * abs(number.centre) + 2 * number.radius + 1, infinity))
     answer = method(number, far)
     if not isinstance(answer, bool):
         raise TypeError("arithmetic with an infinity")
@@ -59,33 +59,33 @@ def _comparison(relation: Callable[[int, int], bool]) -> Callable[[Any, Any], An
     return _binary(lambda a, b: relation(0 if a is b else _add(a, -b).sign(), 0))
 
 
-def _add(a: "Enclosure", b: "Enclosure") -> "Enclosure":
+def _add(a: "AffineForm", b: "AffineForm") -> "AffineForm":
     if a.exact is not None and b.exact is not None:
-        return Enclosure.of(a.exact + b.exact)
+        return AffineForm.of(a.exact + b.exact)
     return _combination(a.centre + b.centre, 1, a, 1, b, 0)
 
 
-def _multiply(a: "Enclosure", b: "Enclosure") -> "Enclosure":
+def _multiply(a: "AffineForm", b: "AffineForm") -> "AffineForm":
     if a.exact is not None and b.exact is not None:
-        return Enclosure.of(a.exact * b.exact)
+        return AffineForm.of(a.exact * b.exact)
     if a.exact == 0 or b.exact == 0:
-        return Enclosure.of(0)
+        return AffineForm.of(0)
     return _combination(a.centre * b.centre, b.centre, a, a.centre, b, a.radius * b.radius)
 
 
 def _combination(
-    centre: float, p: float, a: "Enclosure", q: float, b: "Enclosure", rest: float
-) -> "Enclosure":
+    centre: float, p: float, a: "AffineForm", q: float, b: "AffineForm", rest: float
+) -> "AffineForm":
     """centre + p·(a − its centre) + q·(b − its centre) ± rest"""
     if len(a.terms) < len(b.terms):
         p, a, q, b = q, b, p, a
     terms = p * a.terms
     terms[: len(b.terms)] += q * b.terms
     rounding = 4 * EPS * (abs(centre) + abs(p) * a.radius + abs(q) * b.radius) + _TINY
-    return Enclosure(centre, terms, _UP * (abs(p) * a.slack + abs(q) * b.slack + rest + rounding))
+    return AffineForm(centre, terms, _UP * (abs(p) * a.slack + abs(q) * b.slack + rest + rounding))
 
 
-def _power(base: "Enclosure", exponent: "Enclosure") -> "Enclosure":
+def _power(base: "AffineForm", exponent: "AffineForm") -> "AffineForm":
     if exponent.exact == Fraction(1, 2):
         return base.sqrt()
     if exponent.exact is None or exponent.exact.denominator != 1:
@@ -93,14 +93,14 @@ def _power(base: "Enclosure", exponent: "Enclosure") -> "Enclosure":
     whole = exponent.exact.numerator
     if whole < 0:
         return _power(base.reciprocal(), -exponent)
-    result = Enclosure.of(1)
+    result = AffineForm.of(1)
     for bit in f"{whole:b}":
         result = _multiply(result, result)
         result = _multiply(result, base) if bit == "1" else result
     return result
 
 
-class Enclosure:
+class AffineForm:
     """A real number, or a set of them. A comparison that it cannot settle raises."""
 
     __slots__ = ("centre", "exact", "is_setting", "radius", "serial", "slack", "terms")
@@ -118,7 +118,7 @@ class Enclosure:
             raise UndecidedError("overflow")
 
     @classmethod
-    def of(cls, value: Any) -> "Enclosure":
+    def of(cls, value: Any) -> "AffineForm":
         """A float is read as the decimal that it prints as."""
         if not isinstance(value, Fraction):
             is_whole = isinstance(value, Integral | np.bool_)
@@ -130,8 +130,8 @@ class Enclosure:
             number.exact = value
         return number
 
-    def copy(self) -> "Enclosure":
-        twin = Enclosure(self.centre, self.terms, self.slack)
+    def copy(self) -> "AffineForm":
+        twin = AffineForm(self.centre, self.terms, self.slack)
         twin.exact, twin.is_setting = self.exact, self.is_setting
         return twin
 
@@ -153,20 +153,20 @@ class Enclosure:
     __lt__, __le__, __eq__ = map(_comparison, (operator.lt, operator.le, operator.eq))
     __gt__, __ge__, __ne__ = map(_comparison, (operator.gt, operator.ge, operator.ne))
 
-    def __neg__(self) -> "Enclosure":
-        negative = Enclosure(-self.centre, -self.terms, self.slack)
+    def __neg__(self) -> "AffineForm":
+        negative = AffineForm(-self.centre, -self.terms, self.slack)
         negative.exact = None if self.exact is None else -self.exact
         negative.is_setting = self.is_setting
         return negative
 
-    def __pos__(self) -> "Enclosure":
+    def __pos__(self) -> "AffineForm":
         return self
 
     conjugate = __pos__
 
-    def __abs__(self) -> "Enclosure":
+    def __abs__(self) -> "AffineForm":
         if self.exact is None and abs(self.centre) <= self.radius:
-            return Enclosure(0.0, slack=2 * self.radius)
+            return AffineForm(0.0, slack=2 * self.radius)
         return -self if self.sign() < 0 else self
 
     def __bool__(self) -> bool:
@@ -184,15 +184,15 @@ class Enclosure:
             raise UndecidedError("a whole part")
         return int(self.centre)
 
-    def _through(self, value: float, slope: float, curvature: float) -> "Enclosure":
+    def _through(self, value: float, slope: float, curvature: float) -> "AffineForm":
         """Taylor's theorem, given a limit on the second derivative over the enclosure."""
         rest = curvature * self.radius**2 / 2 + 8 * EPS * (abs(value) + abs(slope) * self.radius)
-        image = _combination(value, slope, self, 0, Enclosure(0.0), rest)
+        image = _combination(value, slope, self, 0, AffineForm(0.0), rest)
         image.is_setting = self.is_setting
         return image
 
-    def _exactly(self, value: Fraction) -> "Enclosure":
-        image = Enclosure.of(value)
+    def _exactly(self, value: Fraction) -> "AffineForm":
+        image = AffineForm.of(value)
         image.is_setting = self.is_setting
         return image
 
@@ -202,13 +202,13 @@ class Enclosure:
             raise UndecidedError("a function's domain")
         return abs(self.centre) - self.radius
 
-    def reciprocal(self) -> "Enclosure":
+    def reciprocal(self) -> "AffineForm":
         if self.exact is not None:
             return self._exactly(1 / self.exact)
         curvature = 2 / self._clearance(positive=False) ** 3
         return self._through(1 / self.centre, -1 / self.centre**2, curvature)
 
-    def sqrt(self) -> "Enclosure":
+    def sqrt(self) -> "AffineForm":
         if self.exact is not None and self.exact >= 0:
             root = Fraction(*map(math.isqrt, self.exact.as_integer_ratio()))
             if root**2 == self.exact:
@@ -216,39 +216,39 @@ class Enclosure:
         curvature = self._clearance(positive=True) ** -1.5 / 4
         return self._through(self.centre**0.5, self.centre**-0.5 / 2, curvature)
 
-    def log(self) -> "Enclosure":
+    def log(self) -> "AffineForm":
         if self.exact == 1:
             return self._exactly(Fraction(0))
         curvature = self._clearance(positive=True) ** -2
         return self._through(math.log(self.centre), 1 / self.centre, curvature)
 
-    def exp(self) -> "Enclosure":
+    def exp(self) -> "AffineForm":
         if self.exact == 0:
             return self._exactly(Fraction(1))
         value = math.exp(self.centre)
         return self._through(value, value, math.exp(self.centre + self.radius))
 
-    def sin(self) -> "Enclosure":
+    def sin(self) -> "AffineForm":
         if self.exact == 0:
             return self
         return self._through(math.sin(self.centre), math.cos(self.centre), 1)
 
-    def cos(self) -> "Enclosure":
+    def cos(self) -> "AffineForm":
         return self._through(math.cos(self.centre), -math.sin(self.centre), 1)
 
-    def tanh(self) -> "Enclosure":
+    def tanh(self) -> "AffineForm":
         return self._through(math.tanh(self.centre), math.cosh(self.centre) ** -2, 1)
 
     @property
-    def context(self) -> type["Enclosure"]:
+    def context(self) -> type["AffineForm"]:
         """Where core.arithmetic looks for exp, log and the rest, as it does for mpmath."""
-        return Enclosure
+        return AffineForm
 
 
-def _unknown(numerator: int, denominator: int) -> Enclosure:
-    number = Enclosure.of(Fraction(numerator, denominator))
+def _unknown(numerator: int, denominator: int) -> AffineForm:
+    number = AffineForm.of(Fraction(numerator, denominator))
     number.is_setting = False
     return number
 
 
-ENCLOSURES = Arithmetic("enclosures", 1e-30, _unknown)
+AFFINE_FORMS = Arithmetic("enclosures", 1e-30, _unknown)

@@ -19,7 +19,7 @@ _FORMS = {
 }
 
 
-class Solving(Run):
+class MDPRun(Run):
     """`outputs[k]` holds the values, the policy or both after k steps; `outputs[0]` the start."""
 
     def __init__(self, setup: Setup) -> None:

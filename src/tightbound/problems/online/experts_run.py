@@ -18,7 +18,7 @@ from tightbound.problems.learner import as_array, start_learner
 from tightbound.problems.online.advice import Adversary, BareMajority
 
 
-class Contest(Run):
+class ExpertsRun(Run):
     """`weights[t]` is what the learner held before it saw `losses[t]`."""
 
     def __init__(self, setup: Setup, adversary: Adversary) -> None:
@@ -105,15 +105,15 @@ def _exact_sum(terms: list[Any]) -> Any:
     return terms[0].context.fsum(terms) if hasattr(terms[0], "context") else sum(terms)
 
 
-def _expected_loss(run: Contest) -> Array:
+def _expected_loss(run: ExpertsRun) -> Array:
     return ((run.weights * run.losses).sum(axis=1) / run.weights.sum(axis=1)).sum(axis=0)
 
 
-def _best_loss(run: Contest) -> Array:
+def _best_loss(run: ExpertsRun) -> Array:
     return run.losses.sum(axis=0).min(axis=0)
 
 
-def _rounds(run: Contest) -> int:
+def _rounds(run: ExpertsRun) -> int:
     return run.steps
 
 

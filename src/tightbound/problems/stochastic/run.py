@@ -22,7 +22,7 @@ MOST_PATHS = 9
 class StochasticOracle(RecordingOracle):
     """`f.grad(x)` is a fresh random estimate of the gradient. `f(x)` is exact."""
 
-    _run: "Path"
+    _run: "StochasticRun"
 
     def _answer(self, x: Array) -> Array:
         return self._run.f.noise.answer(x, self._run.draw())
@@ -69,7 +69,7 @@ class CoordinateOracle(IndexedOracle):
         return (g * (indices(g) == self._checked(j))).sum(axis=0)
 
 
-class Path(Trajectory):
+class StochasticRun(Trajectory):
     """A trajectory whose oracle draws its outcomes at random, or reads them from `script`."""
 
     f: NoisyObjective
@@ -121,8 +121,8 @@ class Path(Trajectory):
             for path in paths
         ]
 
-    def _replay(self, script: Sequence[int]) -> "Path":
-        return Path(replace(self.setup), self._oracle, script)
+    def _replay(self, script: Sequence[int]) -> "StochasticRun":
+        return StochasticRun(replace(self.setup), self._oracle, script)
 
     @cached_property
     def _is_repeatable(self) -> bool:

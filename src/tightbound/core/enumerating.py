@@ -68,7 +68,7 @@ class _Uniform:
     __ge__ = __gt__
 
 
-class Dice(np.random.Generator):
+class EnumeratingGenerator(np.random.Generator):
     """While `branch` is set, a draw with few outcomes follows it, and any other is unlistable."""
 
     branch: Branch | None = None
