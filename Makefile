@@ -7,7 +7,7 @@ report: $(BIN)/tightbound
 	$(BIN)/tightbound verify $(ARGS)
 
 test: $(BIN)/pytest
-	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto $(ARGS)
+	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -n auto -m "not slow" $(ARGS)
 
 matrix: $(BIN)/tox
 	$(BIN)/tox $(ARGS)

@@ -58,6 +58,7 @@ def plain_sgd(f, x, step):
 
 
 # The worst cases over noiseless oracles, by performance estimation, as a share of the bound.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("id", "horizon", "worst"),
     [
@@ -75,6 +76,7 @@ def test_the_search_comes_within_a_tenth_of_the_worst_case(id, horizon, worst):
     assert result.ratio >= 0.9 * worst
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("id", "name", "at_most"),
     [
@@ -233,6 +235,7 @@ def test_the_weighted_and_the_suffix_mean():
     assert value(gap.of(suffix_mean), run) == Fraction(3, 8) ** 2 / 2
 
 
+@pytest.mark.slow
 def test_a_users_sgd_is_upheld_and_one_that_climbs_is_refuted():
     def ascent(f, x, step):
         return plain_sgd(f, x, -step)

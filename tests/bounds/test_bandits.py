@@ -166,6 +166,7 @@ def with_policy(name, horizon):
     return get("bandit.ucb-gap").replace(given=given, algorithm=POLICIES[name], at=at)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Greedy", "StaleUCB"])
 def test_a_policy_that_can_get_stuck_is_refuted(name):
     theorem = with_policy(name, 5000).replace(given=StochasticBandit(effort=1.5))

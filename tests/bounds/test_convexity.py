@@ -43,6 +43,7 @@ def part(name):
     return tightbound.get(id).part(which)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -87,6 +88,7 @@ def test_a_lemma_tightened_by_a_thousandth_is_refuted(name):
     assert_refuted(lemma.replace(bound=bound + inwards * HAIR * abs(bound)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "weaker"),
     [

@@ -15,6 +15,7 @@ from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.trial import Trial
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("horizon", [1, 2, 7, 13, 20])
 def test_the_search_reaches_the_worst_case_for_stationary_points(horizon):
     worst = 2 * (horizon + 1) / (3 * horizon + 2)
@@ -118,6 +119,7 @@ def test_a_saddles_witness_shows_the_mean_start_and_not_one_that_was_drawn():
     assert theorem.given.describe(run)["mean start"].tolist() == [0, 0]
 
 
+@pytest.mark.slow
 def test_rounding_that_is_amplified_at_every_precision_refutes_nothing():
     @batched
     def cancels(A, x):

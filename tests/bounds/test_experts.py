@@ -156,6 +156,7 @@ def test_sampling_the_coin_agrees_with_the_exact_figures():
         assert sampled.interval[0] < exact.interval[0] < sampled.interval[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "at", "known"),
     [

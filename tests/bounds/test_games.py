@@ -121,6 +121,7 @@ def test_values_of_known_games():
     assert minimax_value(np.full((2, 3), 5.0)) == pytest.approx(5)
 
 
+@pytest.mark.slow
 def test_a_users_generator_runs_from_the_command_line(cli, write):
     write(
         "mine.py",
@@ -174,6 +175,7 @@ def test_a_slow_outward_spiral_is_no_support_for_convergence():
     assert "A" in part.closest.instance.description
 
 
+@pytest.mark.slow
 def test_a_run_that_keeps_moving_away_is_mentioned():
     limit = get("omwu.last-iterate").part("limit")
     plain = limit.replace(algorithm=minimax.multiplicative_weights, at={"T": 100, "eta": 0.1})

@@ -126,6 +126,7 @@ STOPPING_RULES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", STOPPING_RULES.values(), ids=STOPPING_RULES)
 def test_a_small_change_means_a_small_error_only_after_scaling(rule):
     claim = Theorem(
@@ -164,6 +165,7 @@ def test_a_sound_solver_in_a_style_of_its_own_is_upheld(claim):
     assert check(claim, effort="quick").verdict == "upheld"
 
 
+@pytest.mark.slow
 def test_a_faulty_solver_is_refuted_from_the_command_line(cli, write):
     source = """
     def skips_last_action(mdp):

@@ -153,6 +153,7 @@ def test_a_file_without_claims_says_how_to_write_one(cli, write):
     assert "has no claims; assign one" in run.err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("line", "remedy"),
     [

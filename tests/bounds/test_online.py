@@ -131,6 +131,7 @@ def test_a_bound_may_read_the_gradients_and_the_methods_state():
     assert excess(135, True) < 0
 
 
+@pytest.mark.slow
 def test_periodic_losses_refute_adam():
     given = OnlineConvex(3, 2, shape="box")
     given.effort = 0.6

@@ -124,11 +124,13 @@ def test_the_search_reaches_the_known_ratios(id, known):
     assert 0.9 * known < check(get(id), effort="quick").ratio <= 1
 
 
+@pytest.mark.slow
 def test_the_search_reaches_the_known_ratio_of_independent_policy_gradient():
     # A run has 300 steps, so quick effort buys only two or three generations.
     assert 0.017 < check(get("mpg.pga")).ratio <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("discount", "known"), [(0.1, 0.033), (0.5, 0.018), (0.9, 0.004)])
 def test_the_single_agent_rate_is_met_as_nearly_as_is_known_even_where_vacuous(discount, known):
     unlimited = Quantity("loss", start_loss.compute, size=start_loss.size, batched=True)
@@ -137,6 +139,7 @@ def test_the_single_agent_rate_is_met_as_nearly_as_is_known_even_where_vacuous(d
     assert 0.9 * known < check(claim, effort="quick").ratio < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_the_search_reaches_the_single_agent_rates_worst_case_with_one_state(seed):
     # As γ → 0 the worst gap between actions leaves a loss of γA/T, or bound²/64, and bound < 1.
@@ -152,6 +155,7 @@ def stay_put(model):
     yield model.initial_policy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("id", "changes"),
     [
@@ -183,6 +187,7 @@ def test_a_users_own_projection_keeps_the_ascent_lemma():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("id", ["pg.single-agent", "mpg.pga"])
 def test_a_rate_that_is_far_too_good_is_refuted_with_many_digits(id):
     claim = get(id)

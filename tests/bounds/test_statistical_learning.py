@@ -88,6 +88,7 @@ def predicting(answer):
     return Fixed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "at", "known"),
     [
@@ -316,6 +317,7 @@ class AddsEveryExample:
         self.w = self.w + y * x
 
 
+@pytest.mark.slow
 def test_a_perceptron_that_also_learns_from_its_successes_is_refuted():
     theorem = get("perceptron.mistake-bound").replace(algorithm=AddsEveryExample)
     assert check(theorem, effort="quick").verdict == "refuted"

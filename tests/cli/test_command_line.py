@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -42,6 +44,7 @@ def test_a_misprint_may_stay_hidden_where_the_search_is_confined(cli):
     assert (run.status, run.results["agd.smooth.printed"]["verdict"]) == (0, "upheld")
 
 
+@pytest.mark.slow
 def test_long_steps_are_refuted_at_one_step_and_short_ones_upheld(cli, write):
     run = cli("verify", write("claims.py", CLAIMS), *QUICK)
     at = run.results["my.long-steps"]["witness"]["at"]
@@ -175,6 +178,7 @@ def test_a_wrong_call_gets_one_line_and_writes_nothing(cli, arguments, words):
     assert not list(Path().iterdir())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "words"),
     [
@@ -194,3 +198,23 @@ def test_a_malformed_claim_file_gets_one_line(cli, write, source, words):
     run = cli("verify", write("claims.py", source))
     assert (run.status, run.err.count("\n")) == (2, 1)
     assert words in run.err
+
+
+def test_an_installed_course_joins_the_catalogue(write, tmp_path):
+    (tmp_path / "notes-1.dist-info").mkdir()
+    write("notes-1.dist-info/METADATA", "Name: notes\nVersion: 1\n")
+    write("notes-1.dist-info/entry_points.txt", "[tightbound.courses]\nnotes = notes\n")
+    write(
+        "notes.py",
+        """
+        from tightbound import Course, Entry, Section, Theorem
+
+        square = Theorem("notes.square", measure="T", bound="T^2")
+        course = Course("My notes", [Section("Week 1", [Entry("Lemma 1", square)])])
+        """,
+    )
+    command = [sys.executable, "-m", "tightbound", "verify", "notes.*", "--effort", "quick"]
+    subprocess.run(command, cwd=tmp_path, check=True)
+    saved = json.loads((tmp_path / "tightbound-report/results.json").read_bytes())
+    assert saved["course"]["title"] == "My notes"
+    assert [result["id"] for result in saved["results"]] == ["notes.square"]

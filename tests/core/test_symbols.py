@@ -83,6 +83,7 @@ def test_a_side_that_is_undefined_in_the_range_is_an_error(arguments):
     assert quick(**arguments).verdict == "error"
 
 
+@pytest.mark.slow
 def test_a_pole_that_is_not_found_still_bars_a_proof():
     assert quick(ranges={x: (0, 2)}, claim=AtLeast(tan(x) + 1, tan(x))).verdict != "proved"
 

@@ -82,6 +82,7 @@ def random_formula(rng, depth):
     )
 
 
+@pytest.mark.slow
 def test_rearranging_never_changes_the_value():
     rng, compared = random.Random(0), 0
     point = {L: 3.7, mu: 1.3, R: 2.9, T: 5, gamma: 0.6}

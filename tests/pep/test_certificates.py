@@ -106,6 +106,7 @@ def test_a_sound_proof_of_another_statement_is_rejected(recheck, changes):
     assert "differs from the statement" in run.out
 
 
+@pytest.mark.slow
 def test_code_is_compared_only_when_it_is_named(cli, write):
     method = "def method(f, x, step):\n while True:\n  x = x - {} * step * f.grad(x)\n  yield x"
     write("half.py", method.format(0.5))

@@ -7,6 +7,7 @@ from tightbound import ClaimError, Condition, Interpolation, Theorem, check, get
 from tightbound.problems import Monotone, SmoothConvex, UnitOperator, distance, gap, move
 from tightbound.symbols import L, R, T, mu
 from tightbound.verification.search.space import generic_examples
+from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
 
 
@@ -112,6 +113,7 @@ def test_a_subclass_keeps_its_parents_batches_and_worst_cases():
         effort = 0.5
 
     theorem = get("gd.smooth.tight").replace(given=Renamed(L, R), at={T: 3})
-    assert Judge(theorem).trial.batched
+    with isolated():
+        assert Judge(theorem).trial.batched
     (case,) = worst_case(theorem).worst_case
     assert [case.attained, case.certified] == pytest.approx([1 / 14] * 2, rel=1e-5)

@@ -110,6 +110,7 @@ def test_a_count_is_not_blurred():
     assert quick(claim(claim=AtLeast(nonzero, 1))).verdict == "refuted"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("where", "measure", "largest"),
     [
@@ -203,7 +204,7 @@ def changed(**changes):
         (changed(tilt=False), "f* is not the minimum"),
         (
             changed(value=lambda x: x @ x, grad=lambda x: x, L=9),
-            "gradient is not that of its value",
+            "gradient is not that of the value",
         ),
         (changed(value=lambda x: np.nan), "overflows or is NaN"),
     ],
@@ -274,6 +275,7 @@ def steep_valley(draw):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("family", [cross_entropy, steep_valley])
 def test_a_wall_away_from_the_run_does_not_excuse_a_gap(family):
     timid = partial(projected, step=0.01)

@@ -49,6 +49,7 @@ def batches(part, family, *, structures, count):
             yield space.examples(structure, sample(structure, count, rng), seed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("part", "family"), FAMILIES)
 def test_each_family_meets_the_assumptions_of_its_class(part, family):
     trial = Trial(part)

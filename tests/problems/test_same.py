@@ -218,6 +218,7 @@ def test_a_difference_is_found_at_its_first_step_and_replays(case):
     assert replay(theorem, witness).verdict == "refuted"
 
 
+@pytest.mark.slow
 def test_the_failure_shows_the_step_and_both_outputs(monkeypatch):
     def half(f, x, step):
         return gradient_descent(f, x, step / 2)

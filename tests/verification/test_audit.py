@@ -40,6 +40,7 @@ def short(id, horizon=6):
     return tightbound.get(id).replace(at={"T": (1, horizon)})
 
 
+@pytest.mark.slow
 def test_a_loose_bound_misses_just_the_faults_under_which_it_is_still_true():
     # With step h/L the worst gap is 1/(4Th + 2): under 2/T for h = 1/4, and for one step fewer.
     result = run(short("gd.smooth"))
@@ -150,6 +151,7 @@ def test_built_in_algorithms_stay_batched_and_a_users_does_not_become_so():
     assert not any(is_batched(fault.inject(lambda f, x: x)) for fault in OF_ORACLES)
 
 
+@pytest.mark.slow
 def test_a_method_that_computes_its_own_step_is_broken_all_the_same():
     def descent(f, x, L):
         while True:
@@ -169,6 +171,7 @@ def test_a_method_that_computes_its_own_step_is_broken_all_the_same():
     assert found["no projection"] == found["no momentum"] == "n/a"
 
 
+@pytest.mark.slow
 def test_the_command_saves_prints_and_shows_the_audit(cli):
     ran = cli("audit", "gd.smooth", "--at", "T=1..3", "--effort", "quick")
     assert ran.status == 0

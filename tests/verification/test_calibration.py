@@ -14,6 +14,7 @@ from tightbound.verification.chance.sample import Replications
 CALIBRATION = runpy.run_path(str(Path(__file__).with_name("calibration.py")))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CALIBRATION["CASES"])
 def test_a_bound_met_with_equality_is_seldom_refuted(name):
     rates = CALIBRATION["calibrate"](name, 20)

@@ -89,6 +89,7 @@ FALSE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", TRUE)
 def test_a_bound_met_with_equality_is_upheld(name):
     result = check(TRUE[name])
@@ -97,6 +98,7 @@ def test_a_bound_met_with_equality_is_upheld(name):
     assert result.ratio is None or 0.8 < result.ratio <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FALSE)
 def test_a_false_bound_is_refuted_and_its_witness_replays(name):
     result = check(FALSE[name])
@@ -106,6 +108,7 @@ def test_a_false_bound_is_refuted_and_its_witness_replays(name):
     assert replay(FALSE[name], result.witness).verdict == "refuted"
 
 
+@pytest.mark.slow
 def test_a_witness_does_not_refute_the_mended_claim():
     assert replay(TRUE["upper"], check(FALSE["upper"]).witness).verdict == "inconclusive"
 
@@ -196,6 +199,7 @@ class Listed(Coins):
         return runs[0]
 
 
+@pytest.mark.slow
 def test_listed_outcomes_give_exact_expectations():
     true = check(about(AtMost(unlimited, p), coins=Listed))
     assert (true.verdict, true.estimate.replications) == ("upheld", 0)

@@ -88,11 +88,13 @@ def fair(position, rng):
     return position + (1 if rng.random() < 0.5 else -1)
 
 
+@pytest.mark.slow
 def test_a_martingale_is_upheld_although_half_its_steps_go_up():
     result = check(lemma(fair, Equal(walk**2, previous(walk**2) + 1)), effort="quick")
     assert (result.verdict, result.estimate.replications) == ("upheld", 0)
 
 
+@pytest.mark.slow
 def test_a_lemma_that_holds_only_on_average_over_histories_is_refuted():
     """By symmetry the mean is 0 at every step, but from +1 the next step's is 2."""
     theorem = lemma(lambda w, rng: fair(2 * w, rng), AtMost(walk, previous(walk)))
@@ -119,6 +121,7 @@ def test_a_lemma_that_holds_only_on_average_over_histories_is_refuted():
     assert check(averaged, effort="quick").verdict == "upheld"
 
 
+@pytest.mark.slow
 def test_the_search_finds_a_rare_history():
     def trapped(position, rng):
         return position + 1 if position > 0 else float(rng.random() < 0.02)

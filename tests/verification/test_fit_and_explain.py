@@ -20,6 +20,7 @@ def test_a_rate_that_is_too_fast_needs_a_growing_constant(cli):
     assert "C grows with T, lately like T^1.0" in run.out
 
 
+@pytest.mark.slow
 def test_a_constant_in_an_exponent_is_fitted_from_above(cli):
     bound = ("--bound", "exp(-c*T*mu/L)*R**2", "--at", "kappa=10", "--at", "T=1..20")
     run = cli("verify", "gd.strongly-convex", *bound, "--fit", "c", *QUICK)
@@ -28,6 +29,7 @@ def test_a_constant_in_an_exponent_is_fitted_from_above(cli):
     assert "largest c" in run.out
 
 
+@pytest.mark.slow
 def test_a_claim_file_may_leave_the_fitted_constant_unbound(cli, write):
     source = """
         import sympy, tightbound

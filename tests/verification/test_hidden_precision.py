@@ -48,6 +48,7 @@ def single_precision_gradients(f, x, step):
         yield x
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [descent_in(single), single_precision_gradients])
 def test_single_precision_is_noticed_behind_doubles(algorithm):
     result = assert_upheld(TIGHT.replace(algorithm=algorithm), effort="quick")
@@ -55,11 +56,13 @@ def test_single_precision_is_noticed_behind_doubles(algorithm):
     assert any("single precision" in note for note in result.notes)
 
 
+@pytest.mark.slow
 def test_a_projection_rounded_to_single_precision_is_still_feasible():
     theorem = get("pgd.smooth").replace(algorithm=descent_in(single), at={T: 2})
     assert_upheld(theorem, effort="quick")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "theorem",
     [
@@ -78,6 +81,7 @@ def test_single_precision_is_noticed_in_every_sense_of_a_claim(theorem):
     assert check(theorem, effort="quick").verdict != "refuted"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("at", [{}, {L: 1, R: 1}, {R: 1000}], ids=str)
 @pytest.mark.parametrize(("rounded", "name"), [(half, "half precision"), (bfloat16, "bfloat16")])
 def test_a_16_bit_float_is_noticed_behind_doubles(rounded, name, at):
@@ -92,12 +96,14 @@ def test_an_instance_too_large_for_half_precision_refutes_nothing():
     assert check(theorem, effort="quick").verdict == "upheld"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("grid", [1, 16, 128, 256, 1000, 1024, 2048])
 def test_rounding_to_a_fixed_grid_is_a_fault(grid):
     algorithm = descent_in(lambda x: np.round(grid * x) / grid)
     assert_refuted(TIGHT.replace(algorithm=algorithm, at={L: 1, R: 1}), effort="quick")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("holds", [in_expectation, with_probability(0.9)], ids=["mean", "p"])
 def test_single_precision_does_not_hide_a_false_bound(holds):
     bound = Rational(99, 100) * L * R**2 / (4 * T + 2)
@@ -114,6 +120,7 @@ def gradients_in(rounded):
     return descent
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rounded", [half, bfloat16, np.float16, lambda g: np.asarray(g, "f2")])
 def test_16_bit_gradients_refute_nothing_by_rounding_or_range(rounded):
     result = check(TIGHT.replace(algorithm=gradients_in(rounded), budget=0.2), effort="quick")
@@ -146,6 +153,7 @@ def conjugate_gradient(f, x, step, in_half=False):
         yield x
 
 
+@pytest.mark.slow
 def test_double_precision_is_never_taken_for_less():
     theorem = TIGHT.replace(
         given=Quadratic(SmoothStronglyConvex(L, mu, R)),

@@ -58,6 +58,7 @@ def confirmation(algorithm, example=KNOWN_CYCLE, **changes):
         return LimitJudge(limit(algorithm, **changes)).confirm(example)
 
 
+@pytest.mark.slow
 def test_the_search_finds_a_cycle_of_the_heavy_ball_and_its_witness_replays():
     theorem = limit(heavy_ball)
     result = check(theorem)
@@ -92,6 +93,7 @@ class Momentum:
         return self.x
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [heavy_ball, in_place, in_floats, Momentum])
 def test_a_known_cycle_is_verified_however_the_method_is_written(algorithm):
     found = confirmation(algorithm)
@@ -152,6 +154,7 @@ def waits_for_luck(f, x):
     yield from switch_to_descent(f, x, lambda: np.random.random() < 1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "algorithm",
     [
@@ -189,6 +192,7 @@ def descent_in_floats(f, x, step):
     yield from descent(f, x.astype(float), float(step))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [descent, descent_in_floats])
 @pytest.mark.parametrize("step", ["1e-6", "1e-20", "2/25 - 1e-30", "exp(-1000)"])
 def test_no_step_that_converges_is_taken_for_a_trap(algorithm, step):
@@ -214,6 +218,7 @@ def test_the_step_that_only_just_fails_is_refuted_by_an_exact_cycle(algorithm):
     assert "repeats exactly" in result.witness.confirmed
 
 
+@pytest.mark.slow
 def test_a_bias_is_refuted_by_a_fixed_point():
     def with_weight_decay(f, x):
         while True:

@@ -35,6 +35,7 @@ def single_precision_descent(f, x, step):
         yield x
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("horizon", [1, 7, 50])
 @pytest.mark.parametrize("id", TRUE_WORST_CASES)
 def test_a_bound_one_per_cent_under_the_truth_is_refuted(id, horizon):
@@ -42,18 +43,21 @@ def test_a_bound_one_per_cent_under_the_truth_is_refuted(id, horizon):
     assert_refuted(tightened, effort="quick")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kappa", "horizon", "ratio"), [(4, 2, 0.167), (100, 10, 0.572)])
 def test_the_worst_case_of_accelerated_descent_is_reached(kappa, horizon, ratio):
     theorem = get("agd.strongly-convex").replace(at={T: horizon, L: 1, mu: 1 / kappa})
     assert assert_upheld(theorem).ratio == pytest.approx(ratio, rel=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("id", TRUE_WORST_CASES)
 def test_a_bound_that_is_met_with_equality_is_upheld_at_any_scale(id):
     tight = get(id).replace(bound=TRUE_WORST_CASES[id], at=WIDE)
     assert 0.99 < assert_upheld(tight, effort="quick").ratio <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", [descent, single_precision_descent])
 def test_plain_code_is_not_refuted_by_its_rounding(algorithm):
     tight = get("gd.smooth.tight").replace(algorithm=algorithm, at={**WIDE, "T": (1, 20)})
@@ -139,6 +143,7 @@ def test_races_too_short_for_every_size_take_the_families_in_turn():
     assert largest == families
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_a_short_search_reaches_a_late_family_at_a_large_size(seed):
     assert_refuted(

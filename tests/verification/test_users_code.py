@@ -105,6 +105,7 @@ def in_a_cache():
     return method
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [in_a_dict, in_a_default, in_a_class, in_an_iterator, in_a_cache])
 def test_state_kept_between_runs_is_an_error_also_in_a_second_check(make):
     method = make()
@@ -196,6 +197,7 @@ NEVER_RISES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NEVER_RISES)
 def test_a_jump_refutes_a_long_step_and_not_a_sound_one(name):
     measure, bound = NEVER_RISES[name]
@@ -209,6 +211,7 @@ def test_a_side_condition_is_not_met_by_rounding():
     assert quick(where=rise > 0, measure=1, bound=0, at={T: 60}).verdict == "inconclusive"
 
 
+@pytest.mark.slow
 def test_a_count_in_a_game_is_not_decided_by_rounding():
     def rotates(f, x, y):
         while True:
@@ -228,6 +231,7 @@ def test_an_exact_zero_is_no_tie():
     assert quick(algorithm=sparse, measure=zeros, bound=0).verdict == "refuted"
 
 
+@pytest.mark.slow
 def test_a_marked_algorithm_keeps_its_batches():
     @batched
     def in_place(f, x, step):
@@ -265,6 +269,7 @@ def _nan_at_step_2(f, x, step):
         yield point * np.nan if k == 2 else point
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "changes",
     [
@@ -299,6 +304,7 @@ def _with_steps(share):
     return method
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("share", "verdict"),
     [
@@ -331,6 +337,7 @@ SPREAD = Theorem(
 )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "changes",
     [
@@ -346,6 +353,7 @@ def test_a_wrong_exact_formula_decides_nothing(changes):
     assert "exact= gives" in result.reason
 
 
+@pytest.mark.slow
 def test_no_detectable_excess_is_stated_without_an_upper_limit():
     result = quick(SPREAD, bound=20)
     assert (result.verdict, result.estimate.detectable) == ("upheld", None)
@@ -521,10 +529,12 @@ WALK = Theorem(  # E s² = T, and s² > 4T first happens at T = 5, with chance 1
 )
 
 
+@pytest.mark.slow
 def test_whole_numbers_are_not_taken_for_half_precision():
     assert quick(WALK).witness.at["T"] == 5
 
 
+@pytest.mark.slow
 def test_a_formula_that_the_runs_cannot_tell_from_the_bound_refutes_nothing():
     mean = WALK.replace(holds=in_expectation, at={T: (20, 30)})
     assert quick(mean, bound=T, exact=T + 1).verdict == "inconclusive"

@@ -12,6 +12,7 @@ import sympy
 
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.formula_text import Token, spelled, tokens
+from tightbound.core.quantity import Quantity
 
 MOST_DIGITS = 1000
 LARGEST = 1e308  # about where floats end
@@ -106,7 +107,7 @@ class _Parser:
 
     def _needing(self, term: sympy.Expr, sign: str, value: sympy.Expr) -> sympy.Expr:
         """A value that is defined only where the term has the sign."""
-        if term.is_number or getattr(term, f"is_{sign}"):
+        if term.is_number or term.has(Quantity) or getattr(term, f"is_{sign}"):
             return value
         self.needs.append((term, sign))
         return sympy.UnevaluatedExpr(value) if self._holds_back else value

@@ -65,7 +65,8 @@ def hole(theorem: Theorem) -> Example | None:
 
 def _is_undefined(sides: sympy.Basic, point: Mapping[sympy.Symbol, sympy.Expr]) -> bool:
     try:
-        return bool(sides.doit().subs(point).has(sympy.nan, sympy.zoo))
+        parts = (sides.doit(), *(held.args[0] for held in sides.atoms(sympy.UnevaluatedExpr)))
+        return any(part.subs(point).has(sympy.nan, sympy.zoo) for part in parts)
     except (TypeError, ValueError):  # Max or a comparison has met 1/0
         return True
 

@@ -51,7 +51,7 @@ def disagreement(judge: Judge, examples: Iterable[Example]) -> Disagreement | No
 
 
 def is_borne_out(judge: Judge, example: Example) -> bool:
-    """Whether the runs themselves are on the formula's side of the bound."""
+    """Whether the runs are on the formula's side of the bound, if any sample could show that."""
     if judge.trial.run(example).run.outcomes() and not is_about_probability(judge.theorem):
         return True  # their mean is known, and was compared with the formula
     steps, runs = steps_of(judge.theorem, example.sizes), _sample(judge, example, _FIRST_RUNS, 0)
@@ -61,7 +61,9 @@ def is_borne_out(judge: Judge, example: Example) -> bool:
         doubt = standard_error(runs.value - runs.bound)
         if is_about_probability(judge.theorem):
             doubt = np.sqrt((runs.bound * (1 - runs.bound)).mean(axis=1) / count)
-        if np.any(beyond > _CLEAR * doubt):
+        apart = abs(runs.formula - runs.bound).mean(axis=1)
+        is_beyond_sampling = np.all(apart < _SUSPICIOUS * doubt * math.sqrt(count / _MOST_RUNS))
+        if is_beyond_sampling or np.any(beyond > _CLEAR * doubt):
             return True
         if count >= _MOST_RUNS or judge.cost(steps, example.sizes, count) > judge.budget:
             return False

@@ -15,7 +15,7 @@ from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, at_fraction
 from tightbound.verification.trials.judge import Judge
 
-_H = TypeVar("_H", bound=int | None)
+_H = TypeVar("_H", int, int | None)
 
 _GRID_POINTS = 5  # above the first three horizons
 _MOST_BETWEEN = 128  # horizons read off one run
@@ -36,7 +36,7 @@ def horizon_grid(horizons: Size) -> list[int]:
 
 def by_cost(judge: Judge, grid: Sequence[_H], budget: float) -> dict[_H, float]:
     """The budget in shares that give each horizon as many runs."""
-    costs = np.array([judge.cost(horizon or 0, {}, 1) for horizon in grid])
+    costs = np.array([judge.cost(0 if h is None else h, {}, 1) for h in grid])
     return dict(zip(grid, budget * costs / costs.sum(), strict=True))
 
 

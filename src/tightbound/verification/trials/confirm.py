@@ -51,6 +51,10 @@ def confirm(trial: Trial, example: Example) -> Confirmation | None:
         return None  # nothing but exact arithmetic shows two numbers to be equal
     if is_precise and trial.is_trusted:
         return _with_many_digits(trial, example, reading)
+    # Marked code may cast to floats, so many digits can clear it but cannot convict it.
+    with suppress(Exception):
+        if is_precise and not _with_many_digits(trial, example, reading):
+            return None
     return _under_perturbation(trial, example, reading, run.eps)
 
 

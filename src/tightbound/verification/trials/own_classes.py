@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from itertools import takewhile
 
 from tightbound.core.problem import ProblemClass
 
@@ -34,14 +35,14 @@ def takes_batches(given: ProblemClass) -> bool:
 
 
 def _keeps_batches(layer: ProblemClass) -> bool:
-    for kind in type(layer).__mro__:
-        if vars(kind).get("is_built_in"):
-            break
-        if "batched" in vars(kind):
-            return layer.batched
-        if vars(kind).keys() & _MAKERS:
-            return False
-    return not layer.own_families
+    own = [vars(kind) for kind in takewhile(_is_a_users, type(layer).__mro__)]
+    if any("batched" in members for members in own):
+        return layer.batched
+    return not (layer.own_families or any(members.keys() & _MAKERS for members in own))
+
+
+def _is_a_users(kind: type) -> bool:
+    return not vars(kind).get("is_built_in")
 
 
 class AuditSchedule:
