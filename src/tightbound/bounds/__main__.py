@@ -1,6 +1,7 @@
-"""Saves the course's index."""
+"""Saves the courses' indexes."""
 
 from tightbound.suite.catalogue import save_index
 
 if __name__ == "__main__":
     save_index("tightbound.bounds")
+    save_index("tightbound.bounds.literature")

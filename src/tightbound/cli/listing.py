@@ -42,9 +42,10 @@ def list_statements(
 
 def _built_in() -> "tuple[Sequence[Listed], Course | None]":
     """From the saved index, without SymPy."""
-    from tightbound.suite.catalogue import course_of, headings
+    from tightbound.suite.catalogue import LECTURES, course_of, headings_in
 
-    return list(headings().values()), next(filter(None, map(course_of, headings())), None)
+    lectures = headings_in(LECTURES)
+    return lectures, course_of(lectures[0].id)
 
 
 def _named(targets: list[str]) -> "tuple[Sequence[Theorem], Course | None]":

@@ -10,6 +10,8 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.run import Setup
 from tightbound.core.saved import Saved
 
+TABLE = "table"  # the family of an instance that is only its samples, and holds only if audited
+
 
 class NoWorstCaseError(Exception):
     """There is no exact worst case, or no certificate of it. The message says why."""
@@ -53,6 +55,7 @@ class Estimator(Protocol):
     multiple: sympy.Expr  # the bound over `per`
     typical: Mapping[str, sympy.Expr]  # values for the symbols at which 1 is degenerate
     longest: int  # the most steps
+    is_relaxed: bool  # whether the conditions are only necessary, so that no instance may reach it
 
     def estimation(self, setup: Setup) -> Estimation:
         """Raises `NoWorstCaseError` if the algorithm is of the wrong kind."""

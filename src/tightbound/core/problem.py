@@ -54,6 +54,9 @@ class ProblemClass:
         """Constants are SymPy expressions, by their role in the class."""
         self.constants = {role: expression(value, role) for role, value in constants.items()}
 
+    def check_stands_alone(self) -> None:
+        """Raise a `ClaimError` if it is only a part of another class."""
+
     def conditions(self) -> Sequence[sympy.Basic]:
         """What the constants must satisfy for the class to have instances."""
         return ()

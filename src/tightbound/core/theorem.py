@@ -163,6 +163,7 @@ class Theorem(Binding):
     def _check_arguments(self) -> None:
         if not isinstance(self.given, ProblemClass):
             raise ClaimError(f"given must be like SmoothConvex(L, R), not {self.given!r}")
+        self.given.check_stands_alone()
         if self.expected not in ("upheld", "refuted"):
             raise unknown("expected verdict", self.expected, ("upheld", "refuted"))
         if not isinstance(self._arguments["exists"], bool | list | tuple):

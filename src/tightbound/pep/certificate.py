@@ -2,18 +2,18 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
 from tightbound.core.estimation import NoWorstCaseError, Proof
 from tightbound.pep.checker import RejectedError, proved_bound
-from tightbound.pep.conditions import Interpolation
+from tightbound.pep.conditions import Interpolation, Summand
 from tightbound.pep.forms import decimal
 from tightbound.pep.gram import GramModel
 from tightbound.pep.inequality import inequalities, is_homogeneous, is_well_formed
-from tightbound.pep.problem import PEP, Metric
+from tightbound.pep.problem import PEP, Addend, Metric
 from tightbound.pep.trace import MOST_CALLS, MOST_STEPS
 
 _RATIONAL = re.compile(r"-?[0-9]{1,2000}(/[1-9][0-9]{0,2000})?")
@@ -31,14 +31,27 @@ def as_data(pep: PEP, named: Named) -> dict[str, Any]:
 
     pep = replace(pep, inequalities=()) if pep.kind.functions in named else pep
     data: dict[str, Any] = TypeAdapter(PEP).dump_python(pep, mode="json")
+    for call in (call for call in data["method"]["calls"] if not call["part"]):
+        del call["part"]
     return {name: entry for name, entry in data.items() if entry != []}
 
 
-def posed(pep: PEP, interpolation: Interpolation, constants: Mapping[str, float]) -> PEP:
+def posed(pep: PEP, summands: Sequence[Summand], constants: Mapping[str, float]) -> PEP:
     """The problem with the class's inequalities, in its units."""
     radius, m = decimal(pep.R), decimal(pep.mu) / decimal(pep.L)
-    slope = decimal(pep.L) * (radius if is_homogeneous(interpolation, constants) else 1)
-    return replace(pep, inequalities=inequalities(interpolation, constants, radius, slope, m))
+    slope = decimal(pep.L) * (radius if are_homogeneous(summands, constants) else 1)
+    first, *others = (
+        Addend(
+            inequalities(each.interpolation, each.constants(constants), radius, slope, m),
+            each.interpolation.is_single_valued,
+        )
+        for each in summands
+    )
+    return replace(pep, inequalities=first.inequalities, addends=tuple(others))
+
+
+def are_homogeneous(summands: Sequence[Summand], constants: Mapping[str, object]) -> bool:
+    return all(is_homogeneous(s.interpolation, s.constants(constants)) for s in summands)
 
 
 def in_units(pep: PEP, bound: Fraction) -> float:
@@ -130,6 +143,8 @@ def _read(problem: Mapping[str, Any], named: Named) -> PEP:
         raise RejectedError("a point of its method is not a combination of earlier answers")
     if any(call.asks != "gradient" and len(call.at) > k for k, call in enumerate(calls)):
         raise RejectedError("a projection of its method is of its own answer")
+    if any(not 0 <= call.part <= len(pep.addends) for call in calls):
+        raise RejectedError("its method calls a part that its class does not have")
     if not (0 < pep.L < math.inf and 0 < pep.R < math.inf and 0 <= pep.mu <= pep.L):
         raise RejectedError("no instance has its L, mu and R")
     pep = _with_inequalities(pep, named)
@@ -144,11 +159,12 @@ def _read(problem: Mapping[str, Any], named: Named) -> PEP:
 
 def _with_inequalities(pep: PEP, named: Named) -> PEP:
     if interpolation := named.get(pep.kind.functions):
-        if bool(pep.mu) != any(c.uses("mu") for c in interpolation.conditions):
+        if pep.addends or bool(pep.mu) != interpolation.uses("mu"):
             raise RejectedError(f"no {pep.kind.functions} function has its mu")
-        return posed(pep, interpolation, {"L": pep.L, "mu": pep.mu, "R": pep.R})
-    weights = [weight for each in pep.inequalities for weight in each.terms.values()]
-    is_sound = all(map(is_well_formed, pep.inequalities)) and all(map(_RATIONAL.fullmatch, weights))
-    if not (is_sound and 0 < len(pep.inequalities) <= _MOST_INEQUALITIES) or pep.mu:
+        return posed(pep, [Summand(interpolation)], {"L": pep.L, "mu": pep.mu, "R": pep.R})
+    every = [*pep.inequalities, *(each for part in pep.addends for each in part.inequalities)]
+    weights = [weight for each in every for weight in each.terms.values()]
+    is_sound = all(map(is_well_formed, every)) and all(map(_RATIONAL.fullmatch, weights))
+    if not (is_sound and 0 < len(every) + len(pep.addends) <= _MOST_INEQUALITIES) or pep.mu:
         raise RejectedError("its class is unknown, and its inequalities are missing or damaged")
     return pep

@@ -1,6 +1,7 @@
 """A class of problems, stated once: as inequalities between the samples of its oracle."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -52,10 +53,19 @@ class Condition:
                 f"the condition {self.sentence!r} takes {', '.join(self._names)}; give it one or "
                 f"two samples, and then any of: {', '.join(constants)}"
             )
-        sides = self.inequality(*samples, **named)
+        try:
+            sides = self.inequality(*samples, **named)
+        except (TypeError, AttributeError, ArithmeticError) as error:
+            raise ClaimError(
+                f"the condition {self.sentence!r} raised {error!r}; use only +, -, *, / and @, "
+                "be linear in values and inner products, and make any root a constant of the class"
+            ) from None
         if not (isinstance(sides, tuple) and len(sides) == 2):
             raise ClaimError(f"the condition {self.sentence!r} must give the sides of left ≤ right")
         return sides[0] - sides[1]
+
+    def in_words(self, constants: Mapping[str, object]) -> str:
+        return re.sub(r"{(\w+)}", lambda name: str(constants.get(name[1], name[0])), self.sentence)
 
     def uses(self, constant: str) -> bool:
         return constant in self._names
@@ -76,13 +86,31 @@ class Interpolation:
         name: what an instance is called, such as "monotone operator".
         conditions: what every instance meets. Any such list gives valid certificates, and they are
             tight if every table of samples that meets it comes from some instance.
-        extension: what builds that instance from a table, where the class knows how. Without one,
-            a worst case is attained by searching the families.
+        theorem: the one which says that every such table does. Then a table can refute a claim.
+            Without one, only a family can.
+        is_single_valued: whether a point has one answer, as it has not at a kink.
+        extension: what builds that instance from a table, where the class knows how.
     """
 
     name: str
     conditions: Sequence[Condition]
+    theorem: str = ""
+    is_single_valued: bool = True
     extension: Any = None
 
+    def uses(self, constant: str) -> bool:
+        return any(condition.uses(constant) for condition in self.conditions)
+
     def sentences(self, constants: Mapping[str, object]) -> list[str]:
-        return [c.sentence.format_map(constants) for c in self.conditions if c.sentence]
+        return [c.in_words(constants) for c in self.conditions if c.sentence]
+
+
+class Summand(NamedTuple):
+    """One part of a sum. Its constants are those of the class that begin with `prefix`."""
+
+    interpolation: Interpolation
+    prefix: str = ""
+
+    def constants(self, of_class: Mapping[str, Any]) -> dict[str, Any]:
+        own = (role for role in of_class if role.startswith(self.prefix))
+        return {role.removeprefix(self.prefix): of_class[role] for role in own}

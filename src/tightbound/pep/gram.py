@@ -17,7 +17,8 @@ from typing import Any, NamedTuple
 
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.pep.forms import ONE, Linear, Program, combination, constant, decimal, inner, square
-from tightbound.pep.problem import PEP, Metric
+from tightbound.pep.inequality import ignores_shifts, ignores_tilts
+from tightbound.pep.problem import PEP, Addend, Metric
 
 _ZERO, _ONE = Linear(), constant(1)
 _ROUNDING = 1e-12
@@ -32,6 +33,23 @@ class Unknown(NamedTuple):
     value: Linear
 
 
+class Part:
+    """What is known of one part of a sum. `tilt` is its answer at x*, which the others cancel."""
+
+    def __init__(self, label: str, addend: Addend, tilt: Linear, at_solution: Linear) -> None:
+        self.label, self.tilt = label, tilt
+        self.inequalities, self.is_differentiable = addend.inequalities, addend.differentiable
+        self.samples = {frozenset(_ZERO): Unknown(f"{label}*", _ZERO, at_solution, _ZERO)}
+        self.implicit: set[str] = set()
+
+    def sample(self, x: Linear) -> Unknown:
+        return self.samples.setdefault(frozenset(x), self.fresh()._replace(x=x))
+
+    def fresh(self) -> Unknown:
+        name = f"{self.label}{len(self.samples) - 1}"
+        return Unknown(name, _ZERO, Linear.of(f"g{name}"), Linear.of(f"f{name}"))
+
+
 class GramModel:
     """The points of a run as combinations of unknown vectors, and what is known about them."""
 
@@ -40,8 +58,8 @@ class GramModel:
         self.m = decimal(pep.mu) / decimal(pep.L)
         self.start = Linear.of("x0")
         self.p = Linear.of("p") if self.is_constrained else _ZERO
-        minimiser = Unknown("*", _ZERO, _ZERO if pep.is_homogeneous else self.p, _ZERO)
-        self.samples = {frozenset(_ZERO): minimiser}
+        self.parts = _parts(pep, self.p)
+        self.samples = self.parts[0].samples
         self.feasible = {"*": _ZERO, "x0": self.start}
         self._normals = {"*": -1 * self.p}
         self._constraints: dict[str, Linear] = {}
@@ -61,7 +79,9 @@ class GramModel:
         The first is exact, and the second is in floats, which are quicker. `slack` breaks the
         ties between the pieces of the function, and between the vertices of a set.
         """
-        found = self._constraints | dict(self._of_the_class(attaining, slack))
+        found = dict(self._constraints)
+        for part in self.parts:
+            found.update(self._of_the_class(part, attaining, slack))
         if self.is_constrained:
             for (i, x), (j, y) in permutations(self.feasible.items(), 2):
                 if i in self._normals:
@@ -69,15 +89,17 @@ class GramModel:
                     found[f"set({i},{j})"] = inner(self._normals[i], y - x) + lead
         return Program(self.objective, found)
 
-    def _of_the_class(self, attaining: bool, slack: float) -> Iterator[tuple[str, Linear]]:
-        exact = list(self.samples.values())
+    def _of_the_class(
+        self, part: Part, attaining: bool, slack: float
+    ) -> Iterator[tuple[str, Linear]]:
+        exact = list(part.samples.values())
         samples = [s._replace(x=s.x.in_floats()) for s in exact] if attaining else exact
         products: dict[tuple[str, ...], Linear] = {}
 
         def at(form: Linear, a: Unknown, b: Unknown) -> Linear:
             return combination((weight, _term(key, a, b, products)) for key, weight in form)
 
-        for each in self.pep.inequalities:
+        for each in part.inequalities:
             name, form = each.name, each.form.in_floats() if attaining else each.form
             if each.over == "pairs":
                 for a, b in combinations(samples, 2):
@@ -110,32 +132,34 @@ class GramModel:
             return self.start + combination(zip(scaled, answers, strict=False))
 
         for call in method.calls:
+            part = self.parts[call.part]
             if len(call.at) > len(answers):  # an implicit step, whose point depends on its answer
                 if self.m or self.p:
                     raise NoWorstCaseError("an implicit step cannot be solved in this class")
-                answers.append(self._fresh().grad)
-                x = point(call.at)
-                self.samples[frozenset(x)] = self._fresh()._replace(x=x)
+                answers.append(part.tilt + part.fresh().grad)
+                part.implicit.add(part.sample(point(call.at)).name)
                 continue
             x = point(call.at)
             answers.append(
-                self._grad(x) if call.asks == "gradient" else self._project(x) - self.start
+                self._grad(x, part) if call.asks == "gradient" else self._project(x) - self.start
             )
         return [self.start, *map(point, method.outputs)]
 
-    def _sample(self, x: Linear) -> Unknown:
-        return self.samples.setdefault(frozenset(x), self._fresh()._replace(x=x))
+    def _grad(self, x: Linear, part: Part) -> Linear:
+        sample = part.sample(x)
+        if sample.name in part.implicit and not part.is_differentiable:
+            raise NoWorstCaseError("a subgradient at the end of an implicit step may be any one")
+        if not self.pep.is_homogeneous:
+            return sample.grad
+        return self.p + part.tilt + self.m * x + (1 - self.m) * sample.grad
 
-    def _fresh(self) -> Unknown:
-        name = str(len(self.samples) - 1)
-        return Unknown(name, _ZERO, Linear.of(f"g{name}"), Linear.of(f"f{name}"))
-
-    def _grad(self, x: Linear) -> Linear:
-        own = self._sample(x).grad
-        return self.p + self.m * x + (1 - self.m) * own if self.pep.is_homogeneous else own
+    def _slope(self, x: Linear) -> Linear:
+        if len(self.parts) > 1:
+            raise NoWorstCaseError("none is known for the gradient of a sum")
+        return self._grad(x, self.parts[0])
 
     def _value(self, x: Linear) -> Linear:
-        own = self._sample(x).value
+        own = sum((part.sample(x).value for part in self.parts), _ZERO)
         if not self.pep.is_homogeneous:
             return own
         return inner(self.p + self.m / 2 * x, x) + (1 - self.m) * own
@@ -167,7 +191,7 @@ class GramModel:
                 )
             terms = [self._value(x) for x in points]
         else:
-            terms = [square(x if metric.measure == "distance" else self._grad(x)) for x in points]
+            terms = [square(x if metric.measure == "distance" else self._slope(x)) for x in points]
         if metric.pick == "best":
             least = Linear.of("least")
             self._constraints |= {f"best({k})": least - term for k, term in enumerate(terms)}
@@ -204,6 +228,20 @@ class GramModel:
 
     def _mean(self, terms: Sequence[Linear]) -> Linear:
         return combination((Fraction(1, len(terms)), term) for term in terms)
+
+
+def _parts(pep: PEP, p: Linear) -> list[Part]:
+    first = Addend(pep.inequalities, pep.kind.differentiable)
+    if not all(ignores_shifts(e) for addend in (first, *pep.addends) for e in addend.inequalities):
+        raise NoWorstCaseError("a condition depends on where x* or f* lies; use differences")
+    if not pep.addends:
+        return [Part("", first, _ZERO, _ZERO if pep.is_homogeneous else p)]
+    addends = (first, *pep.addends)
+    if p or pep.mu or not all(ignores_tilts(each) for a in addends for each in a.inequalities):
+        raise NoWorstCaseError("a part of the sum is not closed under adding a linear function")
+    tilts = [Linear.of(f"p{k}") for k in range(1, len(addends))]
+    pairs = zip(addends, [-sum(tilts, _ZERO), *tilts], strict=True)
+    return [Part(f"{k}.", addend, tilt, _ZERO) for k, (addend, tilt) in enumerate(pairs)]
 
 
 def _term(key: Any, a: Unknown, b: Unknown, known: dict[tuple[str, ...], Linear]) -> Linear:

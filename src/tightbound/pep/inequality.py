@@ -1,12 +1,15 @@
 """A condition at given constants, as the coefficients that a program and a certificate use."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
+from tightbound.core.errors import ClaimError
+from tightbound.core.estimation import NoWorstCaseError
 from tightbound.pep.conditions import Condition, Interpolation, Sample
-from tightbound.pep.forms import ONE, Key, Linear, Number, decimal
+from tightbound.pep.forms import ONE, Key, Linear, Number, combination, constant, decimal
 
 VECTORS, VALUES = ("xa", "ga", "xb", "gb"), ("fa", "fb")
 
@@ -33,10 +36,35 @@ def is_well_formed(inequality: Inequality) -> bool:
     return inequality.terms.keys() <= names
 
 
+def ignores_tilts(inequality: Inequality) -> bool:
+    """Whether it stays as it is when a linear function is added to f."""
+    p = Linear.of("p")
+    added = {"ga": p, "gb": p, "fa": p @ Linear.of("xa"), "fb": p @ Linear.of("xb")}
+    return inequality.over == "pairs" and _is_unchanged(inequality, added)
+
+
+def ignores_shifts(inequality: Inequality) -> bool:
+    """Whether it stays as it is when the origin and the level of f move."""
+    p, c = Linear.of("p"), Linear.of("c")
+    return _is_unchanged(inequality, {"xa": p, "xb": p, "fa": c, "fb": c})
+
+
+def _is_unchanged(inequality: Inequality, added: Mapping[str, Linear]) -> bool:
+    new = {name: Linear.of(name) + added.get(name, 0) for name in (*VECTORS, *VALUES)}
+    terms = (
+        (w, new[key] if isinstance(key, str) else new[key[0]] @ new[key[1]] if key else constant(1))
+        for key, w in inequality.form
+    )
+    return not combination(terms) - inequality.form
+
+
 def is_homogeneous(interpolation: Interpolation, constants: Mapping[str, object]) -> bool:
     """Whether a magnified instance is one too, as it is not where the slope has a limit."""
-    generic = {name: Fraction(1, 1 + k) for k, name in enumerate(constants)}
-    return not any("1" in each.terms for each in inequalities(interpolation, generic, 1, 1, 0))
+    values = {
+        name: value if isinstance(value, float) else 1 / (math.pi + k)  # any value, for a symbol
+        for k, (name, value) in enumerate(constants.items())
+    }
+    return not any("1" in each.terms for each in inequalities(interpolation, values, 1, 1, 0))
 
 
 def inequalities(
@@ -58,7 +86,10 @@ def inequalities(
         return Sample(radius * x, slope * (m * x + (1 - m) * g), slope * radius * value)
 
     def tabulated(index: int, condition: Condition) -> Inequality:
-        form = Linear() + condition.excess(sample("a"), sample("b"), exact)
+        try:
+            form = Linear() + condition.excess(sample("a"), sample("b"), exact)
+        except ClaimError as error:
+            raise NoWorstCaseError(str(error)) from None
         weights: dict[Key, Number] = {key: decimal(weight) for key, weight in form}
         size = abs(weights.get("fa", 0)) or max((abs(w) for w in weights.values()), default=1)
         over = "pairs" if condition.is_pairwise(exact) else "points"

@@ -52,6 +52,14 @@ class Term:
 
 
 @dataclass(frozen=True)
+class Addend:
+    """A further part of a sum."""
+
+    inequalities: tuple[Inequality, ...]
+    differentiable: bool
+
+
+@dataclass(frozen=True)
 class PEP:
     """How large can `metric` be, from a start within R of x*, or else where `per` + `plus` is 1?
 
@@ -67,13 +75,18 @@ class PEP:
     method: Method
     plus: tuple[Term, ...] = ()
     inequalities: tuple[Inequality, ...] = ()
+    addends: tuple[Addend, ...] = ()
 
     @property
     def is_homogeneous(self) -> bool:
         return not any("1" in inequality.terms for inequality in self.inequalities)
 
+    @property
+    def slope(self) -> Fraction:
+        """The unit of the answers."""
+        return decimal(self.L) * (decimal(self.R) if self.is_homogeneous else 1)
+
     def unit(self, metric: Metric) -> Fraction:
         """Of the measure, where the program has L = R = 1."""
-        radius = decimal(self.R)
-        slope = decimal(self.L) * (radius if self.is_homogeneous else 1)
+        radius, slope = decimal(self.R), self.slope
         return {"gap": slope * radius, "gradient_norm": slope}.get(metric.measure, radius)

@@ -5,6 +5,7 @@ import pickle
 import random
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Any, Literal
 
@@ -23,13 +24,16 @@ _SCALES = (1e-6, 1.0, 1e6)  # of the answers on which linearity is tested
 _ROUNDING, _COARSE_ROUNDING = 1e-11, 1e-4  # the second allows for float32
 
 # What each method of an oracle does. An implicit step gives the y with y = x − step · answer(y).
-Calls = Mapping[str, Literal["value", "answer", "implicit", "projection", "identity"]]
+# It is "value", "answer", "implicit", "complement" (x − answer), "projection" or "identity". In a
+# sum it comes with the number of its part, and the part's own oracle has a mapping of its own.
+Calls = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Call:
     asks: Literal["gradient", "projection"]
     at: list[float]
+    part: int = 0
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,7 @@ class _Recording:
     ) -> None:
         self.answer, self.value, self.read = answer, value, read
         self.asks: list[Literal["gradient", "projection"]] = []
+        self.parts: list[int] = []
         self.points: list[Array] = []  # those asked about, and at the end the outputs
         self.values, self.is_random = 0, False
 
@@ -66,11 +71,14 @@ class _Recording:
         self.points += outputs[1:] + outputs[-1:] * (setup.steps + 1 - len(outputs))
         self.is_random = _generator_states() != seeded
 
-    def ask(self, kind: Literal["gradient", "projection"], point: Callable[[Any], Any]) -> Any:
+    def ask(
+        self, kind: Literal["gradient", "projection"], point: Callable[[Any], Any], part: int = 0
+    ) -> Any:
         """`point` gives the point that is asked about, which may depend on the answer."""
         if self.asks.count(kind) == MOST_CALLS:
             raise NoWorstCaseError(f"the method asks for over {MOST_CALLS} {kind}s; lower T")
         self.asks.append(kind)
+        self.parts.append(part)
         self.points.append(self.read(point(self.answer(len(self.asks)))))
         return self.answer(len(self.asks))
 
@@ -92,7 +100,12 @@ class _Oracle:
         if name not in self._calls:
             what = "the Hessian, so it is not of first order" if name == "hessian" else name
             raise NoWorstCaseError(f"the method uses {what}")
-        return getattr(self, f"_{self._calls[name]}")
+        role = self._calls[name]
+        if isinstance(role, Mapping):
+            return _Oracle(self._recording, role)
+        if isinstance(role, tuple):
+            return partial(getattr(self, f"_{role[0]}"), part=role[1])
+        return getattr(self, f"_{role}")
 
     def _value(self, x: Any) -> Any:
         self._recording.values += 1
@@ -100,11 +113,14 @@ class _Oracle:
             raise NoWorstCaseError(_not_linear("uses values of f, as a line search does"))
         return self._recording.value()
 
-    def _answer(self, x: Any) -> Any:
-        return self._recording.ask("gradient", lambda answer: x)
+    def _answer(self, x: Any, part: int = 0) -> Any:
+        return self._recording.ask("gradient", lambda answer: x, part)
 
-    def _implicit(self, x: Any, step: Any) -> Any:
-        answer = self._recording.ask("gradient", lambda answer: x - step * answer)
+    def _complement(self, x: Any) -> Any:
+        return x - self._answer(x)
+
+    def _implicit(self, x: Any, step: Any, part: int = 0) -> Any:
+        answer = self._recording.ask("gradient", lambda answer: x - step * answer, part)
         return x - step * answer
 
     def _projection(self, x: Any) -> Any:
@@ -129,7 +145,7 @@ def trace(setup: Setup, calls: Calls) -> tuple[Method, str]:
             answers = scale * np.random.default_rng(seed).standard_normal((_WIDTH, _WIDTH))
             other = _on_numbers(setup, calls, answers, seed)
             error = tolerance * (abs(weights) @ abs(answers))
-            if other.asks != recording.asks or not np.all(
+            if (other.asks, other.parts) != (recording.asks, recording.parts) or not np.all(
                 abs(np.reshape(other.points, weights.shape) - weights @ answers) <= error
             ):
                 raise NoWorstCaseError(_not_linear(deed))
@@ -193,7 +209,7 @@ def _as_method(recording: _Recording, weights: Array, tolerance: float) -> Metho
         )
     count = len(recording.asks)
     rows = [_tidy(row[1 : count + 1]) for row in weights]
-    return Method(list(map(Call, recording.asks, rows)), rows[count:])
+    return Method(list(map(Call, recording.asks, rows, recording.parts)), rows[count:])
 
 
 def _tidy(row: Array) -> list[float]:

@@ -15,6 +15,8 @@ from .first_order.classes import SmoothStronglyConvex as SmoothStronglyConvex
 from .first_order.classes import Variation as Variation
 from .first_order.composite import Composite as Composite
 from .first_order.constrained import Constrained as Constrained
+from .first_order.convex import Convex as Convex
+from .first_order.convex import ConvexQuadraticGrowth as ConvexQuadraticGrowth
 from .first_order.function import Function as Function
 from .first_order.measures import average as average
 from .first_order.measures import best as best
@@ -32,7 +34,9 @@ from .first_order.measures import weighted_mean as weighted_mean
 from .first_order.own_class import Functions as Functions
 from .first_order.own_families import with_families as with_families
 from .first_order.shape import Shape as Shape
+from .first_order.sums import SumOf as SumOf
 from .first_order.yielded import state as state
+from .fixed_points import Nonexpansive as Nonexpansive
 from .games.bilinear import BilinearGame as BilinearGame
 from .games.convex_concave import ConvexConcaveGame as ConvexConcaveGame
 from .games.gan import DiscreteGAN as DiscreteGAN
@@ -84,6 +88,7 @@ from .online.experts_run import mistakes as mistakes
 from .online.rounds import online_regret as online_regret
 from .online.rounds import squared_partials as squared_partials
 from .operators import Monotone as Monotone
+from .operators import OperatorClass as OperatorClass
 from .operators import UnitOperator as UnitOperator
 from .operators import residual as residual
 from .sets import Affine as Affine

@@ -1,7 +1,7 @@
 """Monotone operators: their conditions, their families, their oracle and their measure."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from types import MappingProxyType
 from typing import Any
 
@@ -10,7 +10,7 @@ import sympy
 
 from tightbound.core.arithmetic import Array, dot, norm, sqrt
 from tightbound.core.draw import Draw
-from tightbound.core.errors import ClaimError, UnusableOutputError
+from tightbound.core.errors import ClaimError
 from tightbound.core.picture import Picture
 from tightbound.core.run import Run
 from tightbound.pep.conditions import Condition, Interpolation, Sample
@@ -18,7 +18,7 @@ from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.measures import PointMeasure, distance, move
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_direction, draw_start
-from tightbound.problems.first_order.trajectory import RecordingOracle
+from tightbound.problems.first_order.trajectory import ProximalOracle, RecordingOracle
 
 
 def monotone(a: Sample, b: Sample) -> tuple[Any, Any]:
@@ -42,6 +42,11 @@ class UnitOperator:
     start: Array  # within distance 1 of the origin
     formula: str
     numbers: Mapping[str, Array]
+
+
+def shape_of(unit: UnitOperator) -> Shape:
+    parts = (unit.apply, unit.start, unit.formula, unit.numbers)
+    return Shape(lambda u: 0 * u[0], *parts, prox=unit.resolvent)
 
 
 def _linear(draw: Draw, a: Array, b: Array, c: Array, d: Array) -> UnitOperator:
@@ -88,18 +93,18 @@ def saturating(draw: Draw, m: Array) -> UnitOperator:
     )
 
 
-@dataclass(frozen=True)
 class ScaledOperator(Objective):
     """A(x) = steepness · φ((x − x*)/radius). It stands where a function's gradient does."""
 
-    unit: UnitOperator
+    name = "A(x)"
+    has_values = False
+    other_fault = "x* is not its zero, or its resolvent is not its own"
 
     def __call__(self, x: Array) -> Array:
         return self.grad(x)
 
     def resolvent(self, x: Array, step: Array) -> Array:
-        t = step * self.steepness / self.radius
-        return self.minimiser + self.radius * self.unit.resolvent(self._unit(x), t)
+        return self.prox(x, step)
 
     def value(self, x: Array) -> Array:
         return self.minimum
@@ -112,7 +117,7 @@ class ScaledOperator(Objective):
 
     def describe(self) -> Mapping[str, object]:
         return {
-            "A(x)": f"{self.steepness:.9g} · φ((x − x*)/{self.radius:.9g})",
+            self.name: f"{self.steepness:.9g} · φ((x − x*)/{self.radius:.9g})",
             "φ(u)": self.shape.formula,
             **self.shape.numbers,
             "x*": self.minimiser,
@@ -120,32 +125,63 @@ class ScaledOperator(Objective):
         }
 
 
-class OperatorOracle(RecordingOracle):
-    _f: ScaledOperator
-
+class OperatorOracle(ProximalOracle):
     def __call__(self, x: Array) -> Array:
         return self.grad(x)
 
     def resolvent(self, x: Array, step: Array) -> Array:
         """The y with y + step · A(y) = x."""
-        if np.any(step < 0):
-            raise UnusableOutputError("the algorithm asked for a resolvent with a negative step")
-        y = self._f.resolvent(self._run.point(x, "asked for the resolvent at"), step)
+        y = self.prox(x, step)
         self.grad(y)  # so that the run's record has the sample
         return y
 
 
 residual = PointMeasure(
     "residual",
-    r"\|A(%s)\|",
-    "the norm of the operator's answer",
+    r"\operatorname{res}(%s)",
+    "‖A(x)‖, or ‖x − A(x)‖ where a fixed point is sought",
     lambda run, x: norm(run.f.grad(x)),
     lambda f, reach: f.gradient_size(reach),
     "gradient_norm",
 ).at_last
 
 
-class Monotone(FunctionClass, built_in=True):
+class OperatorClass(FunctionClass, built_in=True):
+    """The base of classes of operators, which stand where gradients do and have no values."""
+
+    instance: type[ScaledOperator] = ScaledOperator
+    oracle: type[RecordingOracle] = OperatorOracle
+    calls = MappingProxyType({"__call__": "answer", "resolvent": "implicit"})
+    vocabulary = MappingProxyType({q.name: q for q in (residual, distance, move)})
+    momentary = tuple(m.of(pick) for m in (residual, distance) for pick in ("first", "last"))
+    is_outermost = True
+    takes_families = False
+
+    def shape(self, family: str, draw: Draw, **constants: Array) -> Shape:
+        unit = self.families[family](
+            draw, constants.get("mu", 0) / constants["L"] * draw.constant(1)
+        )
+        return shape_of(unit)
+
+    def assumptions(self) -> Sequence[str]:
+        return (*self.promises(), f"The start is within {self.constants['R']} of a zero x* of A.")
+
+    def placed(self, shape: Shape, draw: Draw, R: Array, L: Array) -> Objective:
+        radius = R * draw.constant(1)
+        zero = radius * draw.signed("shift", 100, len(shape.start))
+        return self.instance(shape, zero, 0 * radius, radius, L * radius**2, True)
+
+    def from_tables(self, shapes: Sequence[Shape], draw: Draw, like: Objective) -> Objective:
+        return self.instance(**{field.name: getattr(like, field.name) for field in fields(like)})
+
+    def pictures(self, run: Run) -> Sequence[Picture]:
+        return ()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{k}={v}' for k, v in self.constants.items())})"
+
+
+class Monotone(OperatorClass, built_in=True):
     """Monotone operators with a zero within R of the start. An algorithm is `method(A, x, ...)`.
 
     It may call `A(x)` and `A.resolvent(x, step)`. See Ryu and Yin, "Large-Scale Convex
@@ -161,11 +197,6 @@ class Monotone(FunctionClass, built_in=True):
     """
 
     families = MappingProxyType({"rotation": rotation, "shear": shear, "saturating": saturating})
-    oracle = OperatorOracle
-    calls = MappingProxyType({"__call__": "answer", "resolvent": "implicit"})
-    vocabulary = MappingProxyType({q.name: q for q in (residual, distance, move)})
-    momentary = tuple(m.of(pick) for m in (residual, distance) for pick in ("first", "last"))
-    is_outermost = True
 
     def __init__(self, R: object, mu: object = 0, L: object = None) -> None:
         given = ({} if L is None else {"L": L}) | ({"mu": mu} if mu != 0 else {})
@@ -181,25 +212,9 @@ class Monotone(FunctionClass, built_in=True):
         ]
         if "L" in self.constants:
             conditions.append(Condition("A is {L}-Lipschitz.", lipschitz, "lipschitz"))
-        return Interpolation("monotone operator", conditions)
-
-    def assumptions(self) -> Sequence[str]:
-        return (*self.promises(), f"The start is within {self.constants['R']} of a zero x* of A.")
+        theorem = "" if "L" in self.constants else "Minty's extension theorem"
+        return Interpolation("monotone operator", conditions, theorem)
 
     def conditions(self) -> Sequence[sympy.Basic]:
         mu, L = (self.constants.get(role) for role in ("mu", "L"))
         return [*super().conditions(), *([sympy.Le(mu, L, evaluate=False)] if mu and L else [])]
-
-    def build(self, family: str, draw: Draw, **constants: Array) -> ScaledOperator:
-        radius, mu = (constants.get(role, 0) * draw.constant(1) for role in ("R", "mu"))
-        L = constants["L"] if "L" in constants else mu + draw.scale("steepness", 1e-5, 1e5)
-        unit = self.families[family](draw, mu / L)
-        shape = Shape(lambda u: 0 * u[0], unit.apply, unit.start, unit.formula, unit.numbers)
-        zero = radius * draw.signed("shift", 100, len(unit.start))
-        return ScaledOperator(shape, zero, 0 * radius, radius, L * radius**2, True, unit)
-
-    def pictures(self, run: Run) -> Sequence[Picture]:
-        return ()
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({', '.join(f'{k}={v}' for k, v in self.constants.items())})"

@@ -10,8 +10,10 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple
 
+from tightbound.core.blame import cause_of
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.results.course import Course
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from tightbound.core.theorem import Theorem
 
 GROUP = "tightbound.courses"
+LECTURES = "cs295"  # the course that is meant when none is named
 _INDEX = "_index.json"
 
 
@@ -30,17 +33,25 @@ class Heading(NamedTuple):
     title: str
 
 
-def catalogue() -> "list[Theorem]":
-    """Every statement of the installed courses, each in its own order."""
-    return list(map(get, headings()))
+def catalogue(course: str = LECTURES) -> "list[Theorem]":
+    """Every statement of an installed course, in its order."""
+    return [get(heading.id) for heading in headings_in(course)]
+
+
+def headings_in(course: str) -> list[Heading]:
+    if course not in courses():
+        raise unknown("course", course, courses())
+    return _headings_of(courses()[course])
 
 
 def get(id: str) -> "Theorem":
     """The catalogue's statement with this id, or with `ID:PART` one part of it."""
     name, _, part = id.partition(":")
-    if name not in headings():
-        raise unknown("statement", name, headings())
-    theorem = _declared(headings()[name].module)[name]
+    # A course may build on the lectures while it is being imported.
+    known = {heading.id: heading for heading in headings_in(LECTURES)}
+    if name not in known and name not in (known := headings()):
+        raise unknown("statement", name, known)
+    theorem = _declared(known[name].module)[name]
     return theorem.only(part) if part else theorem
 
 
@@ -51,7 +62,7 @@ def is_in_catalogue(theorem: "Theorem") -> bool:
 @cache
 def headings() -> dict[str, Heading]:
     found: dict[str, Heading] = {}
-    for heading in (heading for home in _homes() for heading in _headings_of(home)):
+    for heading in (heading for home in courses().values() for heading in _headings_of(home)):
         if (first := found.setdefault(heading.id, heading)) is not heading:
             homes = f"{first.module} and {heading.module}"
             raise ClaimError(f"the id {heading.id} is in both {homes}; uninstall or rename one")
@@ -60,8 +71,20 @@ def headings() -> dict[str, Heading]:
 
 def course_of(id: str) -> Course | None:
     """The table of the course that has this statement."""
-    homes = (home for home in _homes() if any(each.id == id for each in _headings_of(home)))
-    return next(map(_table, homes), None)
+    return _table(home) if (home := _home_of(id)) else None
+
+
+def _home_of(id: str) -> str | None:
+    homes = (home for home in courses().values() if any(h.id == id for h in _headings_of(home)))
+    return next(homes, None)
+
+
+def foreign_files(id: str) -> list[str]:
+    """The source of a statement's course, if someone else wrote it. It is run as users' code is."""
+    home = _home_of(id)
+    if home is None or home.startswith("tightbound."):
+        return []
+    return [*map(str, _sources(home)), str(_imported(home).__file__)]
 
 
 def save_index(package: str) -> None:
@@ -75,8 +98,9 @@ def index_of(package: str) -> str:
 
 
 @cache
-def _homes() -> list[str]:
-    return list(dict.fromkeys(e.module for e in sorted(entry_points(group=GROUP), key=str)))
+def courses() -> dict[str, str]:
+    """The module of each, by name."""
+    return dict(sorted((entry.name, entry.module) for entry in entry_points(group=GROUP)))
 
 
 @cache
@@ -102,22 +126,35 @@ def _gathered(home: str) -> list[Heading]:
 def _declared(module: str) -> "dict[str, Theorem]":
     from tightbound.core.theorem import Theorem
 
-    public = [v for name, v in vars(import_module(module)).items() if not name.startswith("_")]
+    public = [v for name, v in vars(_imported(module)).items() if not name.startswith("_")]
     listed = (theorem for v in public if isinstance(v, Course) for theorem in v.theorems)
-    return {v.id: v for v in (*public, *listed) if isinstance(v, Theorem)}
+    found: dict[str, Theorem] = {}
+    for theorem in (v for v in (*public, *listed) if isinstance(v, Theorem)):
+        if found.setdefault(theorem.id, theorem) is not theorem:
+            raise ClaimError(f"{module} has two claims with the id {theorem.id}; rename one")
+    return found
+
+
+def _imported(module: str) -> ModuleType:
+    try:
+        return import_module(module)
+    except Exception as error:
+        raise ClaimError(
+            f"the installed course {module} raised {cause_of(error)}; mend or uninstall it"
+        ) from error
 
 
 def _table(home: str) -> Course | None:
     is_apart = any(path.stem == "course" for path in _sources(home))
-    return getattr(import_module(f"{home}.course" if is_apart else home), "course", None)
+    return getattr(_imported(f"{home}.course" if is_apart else home), "course", None)
 
 
 def _folder(home: str) -> Path:
-    return Path(str(import_module(home).__file__)).parent
+    return Path(str(_imported(home).__file__)).parent
 
 
 def _sources(home: str) -> list[Path]:
-    is_package = hasattr(import_module(home), "__path__")
+    is_package = hasattr(_imported(home), "__path__")
     return sorted(_folder(home).glob("[!_]*.py")) if is_package else []
 
 

@@ -50,7 +50,7 @@ def rerun_witness(
     if not selected.files or "::" in (claim_file or ""):
         return replay(selected.load(), witness)
     with closing(Sandbox()) as sandbox:
-        try_loading(sandbox, selected.files, limits, selected.what_if)
+        try_loading(sandbox, selected.named_files, limits, selected.what_if)
         selected.load()
         try:
             finding: Finding = sandbox.call(Replay(Job.without_search(selected), witness), limits)
@@ -77,7 +77,7 @@ def recheck_certificate(
     if not claim_file and certificate.id not in headings():
         return [proved, f"{_UNMATCHED}; to do so, name the claim's file after this one"]
     selected = _selected(certificate, claim_file, algorithm)
-    with pool_for(selected.files, selected.what_if, limits):
+    with pool_for(selected.named_files, selected.what_if, limits):
         (part, *others) = selected.load().parts.values()
     if others:
         raise RejectedError("the statement has several parts, and it names none")

@@ -11,7 +11,15 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.course import Course
 from tightbound.results.finding import WhatIf
 from tightbound.suite import what_if as changes
-from tightbound.suite.catalogue import course_of, get, headings
+from tightbound.suite.catalogue import (
+    LECTURES,
+    course_of,
+    courses,
+    foreign_files,
+    get,
+    headings,
+    headings_in,
+)
 from tightbound.suite.claim_files import claims_in, course_in
 from tightbound.verification.search.space import refuse_past_limits
 
@@ -28,6 +36,10 @@ class Selected:
     @property
     def files(self) -> list[str]:
         """The user's code that it runs."""
+        return [*self.named_files, *([] if self.claim_file else foreign_files(self.id))]
+
+    @property
+    def named_files(self) -> list[str]:
         algorithm = self.what_if and self.what_if.algorithm
         return [file for file in (self.claim_file, (algorithm or "").rpartition(":")[0]) if file]
 
@@ -56,9 +68,9 @@ def files_named(targets: Sequence[str], what_if: WhatIf | None = None) -> list[s
 
 
 def select(targets: Sequence[str], what_if: WhatIf | None = None) -> list[Selected]:
-    """Nothing named means the whole catalogue. Every mistake is raised here, before any work."""
+    """Nothing named means the lectures. Every mistake is raised here, before any work."""
     chosen: dict[str, Selected] = {}
-    for found in (found for target in targets or ["*"] for found in _matches(target, what_if)):
+    for found in (found for target in targets or [LECTURES] for found in _matches(target, what_if)):
         before = chosen.setdefault(found.id, found)
         if before.claim_file != found.claim_file:
             homes = " and ".join(s.claim_file or "the catalogue" for s in (before, found))
@@ -100,6 +112,8 @@ def _matches(target: str, what_if: WhatIf | None) -> Iterator[Selected]:
             if ids.count(id) > 1:
                 raise ClaimError(f"{file} has two claims with the id {id}; give one a new id")
         return _among(ids, inside or "*", file)
+    if target in courses():
+        return (Selected(heading.id) for heading in headings_in(target))
     return _among(list(headings()), target, None)
 
 

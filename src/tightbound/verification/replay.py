@@ -1,5 +1,8 @@
 """Reruns a saved witness."""
 
+from contextlib import suppress
+
+from tightbound.core.estimation import TABLE
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
 from tightbound.results.finding import Finding, Verdict, Witness
@@ -23,9 +26,18 @@ def replay(theorem: Theorem, witness: Witness) -> Finding:
     return at_its_precision(part, lambda p: with_judge(p, lambda judge: _replay(judge, witness)))
 
 
+def _is_audited(judge: Judge, example: Example) -> bool:
+    with suppress(Exception):  # on a table that was made for other code, anything may happen
+        return judge.trial.audited(example) is not None
+    return False
+
+
 def _replay(judge: Judge, witness: Witness) -> Finding:
     with isolated():
         example = from_witness(judge.trial, witness)
+        if example.family == TABLE and not (type(judge) is Judge and _is_audited(judge, example)):
+            reason = "its table does not meet the class's conditions at the points of this run"
+            return Finding(verdict=Verdict.INCONCLUSIVE, reason=reason)
         try:
             if isinstance(judge, SampledJudge):
                 reading = judge.trial.read(example)  # the run on which code failed, if it did

@@ -171,6 +171,13 @@ def _solve(
     except RunError as error:
         return failure(cases.judge, str(error), error.example)
     result.notes += _notes(result, missed)
+    over = [case for case in result.worst_case if _excess(case) > _TIGHT]
+    if over and cases.estimator.is_relaxed and result.verdict is Verdict.UPHELD:
+        result.verdict = Verdict.INCONCLUSIVE
+        result.reason = (
+            f"samples that meet the class's conditions break the bound at {settings_of(over)}, but "
+            "they need not come from a member of the class, and no family breaks it"
+        )
     return result
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import sympy
 
 from tightbound.core.claims import AtMost
-from tightbound.core.estimation import Candidate, Estimation, NoWorstCaseError
+from tightbound.core.estimation import TABLE, Candidate, Estimation, NoWorstCaseError
 from tightbound.core.quantity import depends_on_run, terms_of
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
@@ -102,6 +102,8 @@ class WorstCases:
             reading = self.judge.read(example)
             if reading.status in (Status.EXCLUDED, Status.UNDEFINED):
                 continue
+            if example.family == TABLE and not self.judge.trial.audited(example):
+                continue
             per = self.estimator.per
             unit = 1.0 if per == 1 else float(self.judge.trial.run(example).value(per))
             if unit > 0:
@@ -115,9 +117,9 @@ class WorstCases:
     def _candidates(
         self, setting: Example, estimation: Estimation
     ) -> Iterator[tuple[Example, float]]:
-        """Those that the solver proposes, or else the worst of the class's families."""
-        if self.theorem.given.extra_families:
-            yield from ((self._example(setting, c), c.promise) for c in estimation.candidates())
+        """Those that the solver proposes; then, unless it builds instances, the families' worst."""
+        yield from ((self._example(setting, c), c.promise) for c in estimation.candidates())
+        if {*self.theorem.given.extra_families} - {TABLE}:
             return
         theorem = self.theorem.replace(bound=self.estimator.per, at=self.symbols(setting))
         judge = judge_for(theorem)

@@ -1,12 +1,14 @@
 """Tests one function against the inequalities that define its class."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tightbound.core.arithmetic import EPS, Array, norm
+from tightbound.core.errors import ClaimError
 from tightbound.core.rounded import Rounded, add, multiply
 from tightbound.pep.conditions import Condition, Sample
 from tightbound.problems.first_order.blur import Sizes
@@ -15,6 +17,7 @@ from tightbound.problems.first_order.trajectory import Trajectory
 
 _TOLERANCE = 1e-10  # relative to the terms that cancel
 _FAR = 1e6  # radii, beyond which only a run that diverges goes
+_SLICES = 200
 _POINTS = 12  # from the run, and as many again at random
 
 
@@ -105,15 +108,43 @@ def broken_assumptions(
     if (values < f.minimum - slack).any() or abs(f.value(f.minimiser) - f.minimum) > slack[1]:
         yield "f* is not the minimum"
 
-    fields = list(zip((np.transpose(points), g.T, values), errors, strict=True))
+    # The answer 0 at x*, and those that implicit steps imply, must fit in with the rest.
+    x, step = np.array(points), f.radius / f.steepness
+    if not f.feasible:
+        x, g = np.vstack([x, x[1]]), np.vstack([g, g[1]])
+        values, errors, g[1] = np.append(values, values[1]), np.c_[errors, errors[:, 1]], 0
+    if f.shape.prox:
+        ends = np.array([f.prox(point, step) for point in x])
+        x, g = np.vstack([x, ends]), np.vstack([g, (x - ends) / step])
+        values, errors = np.append(values, [*map(f.value, ends)]), np.tile(errors, 2)
+
+    fields = list(zip((x.T, g.T, values), errors, strict=True))
     a = Sample(*(_Inexact(value[..., None], error[:, None]) for value, error in fields))
     b = Sample(*(_Inexact(value[..., None, :], error[None]) for value, error in fields))
     for condition in (c for c in conditions if not (c.at_solution and f.feasible)):
         excess = condition.excess(a, b, constants)
         is_over = excess.value > excess.error
         if (is_over[:, 1] if condition.at_solution else is_over).any():
-            sentence = condition.sentence or next(
-                (c.sentence for c in conditions if c.sentence), ""
-            )
-            in_roles = sentence.format_map({role: role for role in constants})
-            yield f'"{in_roles}" fails, or the gradient is not that of the value'
+            worded = next((c for c in (condition, *conditions) if c.sentence), condition)
+            sentence = worded.in_words({role: role for role in constants})
+            yield f'"{sentence}" fails, or {f.other_fault}'
+    if f.has_values and not any(_reads_values(c, a, b, constants) for c in conditions):
+        yield from _unlike_its_gradient(f, slack[0])
+
+
+def _reads_values(
+    condition: Condition, a: Sample, b: Sample, constants: Mapping[str, float]
+) -> bool:
+    with suppress(ClaimError):
+        condition.excess(a._replace(value=None), b._replace(value=None), constants)
+        return False
+    return True
+
+
+def _unlike_its_gradient(f: Objective, slack: float) -> Iterator[str]:
+    """The slopes on the way from x* to the start must add up to the rise."""
+    way = (f.start - f.minimiser) / _SLICES
+    rises = np.array([f.grad(f.minimiser + (k + 0.5) * way) @ way for k in range(_SLICES)])
+    doubt = abs(np.diff(rises, prepend=0, append=0)).sum() + slack
+    if abs(rises.sum() - (f.value(f.start) - f.value(f.minimiser))) > doubt:
+        yield f.other_fault

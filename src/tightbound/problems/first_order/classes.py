@@ -1,9 +1,9 @@
 """The classes of functions for first-order methods."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import takewhile
 from types import MappingProxyType
+from typing import cast
 
 import sympy
 
@@ -15,7 +15,7 @@ from tightbound.core.estimation import Estimator
 from tightbound.core.picture import Picture
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
-from tightbound.pep.conditions import Interpolation
+from tightbound.pep.conditions import Interpolation, Summand
 from tightbound.pep.trace import Calls
 from tightbound.problems.constants import positive
 from tightbound.problems.faults import OF_ORACLES
@@ -25,9 +25,10 @@ from tightbound.problems.first_order import (
     lipschitz_convex,
     smooth_convex,
     smooth_nonconvex,
+    table,
 )
 from tightbound.problems.first_order.audit import broken_assumptions, points_to_try
-from tightbound.problems.first_order.estimator import FirstOrderEstimator
+from tightbound.problems.first_order.estimator import FirstOrderEstimator, all_extend
 from tightbound.problems.first_order.measures import (
     VOCABULARY,
     distance,
@@ -60,11 +61,24 @@ class FunctionClass(ProblemClass, built_in=True):
     anytime = batched = precise = True
     rational_steps = 100
     is_smooth = True  # whether L limits the gradient's change, or else its norm
+    takes_families = True  # whether a value and a gradient are all that `with_families` must give
     is_confined = False  # whether its families are all of its instances that are meant
     is_outermost = False  # whether a `Variation` of it would lose what it adds
     # The quantities that depend on the instance and the last output alone.
     momentary = tuple(m.of(pick) for m in (gap, distance, gradient_norm) for pick in (first, last))
     faults = OF_ORACLES
+
+    def __init__(self, **constants: object) -> None:
+        """A part of a sum has no R."""
+        super().__init__(**{k: v for k, v in constants.items() if k != "R" or v is not None})
+
+    def check_stands_alone(self) -> None:
+        if "R" not in self.constants:
+            raise ClaimError(f"{self!r} needs R, the start's distance from x*, unless in a SumOf")
+
+    @property
+    def summands(self) -> Sequence[Summand]:
+        return [Summand(self.interpolation)]
 
     @property
     def interpolation(self) -> Interpolation:
@@ -79,22 +93,35 @@ class FunctionClass(ProblemClass, built_in=True):
         return shape
 
     @property
-    def extension(self) -> interpolant.Extension | None:
+    def is_narrower(self) -> bool:
         """A subclass that says more of its instances may exclude what a table extends to."""
-        is_narrower = self.is_confined or self.redefines(
-            "families", "shape", "audit", "assumptions", "promises"
-        )
-        return None if is_narrower or self.calls is None else self.interpolation.extension
+        members = ("families", "shape", "audit", "assumptions", "promises")
+        return self.is_confined or self.calls is None or self.redefines(*members)
+
+    @property
+    def extension(self) -> interpolant.Extension | None:
+        is_built = not self.is_narrower and len(self.summands) == 1
+        return self.interpolation.extension if is_built else None
 
     @property
     def extra_families(self) -> Sequence[str]:  # type: ignore[override]
-        return [interpolant.FAMILY] if self.extension else []
+        if self.extension:
+            return [interpolant.FAMILY]
+        return [table.FAMILY] if not self.is_narrower and all_extend(self.summands) else []
 
     def estimator(self, claim: Claim) -> Estimator:
-        if self.calls is None or self.redefines("build", "run", "oracle"):
+        if self.calls is None or self.redefines("build", "from_family", "run", "oracle"):
             return super().estimator(claim)
-        interpolation = replace(self.interpolation, extension=self.extension)
-        return FirstOrderEstimator(interpolation, self.calls, self.constants, claim)
+        return FirstOrderEstimator(
+            self.summands, self.calls, self.constants, claim, is_narrower=self.is_narrower
+        )
+
+    def check_may_be_tilted(self, wrapper: str) -> None:
+        """A constraint or a penalty lets the gradient at x* be other than 0."""
+        interpolation = self.interpolation
+        is_ours = interpolation.name in interpolations.NAMED
+        if not is_ours and any(condition.at_solution for condition in interpolation.conditions):
+            raise ClaimError(f"{wrapper} moves the minimiser that {self!r} is defined by; drop it")
 
     def redefines(self, *members: str) -> bool:
         """Whether a subclass has changed any of these since the conditions were stated."""
@@ -109,15 +136,36 @@ class FunctionClass(ProblemClass, built_in=True):
         return positive(self.constants.values())
 
     def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
+        if family != table.FAMILY or family not in self.extra_families:
+            return self.from_family(family, draw, **constants)
+        start, radius = table.draw_table_start(draw), constants["R"] * draw.constant(1)
+        shapes = [
+            table.Table(draw, len(start), table.suffix_of(k)).shape(start, summand.interpolation)
+            for k, summand in enumerate(self.summands)
+        ]
+        height = radius * draw.scale("slope", 1e-100, 1e100)
+        like = Objective(shapes[0], 0 * start, 0 * radius, radius, height, self.is_smooth)
+        return self.from_tables(shapes, draw, like)
+
+    def from_family(self, family: str, draw: Draw, **constants: Array) -> Objective:
+        if "L" not in constants:
+            constants["L"] = constants.get("mu", 0) + draw.scale("steepness", 1e-5, 1e5)
         if family == interpolant.FAMILY and self.extension and self.calls:
-            m = constants["mu"] / constants["L"] if "mu" in constants else None
+            m = constants["mu"] / constants["L"] if self.interpolation.uses("mu") else None
             shape = interpolant.interpolant(
                 draw, self.extension, "projection" in self.calls.values(), m
             )
         else:
             shape = self.shape(family, draw, **constants)
-        radius = constants["R"] * draw.constant(1)
-        height = constants["L"] * (radius**2 if self.is_smooth else radius)
+        return self.placed(shape, draw, constants["R"], constants["L"])
+
+    def from_tables(self, shapes: Sequence[Shape], draw: Draw, like: Objective) -> Objective:
+        """The instance with one table for each summand. `like` has the first."""
+        return like
+
+    def placed(self, shape: Shape, draw: Draw, R: Array, L: Array) -> Objective:
+        radius = R * draw.constant(1)
+        height = L * (radius**2 if self.is_smooth else radius)
         minimiser = radius * draw.signed("shift", 100, len(shape.start))
         minimum = height * draw.signed("level", 100)
         return Objective(shape, minimiser, minimum, radius, height, self.is_smooth)
@@ -128,9 +176,12 @@ class FunctionClass(ProblemClass, built_in=True):
     def audit(self, run: Run) -> Iterable[str]:
         assert isinstance(run, Trajectory)
         constants = {role: float(run.setup.constants[role]) for role in self.constants}
-        return broken_assumptions(
-            run.f, points_to_try(run), self.interpolation.conditions, constants
-        )
+        for f, summand in zip(run.f.summands, self.summands, strict=True):
+            interpolation, own = summand.interpolation, summand.constants(constants)
+            if f.shape.table:
+                f.shape.table.check(interpolation, own, f.radius, f.steepness)
+            else:
+                yield from broken_assumptions(f, points_to_try(run), interpolation.conditions, own)
 
     def orbit(self, run: Run) -> Array:
         assert isinstance(run, Trajectory)
@@ -141,7 +192,8 @@ class FunctionClass(ProblemClass, built_in=True):
         return objective.describe()
 
     def pictures(self, run: Run) -> Sequence[Picture]:
-        return along_a_line(run) if isinstance(run, Trajectory) else ()
+        is_drawn = isinstance(run, Trajectory) and not run.f.summands[0].shape.table
+        return along_a_line(cast(Trajectory, run)) if is_drawn else ()
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
         return (steps + 1) * sizes.get("d", 1) * sizes.get("rows", 2 * sizes.get("pieces", 0) or 1)
@@ -183,7 +235,7 @@ class SmoothConvex(FunctionClass, built_in=True):
     families = MappingProxyType(smooth_convex.FAMILIES)
     interpolation = interpolations.SMOOTH_CONVEX
 
-    def __init__(self, L: object, R: object) -> None:
+    def __init__(self, L: object, R: object = None) -> None:
         super().__init__(L=L, R=R)
 
 
@@ -204,7 +256,7 @@ class SmoothStronglyConvex(FunctionClass, built_in=True):
     families = MappingProxyType(smooth_convex.FAMILIES)
     interpolation = interpolations.SMOOTH_STRONGLY_CONVEX
 
-    def __init__(self, L: object, mu: object, R: object) -> None:
+    def __init__(self, L: object, mu: object, R: object = None) -> None:
         super().__init__(L=L, mu=mu, R=R)
         self.vocabulary = MappingProxyType(
             {**VOCABULARY, "kappa": self.constants["L"] / self.constants["mu"]}
@@ -260,6 +312,7 @@ class Variation(FunctionClass, built_in=True):
                 f"{functions!r} must be the outermost class; "
                 f"give {type(self).__name__} one such as SmoothConvex(L, R)"
             )
+        functions.check_stands_alone()
         super().__init__(**functions.constants)
         self.functions = functions
         self.families, self.vocabulary = functions.families, functions.vocabulary

@@ -10,11 +10,16 @@ from tightbound.core.arithmetic import Array, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
+from tightbound.pep.conditions import Interpolation, Summand
 from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.constrained import Constrained
+from tightbound.problems.first_order.estimator import all_extend
+from tightbound.problems.first_order.interpolations import closed_convex
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.trajectory import RecordingOracle, Trajectory
+from tightbound.problems.first_order.shape import Shape
+from tightbound.problems.first_order.sums import Sum, table_tilts
+from tightbound.problems.first_order.trajectory import ProximalOracle, Trajectory
 
 _NEAR = 1e-9
 
@@ -65,20 +70,29 @@ class Penalised(Objective):
         }
 
 
-class ProximalOracle(RecordingOracle):
+class _TabulatedComposite(Sum):
+    def __call__(self, x: Array) -> Array:
+        return self.parts["f"](x)
+
+    def grad(self, x: Array) -> Array:
+        return self.parts["f"].grad(x)
+
+    def penalty(self, x: Array) -> Array:
+        return self.parts["h"](x)
+
+    def prox(self, x: Array, step: Array) -> Array:
+        return self.parts["h"].prox(x, step)
+
+
+class _PenaltyOracle(ProximalOracle):
     _f: Penalised
 
     def penalty(self, x: Array) -> Array:
         return self._f.penalty(self._run.point(x, "asked for the penalty at"))
 
-    def prox(self, x: Array, step: Array) -> Array:
-        x = self._run.point(x, "asked for the prox of")
-        self._run.projected.append((len(self._run.outputs), x))
-        return self._f.prox(x, step)
-
 
 class Composite(Variation, built_in=True):
-    """f + h, where f is from a smooth class and h is a convex penalty: a weighted ℓ1 distance.
+    """f + h, where f is from a smooth class and h is convex: in the families, an ℓ1 distance.
 
     `f(x)` and `f.grad(x)` are about f, `f.penalty(x)` is h(x), and `f.prox(x, step)` minimises
     step · h(y) + ‖y − x‖²/2. The measures `gap` and `distance` are about f + h, whose minimiser
@@ -96,12 +110,33 @@ class Composite(Variation, built_in=True):
     """
 
     is_outermost = True
-    oracle = ProximalOracle
+    oracle = _PenaltyOracle
 
     def __init__(self, functions: FunctionClass) -> None:
         super().__init__(functions)
         if not functions.is_smooth or isinstance(functions, Constrained):
             raise ClaimError(f"Composite takes a class like SmoothConvex(L, R), not {functions!r}")
+        functions.check_may_be_tilted("Composite")
+        is_plain = functions.calls and not functions.redefines("build", "run", "oracle")
+        if is_plain and all_extend(functions.summands):
+            values = dict.fromkeys(("__call__", "value", "penalty"), "value")
+            self.calls = {**values, "grad": "answer", "prox": ("implicit", 1)}
+
+    @property
+    def interpolation(self) -> Interpolation:
+        return self.functions.interpolation
+
+    @property
+    def summands(self) -> Sequence[Summand]:
+        return [Summand(self.interpolation), Summand(closed_convex(), "h.")]
+
+    @property
+    def is_narrower(self) -> bool:
+        return super().is_narrower or self.functions.is_narrower
+
+    def from_tables(self, shapes: Sequence[Shape], draw: Draw, like: Objective) -> Objective:
+        named = dict(zip("fh", shapes, strict=True))
+        return _TabulatedComposite.of(named, table_tilts(draw, shapes), like)
 
     def assumptions(self) -> Sequence[str]:
         return (
@@ -110,8 +145,8 @@ class Composite(Variation, built_in=True):
             f"The start is within {self.constants['R']} of a minimiser x* of f + h, with value f*.",
         )
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> Penalised:
-        free = super().build(family, draw, **constants)
+    def from_family(self, family: str, draw: Draw, **constants: Array) -> Penalised:
+        free = super().from_family(family, draw, **constants)
         d = len(free.start)
         weights = draw.scale("penalty", 1e-6, 100) * draw.fraction("penalty weights", d)
         is_off = draw.integers("off the kink", 0, 1, d)
@@ -123,8 +158,11 @@ class Composite(Variation, built_in=True):
 
     def audit(self, run: Run) -> Iterable[str]:
         f: Penalised = run.instance
+        if isinstance(f, Sum):
+            yield from super().audit(run)
+            return
         # A linear term changes no curvature.
-        yield from super().audit(
+        yield from self.functions.audit(
             Trajectory(replace(run.setup, instance=f.untilted, algorithm=None))
         )
         step = f.radius / f.steepness

@@ -70,6 +70,7 @@ class Constrained(Variation, built_in=True):
 
     def __init__(self, functions: FunctionClass, sets: Sequence[str] = tuple(REGIONS)) -> None:
         super().__init__(functions)
+        functions.check_may_be_tilted("Constrained")
         self.sets = chosen_names("set", sets, REGIONS)
         self.is_any_set = set(self.sets) == REGIONS.keys()
         if (
@@ -82,7 +83,12 @@ class Constrained(Variation, built_in=True):
 
     @property
     def interpolation(self) -> Interpolation:
-        return replace(self.functions.interpolation, extension=self.functions.extension)
+        return self.functions.interpolation
+
+    @property
+    def is_narrower(self) -> bool:
+        """A table has no set, so only a class that builds its worst instance gets one here."""
+        return super().is_narrower or not self.functions.extension
 
     def assumptions(self) -> Sequence[str]:
         R = self.constants["R"]

@@ -1,6 +1,6 @@
 """From a claim and a run's set-up to its worst case."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -19,19 +19,19 @@ from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
 from tightbound.pep import certificate
 from tightbound.pep.certifier import certify
-from tightbound.pep.conditions import Interpolation
+from tightbound.pep.conditions import Summand
 from tightbound.pep.forms import Linear, Program, constant, square
 from tightbound.pep.gram import GramModel
-from tightbound.pep.inequality import is_homogeneous
 from tightbound.pep.problem import PEP, Label, Metric, Term
 from tightbound.pep.solver import Solution, solve
 from tightbound.pep.trace import MOST_STEPS, Calls, trace
-from tightbound.problems.first_order import interpolant
+from tightbound.problems.first_order import interpolant, table
 from tightbound.problems.first_order.interpolations import NAMED
 from tightbound.problems.first_order.measures import Measure, move
 
 _RESCALINGS, _SPREAD, _LEAST_SIZE = 3, 30, 1e-12
 _LONGEST_STEP = 1e6  # in units of 1/L, or of R/L; beyond it the solver returns noise
+_MARGINS = (2e-9, 1e-7, 1e-11)  # of a table, tried in turn
 _CAPS = (10, 300, 10_000)  # on the squared length of a vector that the class leaves unbounded
 
 
@@ -40,18 +40,25 @@ class FirstOrderEstimator:
 
     def __init__(
         self,
-        interpolation: Interpolation,
+        summands: Sequence[Summand],
         calls: Calls,
         constants: Mapping[str, sympy.Expr],
         claim: Claim,
+        *,
+        is_narrower: bool = False,
     ) -> None:
+        """`is_narrower` says that the class assumes more than the summands' conditions."""
+        builder = summands[0].interpolation.extension if len(summands) == 1 else None
+        self._extension = None if is_narrower else builder
+        self._has_tables = not (is_narrower or builder) and all_extend(summands)
+        self.is_relaxed = not (is_narrower or builder or self._has_tables)
         metric = _metric(claim.measure)
-        self._is_homogeneous = is_homogeneous(interpolation, constants)
+        self._is_homogeneous = certificate.are_homogeneous(summands, constants)
         if metric is None or not certificate.is_well_posed(self._is_homogeneous, metric, None):
             raise NoWorstCaseError(
                 f"the measure {claim.measure} is not gap, distance, gradient_norm or a power of one"
             )
-        self._interpolation, self._calls, self._metric = interpolation, calls, metric
+        self._summands, self._calls, self._metric = summands, calls, metric
         starts = _starts(self._is_homogeneous, metric, claim.bound)
         self._per = _metric(next(iter(starts))) if starts else None
         self.multiple = next(iter(starts.values()), claim.bound)
@@ -59,20 +66,22 @@ class FirstOrderEstimator:
         self.per = sympy.Add(*(weight * term for term, weight in weights.items())) or sympy.S.One
         self._plus = list(weights.items())[1:]
         # With mu = L there is one function, and most methods minimise it in a step.
-        mu = constants.get("mu", sympy.S.Zero)
-        self.typical: Mapping[str, sympy.Expr] = (
-            {mu.name: constants["L"] / 10} if mu.is_Symbol and "L" in constants else {}
-        )
+        each = (summand.constants(constants) for summand in summands)
+        self.typical: Mapping[str, sympy.Expr] = {
+            c["mu"].name: c["L"] / 10 for c in each if "L" in c and "mu" in c and c["mu"].is_Symbol
+        }
 
     def estimation(self, setup: Setup) -> "FirstOrderEstimation":
-        (method, doubt), interpolation = trace(setup, self._calls), self._interpolation
+        (method, doubt), summands = trace(setup, self._calls), self._summands
+        interpolation, name = summands[0].interpolation, _name_of(summands)
         constants = {role: float(value) for role, value in setup.constants.items()}
         rows = [*(call.at for call in method.calls), *method.outputs]
         weights = (pair for row in rows for pair in zip(row, method.calls, strict=False))
         longest = max((abs(w) for w, call in weights if call.asks == "gradient"), default=0)
         R = constants["R"]
         length = longest if self._is_homogeneous else longest / R
-        L = constants.get("L", float(f"{1 / (length or 1):.3g}"))
+        stated = (c["L"] for summand in summands if "L" in (c := summand.constants(constants)))
+        L = next(stated, float(f"{1 / (length or 1):.3g}"))
         if length * L > _LONGEST_STEP:
             raise NoWorstCaseError(f"a step is over {_LONGEST_STEP:g} times the usual length")
         plus = tuple(
@@ -81,18 +90,29 @@ class FirstOrderEstimator:
         )
         if not all(term.weight > 0 for term in plus):
             raise NoWorstCaseError(f"a term of {self.per} is not positive")
-        named = NAMED.get(interpolation.name)
+        named = NAMED.get(name)
         if named and [c.inequality for c in named.conditions] != [
             c.inequality for c in interpolation.conditions
         ]:
             raise NoWorstCaseError(f"the name {interpolation.name!r} is that of another class")
-        extension, is_constrained = interpolation.extension, "projection" in self._calls.values()
-        label = Label(interpolation.name, is_constrained, not extension or extension.differentiable)
-        mu = constants.get("mu", 0.0) if named else 0.0
+        builder, is_constrained = interpolation.extension, "projection" in self._calls.values()
+        is_smooth = builder.differentiable if builder else interpolation.is_single_valued
+        label = Label(name, is_constrained, is_smooth)
+        mu = constants["mu"] if named and named.uses("mu") else 0.0
         pep = PEP(label, L, mu, R, self._metric, self._per, method, plus)
-        return FirstOrderEstimation(
-            certificate.posed(pep, interpolation, constants), extension, doubt
-        )
+        pep = certificate.posed(pep, summands, constants)
+        if pep.per and not pep.is_homogeneous:
+            raise NoWorstCaseError("the class changes with its scale, so give the bound in R")
+        return FirstOrderEstimation(pep, self._extension, self._has_tables, doubt)
+
+
+def all_extend(summands: Sequence[Summand]) -> bool:
+    return all(summand.interpolation.theorem for summand in summands)
+
+
+def _name_of(summands: Sequence[Summand]) -> str:
+    names = [summand.interpolation.name for summand in summands]
+    return names[0] if len(names) == 1 else f"sum ({', '.join(names)})"
 
 
 def _starts(
@@ -136,6 +156,7 @@ def _metric(formula: sympy.Expr) -> Metric | None:
 class FirstOrderEstimation:
     pep: PEP
     extension: interpolant.Extension | None
+    has_tables: bool
     doubt: str  # why the trace does not justify a certificate
 
     @property
@@ -150,11 +171,16 @@ class FirstOrderEstimation:
     def solution(self) -> Solution:
         return self._solve(self.extension.slack if self.extension else 0)
 
-    def _solve(self, slack: float) -> Solution:
+    def _solve(self, slack: float, margin: float = 0.0) -> Solution:
         """A maximiser with every vector of finite length, so that it can be built."""
         model, is_homogeneous = self.model, self.pep.is_homogeneous
         program = model.program(attaining=True, slack=slack)
+        if margin:  # so that the rounded table still meets every inequality
+            inside = {name: form and form + margin for name, form in program.constraints.items()}
+            program = Program(program.objective, inside)
         loose = {"far": model.start} if self.pep.per else {}
+        tilts = {*program.vectors()} & {key for part in model.parts for key in part.tilt.terms}
+        loose |= {f"steep {name}": Linear.of(name) for name in sorted(map(str, tilts))}
         loose |= {"steep": model.p} if model.is_constrained and is_homogeneous else {}
         for cap in _CAPS:
             caps = {name: square(vector) - constant(cap) for name, vector in loose.items()}
@@ -175,9 +201,14 @@ class FirstOrderEstimation:
         return solution
 
     def candidates(self) -> Iterator[Candidate]:
-        if (extension := self.extension) is None:
+        if not (self.extension or self.has_tables):
             return
         promise = certificate.in_units(self.pep, Fraction(self.solution.value))
+        if (extension := self.extension) is None:
+            for margin in _MARGINS:
+                with suppress(NoWorstCaseError):
+                    yield from table.candidates(self.model, self._solve(0, margin), promise)
+            return
         yield from interpolant.candidates(extension, self.model, self.solution, promise)
         # Reached only if those fell short, as they do when the solver's error exceeds the slack.
         if extension.slack:
@@ -204,7 +235,7 @@ def _sizes(model: GramModel, solution: Solution) -> dict[str, float]:
         to_come = np.maximum.accumulate(lengths[::-1])[::-1]
         return np.where(to_come < 1, to_come, np.maximum.accumulate(lengths).clip(1))
 
-    if model.pep.per:
+    if model.pep.per or model.pep.addends:
         return {}
     samples, projected = list(model.samples.values())[1:], list(model.feasible)[2:]
     sizes = dict(zip(projected, reaches(map(Linear.of, projected)), strict=True))

@@ -9,6 +9,8 @@ from typing import Any
 from tightbound.pep.conditions import Condition, Interpolation, Sample
 from tightbound.problems.first_order import interpolant
 
+_THEOREM = "the interpolation theorem of Taylor, Hendrickx and Glineur"
+
 
 def _above_tangent(a: Sample, b: Sample) -> Any:
     return a.value - b.value - b.answer @ (a.x - b.x)
@@ -51,7 +53,16 @@ def lipschitz_convex(*, differentiable: bool) -> Interpolation:
     sentence = f"f is convex{', differentiable' * differentiable} and {{L}}-Lipschitz."
     conditions = [Condition(sentence, convex, "f"), Condition("", bounded_slope, "slope")]
     extension = interpolant.SOFTENED_MAXIMUM if differentiable else interpolant.MAXIMUM
-    return Interpolation("Lipschitz convex", conditions, extension)
+    return Interpolation("Lipschitz convex", conditions, extension=extension)
+
+
+def closed_convex(*, strongly: bool = False) -> Interpolation:
+    condition = (
+        Condition("f is closed and {mu}-strongly convex.", strongly_convex, "f")
+        if strongly
+        else Condition("f is closed and convex.", convex, "f")
+    )
+    return Interpolation("closed convex function", [condition], _THEOREM, is_single_valued=False)
 
 
 SMOOTH = Interpolation(
@@ -60,12 +71,13 @@ SMOOTH = Interpolation(
         Condition("f need not be convex, and its gradient is {L}-Lipschitz.", smooth, "f"),
         Condition("", descent_stays_above, "floor", at_solution=True),
     ],
-    interpolant.SMOOTH,
+    extension=interpolant.SMOOTH,
 )
 SMOOTH_CONVEX = Interpolation(
     "smooth convex",
     [Condition("f is convex, and its gradient is {L}-Lipschitz.", smooth_convex, "f")],
-    interpolant.SMOOTH_CONVEX,
+    _THEOREM,
+    extension=interpolant.SMOOTH_CONVEX,
 )
 SMOOTH_STRONGLY_CONVEX = Interpolation(
     "smooth strongly convex",
@@ -76,7 +88,8 @@ SMOOTH_STRONGLY_CONVEX = Interpolation(
             "f",
         )
     ],
-    interpolant.SMOOTH_CONVEX,
+    _THEOREM,
+    extension=interpolant.SMOOTH_CONVEX,
 )
 # Certificates give these by name, so the names and the inequalities must stay as they are.
 NAMED = {

@@ -1,6 +1,6 @@
 """An instance: a shape, scaled to the class's constants and moved away from the origin."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -20,6 +20,9 @@ class Objective:
     radius: Array
     height: Array
     is_smooth: bool  # whether the gradient grows with the distance, or stays bounded
+
+    has_values = True
+    other_fault = "the gradient is not that of the value"  # when a condition of its class fails
 
     @cached_property
     def start(self) -> Array:
@@ -55,6 +58,17 @@ class Objective:
         if self.shape.hessian is None:
             raise UnusableOutputError("this class promises no Hessian; use one that does")
         return self.steepness / self.radius * self.shape.hessian(self._unit(x))
+
+    def prox(self, x: Array, step: Array) -> Array:
+        if self.shape.prox is None:
+            raise UnusableOutputError("this family has no prox; give its shape one")
+        t = step * self.steepness / self.radius
+        return self.minimiser + self.radius * self.shape.prox(self._unit(x), t)
+
+    @property
+    def summands(self) -> "Sequence[Objective]":
+        """The parts of a sum, each without the linear term that moves its minimiser off x*."""
+        return [self]
 
     def project(self, x: Array) -> Array:
         return x if self.feasible is None else self.feasible.project(x)

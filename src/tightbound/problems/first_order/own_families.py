@@ -23,7 +23,7 @@ def with_families(functions: _C, *families: OwnFamily, only: bool = False) -> _C
     A family is `family(draw)` and returns a `Function` with its own constant `L`. The class
     rescales and shifts it, and draws the start. A strongly convex class adds its own μ‖x‖²/2.
     """
-    if not isinstance(functions, FunctionClass):
+    if not (isinstance(functions, FunctionClass) and functions.takes_families):
         raise ClaimError(f"with_families takes a class like SmoothConvex(L, R), not {functions!r}")
     extended = copy.copy(functions)
     extended.own_families = functions.own_families | by_name(families).keys()

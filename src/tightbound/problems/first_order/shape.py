@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -27,6 +27,8 @@ class Shape:
     hessian: Function | None = None
     feasible: ConvexSet | None = None
     slope: Array = 0  # the gradient's norm at the origin, where a constraint holds it up
+    prox: Callable[[Array, Array], Array] | None = None  # of u and t: the y with y + t·grad(y) = u
+    table: Any = None  # the samples that stand for it, if it has no formula
 
 
 Family: TypeAlias = Callable[[Draw], Shape]

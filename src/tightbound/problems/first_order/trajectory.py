@@ -20,9 +20,9 @@ from tightbound.results.summary import numbers
 class RecordingOracle:
     """The oracle that a method gets. A user's code has its points checked and copied."""
 
-    def __init__(self, run: "Trajectory") -> None:
-        self._run, self._f = run, run.f
-        if (blur := run.setup.blur) and isinstance(f := run.f, Objective):
+    def __init__(self, run: "Trajectory", part: Objective | None = None) -> None:
+        self._run, self._f = run, part or run.f
+        if (blur := run.setup.blur) and isinstance(f := self._f, Objective):
             self._f = cast(Objective, BlurredFunction(f, blur, Sizes.of(f, f.reach(f.start))))
 
     def __call__(self, x: Array) -> Array:
@@ -54,6 +54,16 @@ class RecordingOracle:
 
     def _answer(self, x: Array) -> Array:
         return self._f.grad(x)
+
+
+class ProximalOracle(RecordingOracle):
+    def prox(self, x: Array, step: Array) -> Array:
+        """The y that minimises step · f(y) + ‖y − x‖²/2."""
+        if not self._run.is_trusted and np.any(step < 0):
+            raise UnusableOutputError("the algorithm took an implicit step of negative length")
+        x = self._run.point(x, "asked for the prox of")
+        self._run.projected.append((len(self._run.outputs), x))
+        return self._f.prox(x, step)
 
 
 class _State(dict[str, Any]):

@@ -39,8 +39,8 @@ def confirm(trial: Trial, example: Example) -> Confirmation | None:
     if not reading.score > 0:
         return None
     given = trial.theorem.given
-    run = trial.run(example).run
-    trial.audit(example, run)
+    if (run := trial.audited(example)) is None:
+        return None
     is_precise = trial.batched and given.precise
     is_short = run.steps <= given.rational_steps
     if is_precise and is_short and given.cost(run.steps, example.sizes) <= _RATIONAL_COST:

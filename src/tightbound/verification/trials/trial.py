@@ -226,6 +226,17 @@ class Trial:
             self._audits.has_failed = True
             raise RunError(f"the family {example.family!r} left its class: {broken}", example)
 
+    def audited(self, example: Example) -> Run | None:
+        """The run, or None if it met a table of samples that no member of the class has."""
+        scope = self.run(example)
+        self.judge(scope)  # what the claim reads is part of what was met
+        run: Run = scope.run
+        try:
+            self.audit(example, run)
+        except UnsuitableError:
+            return None
+        return run
+
     def read(self, example: Example) -> Reading:
         return self.read_horizons(example, [example.sizes.get("T", 0)])[0]
 

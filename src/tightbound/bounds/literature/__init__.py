@@ -1,0 +1,1 @@
+"""Published rates of first-order methods, each with its source."""

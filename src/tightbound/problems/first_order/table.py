@@ -1,0 +1,131 @@
+"""A worst case as a table: the points that a method asks about, and the answers that it gets.
+
+A table is no function. But if the samples that a run met pass the class's conditions, a theorem
+says that some member of the class gives just those answers.
+"""
+
+from collections.abc import Iterator, Mapping
+from fractions import Fraction
+from itertools import permutations
+
+import numpy as np
+
+from tightbound.core.arithmetic import Array, as_float, norm
+from tightbound.core.draw import Draw
+from tightbound.core.errors import UnsuitableError
+from tightbound.core.estimation import TABLE, Candidate
+from tightbound.pep.conditions import Interpolation, Sample
+from tightbound.pep.forms import Linear, decimal
+from tightbound.pep.gram import GramModel
+from tightbound.pep.solver import Solution
+from tightbound.pep.trace import MOST_CALLS
+from tightbound.problems.first_order.shape import Shape
+
+FAMILY = TABLE
+_LIMIT = 1e9  # of an entry, in the units of the radius and the slope
+_MOST_ROWS = 4 * MOST_CALLS
+_SAME = 1e-13  # points so close are one point, reached by other roundings
+_exact = np.vectorize(lambda number: Fraction(float(number)), otypes=[object])
+
+
+class Table:
+    """It answers from the nearest row, and notes what it has said. Row 0 is the solution's."""
+
+    def __init__(self, draw: Draw, d: int, suffix: str) -> None:
+        rows = draw.size(f"rows{suffix}", 1, _MOST_ROWS)
+
+        def column(name: str, *shape: int) -> Array:
+            drawn = draw.uniform(name + suffix, -_LIMIT, _LIMIT, (rows, *shape))
+            return np.concatenate([0 * drawn[:1], drawn])
+
+        self.points, self.answers = column("points", d), column("answers", d)
+        self.values = column("values")
+        self._met: list[tuple[int, Array]] = [(0, self.points[0])]
+
+    def shape(self, start: Array, interpolation: Interpolation) -> Shape:
+        return Shape(
+            value=lambda u: self.values[self._row(u, 0)],
+            grad=lambda u: self.answers[self._row(u, 0)],
+            prox=lambda u, t: u - t * self.answers[self._row(u, t)],
+            start=start,
+            formula=f"one with these answers at these points, by {interpolation.theorem}",
+            numbers={"points": self.points, "answers": self.answers}
+            | ({"values": self.values} if self.values.any() else {}),
+            slope=abs(self.answers).max(),
+            table=self,
+        )
+
+    def _row(self, u: Array, step: Array) -> int:
+        """That of the y with y + step · answer(y) = u."""
+        row = int(norm(as_float(self.points + step * self.answers - u).T).argmin())
+        y = as_float(u - step * self.answers[row])
+        near = _SAME * (1 + norm(as_float(u)))
+        if not any(row == k and norm(y - as_float(x)) <= near for k, x in self._met):
+            self._met.append((row, y))
+        return row
+
+    def check(
+        self,
+        interpolation: Interpolation,
+        constants: Mapping[str, float],
+        radius: float,
+        slope: float,
+    ) -> None:
+        """Raises `UnsuitableError` unless all that it has said meets the conditions, exactly."""
+        if len(self._met) > 2 * _MOST_ROWS or not np.isfinite([x for _, x in self._met]).all():
+            raise UnsuitableError("the run has left the table")
+        exact = {role: decimal(value) for role, value in constants.items()}
+        R, G = decimal(radius), decimal(slope)
+        samples = [
+            Sample(R * _exact(x), G * _exact(self.answers[k]), G * R * Fraction(self.values[k]))
+            for k, x in self._met
+        ]
+        for condition in interpolation.conditions:
+            is_paired = condition.is_pairwise(exact) and not condition.at_solution
+            pairs = permutations(samples, 2) if is_paired else ((a, samples[0]) for a in samples)
+            if any(condition.excess(a, b, exact) > 0 for a, b in pairs):
+                raise UnsuitableError("the table breaks a condition of its class")
+
+
+def draw_table_start(draw: Draw) -> Array:
+    start = draw.uniform("start", -1, 1, draw.size("d", 1, _MOST_ROWS))
+    return start / np.maximum(norm(start) * (1 + _SAME), draw.constant(1))
+
+
+def suffix_of(part: int) -> str:
+    return f" {part + 1}" if part else ""
+
+
+def candidates(model: GramModel, solution: Solution, promise: float) -> Iterator[Candidate]:
+    """The solution's samples, first in as few dimensions as it seems to need."""
+    by_rank = {len(c["x0"]): c for c in map(solution.coordinates, (1e-6, 0.0))}
+    for d, coordinates in by_rank.items():
+        values = _numbers(model, solution, coordinates)
+        rows = (suffix_of(part) for part in range(len(model.parts)))
+        sizes = {"d": d} | {f"rows{s}": len(values[f"points{s}"]) for s in rows}
+        yield Candidate(FAMILY, sizes, values, promise)
+
+
+def _numbers(
+    model: GramModel, solution: Solution, coordinates: Mapping[str, Array]
+) -> dict[str, Array]:
+    start = coordinates["x0"]
+    # Where the bound is relative, the instance may be of any size, and the class wants R.
+    scale = (1 - 1e-9) / max(float(norm(start)), 1) if model.pep.per else 1.0
+
+    def place(v: Linear) -> Array:
+        each = (weight * coordinates.get(name, 0.0) for name, weight in v.in_floats())
+        return scale * sum(each, np.zeros(len(start)))
+
+    values = {"start": place(model.start)}
+    for index, part in enumerate(model.parts):
+        samples = list(part.samples.values())
+        samples, suffix = samples[1:] or samples, suffix_of(index)
+        values |= {
+            f"points{suffix}": np.array([place(s.x) for s in samples]),
+            f"answers{suffix}": np.array([place(s.grad) for s in samples]),
+            f"values{suffix}": scale**2 * np.array([solution.evaluate(s.value) for s in samples]),
+        }
+        values |= {f"tilt{suffix}": place(part.tilt)} if index else {}
+    unit = {"slope": np.float64(model.pep.slope)}
+    return {name: entries.clip(-_LIMIT, _LIMIT) for name, entries in values.items()} | unit

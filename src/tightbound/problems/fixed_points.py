@@ -1,0 +1,105 @@
+"""Nonexpansive operators. They are stated through x − A(x), which is 0 at a fixed point."""
+
+from collections.abc import Sequence
+from types import MappingProxyType
+from typing import Any
+
+import numpy as np
+import sympy
+
+from tightbound.core.arithmetic import Array
+from tightbound.core.draw import Draw
+from tightbound.core.errors import UnusableOutputError
+from tightbound.pep.conditions import Condition, Interpolation, Sample
+from tightbound.problems.arrays import clip
+from tightbound.problems.first_order.objective import Objective
+from tightbound.problems.first_order.shape import Shape, draw_start
+from tightbound.problems.first_order.trajectory import RecordingOracle
+from tightbound.problems.operators import OperatorClass, ScaledOperator
+
+
+def contracts(a: Sample, b: Sample, rho: Any) -> tuple[Any, Any]:
+    move = a.x - b.x
+    image = move - (a.answer - b.answer)
+    return image @ image, rho * rho * (move @ move)
+
+
+def rotation(draw: Draw, rho: Array) -> Shape:
+    s = draw.uniform("tangent of half the angle", -1, 1, simplest=1)
+    r = rho * draw.uniform("gain", -1, 1, simplest=1) / (1 + s * s)
+    cos, sin = r * (1 - s * s), r * 2 * s
+    return Shape(
+        value=lambda u: 0 * u[0],
+        grad=lambda u: u - np.array([cos * u[0] - sin * u[1], sin * u[0] + cos * u[1]]),
+        start=draw_start(draw, 2),
+        formula="u − M u",
+        numbers={"M": np.array([[cos, -sin], [sin, cos]])},
+    )
+
+
+def reflection(draw: Draw, rho: Array) -> Shape:
+    """It reflects near the fixed point, and further out it shifts."""
+    h, c = draw.scale("threshold", 1e-4, 1), 2 * draw.fraction("strength")
+    return Shape(
+        value=lambda u: 0 * u[0],
+        grad=lambda u: u - rho * (u - c * clip(u, -h, h)),
+        start=draw_start(draw, 1),
+        formula="u − ρ (u − c clip(u, −h, h))",
+        numbers={"ρ": rho, "c": c, "h": h},
+    )
+
+
+class _Map(ScaledOperator):
+    name = "x − A(x)"
+
+    def __call__(self, x: Array) -> Array:
+        return x - self.grad(x)
+
+
+class _MapOracle(RecordingOracle):
+    def __call__(self, x: Array) -> Array:
+        return x - self.grad(x)
+
+    def resolvent(self, x: Array, step: Array) -> Array:
+        raise UnusableOutputError("a nonexpansive operator offers only A(x); use Monotone")
+
+
+class Nonexpansive(OperatorClass, built_in=True):
+    """Operators with ‖A(x) − A(y)‖ ≤ ρ‖x − y‖, and a fixed point within R of the start.
+
+    An algorithm is `method(A, x, ...)`, and calls `A(x)`. `residual` is ‖x − A(x)‖.
+
+    Bauschke and Combettes, "Convex analysis and monotone operator theory in Hilbert spaces", 2017,
+    chapters 4 and 5.
+
+    Args:
+        R: the greatest distance from the start to a fixed point.
+        rho: below 1 for a contraction.
+
+    >>> print(Nonexpansive(R=2).assumptions()[0])
+    A is 1-Lipschitz.
+    """
+
+    families = MappingProxyType({"rotation": rotation, "reflection": reflection})
+    instance = _Map
+    oracle = _MapOracle
+    calls = MappingProxyType({"__call__": "complement"})
+    interpolation = Interpolation(
+        "Lipschitz operator",
+        [Condition("A is {rho}-Lipschitz.", contracts, "lipschitz")],
+        "Kirszbraun's extension theorem",
+    )
+
+    def __init__(self, R: object, rho: object = 1) -> None:
+        super().__init__(R=R, rho=rho)
+
+    def assumptions(self) -> Sequence[str]:
+        start = f"The start is within {self.constants['R']} of a fixed point x* of A."
+        return (*self.promises(), start)
+
+    def conditions(self) -> Sequence[sympy.Basic]:
+        return [*super().conditions(), self.constants["rho"] <= 1]
+
+    def from_family(self, family: str, draw: Draw, **constants: Array) -> Objective:
+        shape = self.families[family](draw, constants["rho"] * draw.constant(1))
+        return self.placed(shape, draw, constants["R"], 1)
