@@ -11,7 +11,7 @@ from tightbound.core.errors import ClaimError, unknown
 
 KINDS = (
     *("smooth", "strongly-convex", "lipschitz", "constrained", "stochastic", "lemma", "potential"),
-    *("online", "experts", "bandit", "classifier", "game", "mdp", "own-class"),
+    *("sum", "operator", "online", "experts", "bandit", "classifier", "game", "mdp", "own-class"),
 )
 
 

@@ -55,14 +55,14 @@ class Condition:
             )
         try:
             sides = self.inequality(*samples, **named)
+            if isinstance(sides, tuple) and len(sides) == 2:
+                return sides[0] - sides[1]
         except (TypeError, AttributeError, ArithmeticError) as error:
             raise ClaimError(
                 f"the condition {self.sentence!r} raised {error!r}; use only +, -, *, / and @, "
                 "be linear in values and inner products, and make any root a constant of the class"
             ) from None
-        if not (isinstance(sides, tuple) and len(sides) == 2):
-            raise ClaimError(f"the condition {self.sentence!r} must give the sides of left ≤ right")
-        return sides[0] - sides[1]
+        raise ClaimError(f"the condition {self.sentence!r} must give the sides of left ≤ right")
 
     def in_words(self, constants: Mapping[str, object]) -> str:
         return re.sub(r"{(\w+)}", lambda name: str(constants.get(name[1], name[0])), self.sentence)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import MappingProxyType
 from typing import Any
 
@@ -13,6 +13,7 @@ from tightbound.core.estimation import NoWorstCaseError
 from tightbound.pep.forms import ONE, Key, Linear, Program, is_product
 
 _TOLERANCE = 1e-10
+_ROOM = 1e-12  # for the rounding of a run
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,24 @@ class Solution:
         rank = max(1, int((eigenvalues > cutoff).sum()))
         rows = (sizes * axes * np.sqrt(eigenvalues.clip(0)))[:, ::-1][:, :rank]
         return dict(zip(names, rows, strict=True))
+
+    def realised(self) -> "Solution":
+        """With the inner products of real vectors, as a solver's are only nearly."""
+        at = self.coordinates(0.0)
+        products: dict[Key, float] = {
+            (a, b): float(at[a] @ at[b]) for a in at for b in at if a <= b
+        }
+        return replace(self, unknowns={**self.unknowns, **products})
+
+    def moved_inside(self, inner: "Solution", program: Program) -> "Solution":
+        """The nearest point on the way to `inner` at which every constraint holds strictly."""
+        here, there = self.realised(), inner.realised()
+        ends = [(here.evaluate(f), there.evaluate(f)) for f in program.constraints.values() if f]
+        if any(far >= -_ROOM for _, far in ends):
+            raise NoWorstCaseError("no samples meet the conditions strictly")
+        share = max([0.0, *((near + _ROOM) / (near - far) for near, far in ends if near > -_ROOM)])
+        mixed = {k: (1 - share) * v + share * there.unknowns[k] for k, v in here.unknowns.items()}
+        return replace(self, unknowns=mixed)
 
 
 def is_scalar(key: Key, free: Collection[str]) -> bool:

@@ -108,7 +108,9 @@ class WorstCases:
             unit = 1.0 if per == 1 else float(self.judge.trial.run(example).value(per))
             if unit > 0:
                 found.append(Attained(float(reading.measured) / unit, example, reading))
-                if found[-1].value >= (1 - _SHORTFALL) * promise:
+                # After a table comes a search of the families, which is far slower.
+                shortfall = _SHORTFALL * (4 if example.family == TABLE else 1)
+                if found[-1].value >= (1 - shortfall) * promise:
                     break
         if not found:
             raise NoWorstCaseError("the class's worst instance does not meet the side conditions")

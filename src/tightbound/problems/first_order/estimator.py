@@ -31,7 +31,7 @@ from tightbound.problems.first_order.measures import Measure, move
 
 _RESCALINGS, _SPREAD, _LEAST_SIZE = 3, 30, 1e-12
 _LONGEST_STEP = 1e6  # in units of 1/L, or of R/L; beyond it the solver returns noise
-_MARGINS = (2e-9, 1e-7, 1e-11)  # of a table, tried in turn
+_MARGINS = (1e-6, 1e-4, 1e-8)  # by which some samples meet every inequality; tried in turn
 _CAPS = (10, 300, 10_000)  # on the squared length of a vector that the class leaves unbounded
 
 
@@ -175,7 +175,7 @@ class FirstOrderEstimation:
         """A maximiser with every vector of finite length, so that it can be built."""
         model, is_homogeneous = self.model, self.pep.is_homogeneous
         program = model.program(attaining=True, slack=slack)
-        if margin:  # so that the rounded table still meets every inequality
+        if margin:
             inside = {name: form and form + margin for name, form in program.constraints.items()}
             program = Program(program.objective, inside)
         loose = {"far": model.start} if self.pep.per else {}
@@ -205,9 +205,12 @@ class FirstOrderEstimation:
             return
         promise = certificate.in_units(self.pep, Fraction(self.solution.value))
         if (extension := self.extension) is None:
+            program = self.model.program(attaining=True)
             for margin in _MARGINS:
                 with suppress(NoWorstCaseError):
-                    yield from table.candidates(self.model, self._solve(0, margin), promise)
+                    strict = self.solution.moved_inside(self._solve(0, margin), program)
+                    yield table.candidate(self.model, strict, promise)
+                    return
             return
         yield from interpolant.candidates(extension, self.model, self.solution, promise)
         # Reached only if those fell short, as they do when the solver's error exceeds the slack.

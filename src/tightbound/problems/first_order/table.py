@@ -4,7 +4,7 @@ A table is no function. But if the samples that a run met pass the class's condi
 says that some member of the class gives just those answers.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from itertools import permutations
 
@@ -96,14 +96,11 @@ def suffix_of(part: int) -> str:
     return f" {part + 1}" if part else ""
 
 
-def candidates(model: GramModel, solution: Solution, promise: float) -> Iterator[Candidate]:
-    """The solution's samples, first in as few dimensions as it seems to need."""
-    by_rank = {len(c["x0"]): c for c in map(solution.coordinates, (1e-6, 0.0))}
-    for d, coordinates in by_rank.items():
-        values = _numbers(model, solution, coordinates)
-        rows = (suffix_of(part) for part in range(len(model.parts)))
-        sizes = {"d": d} | {f"rows{s}": len(values[f"points{s}"]) for s in rows}
-        yield Candidate(FAMILY, sizes, values, promise)
+def candidate(model: GramModel, solution: Solution, promise: float) -> Candidate:
+    values = _numbers(model, solution, solution.coordinates(1e-15))
+    suffixes = map(suffix_of, range(len(model.parts)))
+    sizes = {f"rows{suffix}": len(values[f"points{suffix}"]) for suffix in suffixes}
+    return Candidate(FAMILY, {"d": len(values["start"]), **sizes}, values, promise)
 
 
 def _numbers(
