@@ -22,6 +22,7 @@ KNOWN = [
         0.22727273,
     ),
     ("quadratic-growth.heavy-ball", {}, {}, 0.125),
+    ("frank-wolfe", {}, {}, 0.227848102),
     ("proximal-point", {}, {"h": 3}, 0.0277777779),
     ("proximal-gradient", {}, {"mu": 0.1, "h": 1}, 0.531441007),
     ("fista", {}, {}, 0.0761787884),

@@ -114,7 +114,10 @@ def _every(pep: PEP, named: Named) -> str:
 def is_well_posed(is_homogeneous: bool, metric: Metric, per: Metric | None) -> bool:
     """Whether the program's bound carries over to the metric, and to instances of every size."""
     powers = [m.power for m in (metric, per) if m]
-    if not all(0 < power <= MOST_POWER and power % 0.5 == 0 for power in powers):
+    if (
+        not all(0 < power <= MOST_POWER and power % 0.5 == 0 for power in powers)
+        or metric.measure == "diameter"
+    ):
         return False
     return per is None or (
         is_homogeneous and per.pick in ("first", "previous") and per.degree == metric.degree

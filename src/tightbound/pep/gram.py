@@ -140,9 +140,13 @@ class GramModel:
                 part.implicit.add(part.sample(point(call.at)).name)
                 continue
             x = point(call.at)
-            answers.append(
-                self._grad(x, part) if call.asks == "gradient" else self._project(x) - self.start
-            )
+            if call.asks == "gradient":
+                answers.append(self._grad(x, part))
+            elif not self.is_constrained:
+                raise NoWorstCaseError("the class has no set")
+            else:
+                is_vertex = call.asks == "vertex"
+                answers.append((self._vertex(x) if is_vertex else self._project(x)) - self.start)
         return [self.start, *map(point, method.outputs)]
 
     def _grad(self, x: Linear, part: Part) -> Linear:
@@ -180,7 +184,19 @@ class GramModel:
         self._normals[name] = x - self.feasible[name]
         return self.feasible[name]
 
+    def _vertex(self, x: Linear) -> Linear:
+        """The feasible point that lies least far along x − start."""
+        name = f"x{len(self._normals)}"
+        self.feasible[name], self._normals[name] = Linear.of(name), self.start - x
+        return self.feasible[name]
+
     def _measured(self, metric: Metric) -> Linear:
+        if metric.measure == "diameter":
+            widest, pairs = Linear.of("widest"), combinations(self.feasible.items(), 2)
+            self._constraints |= {
+                f"wide({i},{j})": square(x - y) - widest for (i, x), (j, y) in pairs
+            }
+            return widest
         if metric.measure == "move":
             return square(self.outputs[-1] - self.outputs[-2:][0])
         points = self._picked(metric)

@@ -22,7 +22,7 @@ class Label:
 class Metric:
     """A power of a measure, taken at the iterate or iterates that `pick` names."""
 
-    measure: Literal["gap", "distance", "gradient_norm", "move"]
+    measure: Literal["gap", "distance", "gradient_norm", "move", "diameter"]
     pick: Literal[
         "first", "previous", "last", "mean", "weighted_mean", "suffix_mean", "best", "average"
     ]
@@ -41,7 +41,11 @@ class Metric:
 
     def __str__(self) -> str:
         pick = self.pick + ".without_start" * (not self.counts_start)
-        name = self.measure if pick == "last" else f"{self.measure}.of({pick})"
+        name = (
+            self.measure
+            if pick == "last" or self.measure == "diameter"
+            else f"{self.measure}.of({pick})"
+        )
         return name if self.power == 1 else f"{name}**{self.power:g}"
 
 

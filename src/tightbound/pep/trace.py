@@ -24,14 +24,16 @@ _SCALES = (1e-6, 1.0, 1e6)  # of the answers on which linearity is tested
 _ROUNDING, _COARSE_ROUNDING = 1e-11, 1e-4  # the second allows for float32
 
 # What each method of an oracle does. An implicit step gives the y with y = x − step · answer(y).
-# It is "value", "answer", "implicit", "complement" (x − answer), "projection" or "identity". In a
-# sum it comes with the number of its part, and the part's own oracle has a mapping of its own.
+# It is "value", "answer", "implicit", "complement" (x − answer), "projection", "vertex" (of a set,
+# along a direction) or "identity". In a sum it comes with the number of its part, and the part's
+# oracle has a mapping of its own.
 Calls = Mapping[str, Any]
+Question = Literal["gradient", "projection", "vertex"]
 
 
 @dataclass(frozen=True)
 class Call:
-    asks: Literal["gradient", "projection"]
+    asks: Question
     at: list[float]
     part: int = 0
 
@@ -41,7 +43,8 @@ class Method:
     """Each point is the start plus a combination of the answers to earlier calls.
 
     An implicit step's point includes its own answer.
-    The answer to a projection counts as the projected point less the start.
+    A projection or a vertex counts as that point less the start, and a vertex is asked for along
+    a combination without the start.
     """
 
     calls: list[Call]
@@ -55,7 +58,7 @@ class _Recording:
         self, answer: Callable[[int], Any], value: Callable[[], Any], read: Callable[[Any], Array]
     ) -> None:
         self.answer, self.value, self.read = answer, value, read
-        self.asks: list[Literal["gradient", "projection"]] = []
+        self.asks: list[Question] = []
         self.parts: list[int] = []
         self.points: list[Array] = []  # those asked about, and at the end the outputs
         self.values, self.is_random = 0, False
@@ -71,9 +74,7 @@ class _Recording:
         self.points += outputs[1:] + outputs[-1:] * (setup.steps + 1 - len(outputs))
         self.is_random = _generator_states() != seeded
 
-    def ask(
-        self, kind: Literal["gradient", "projection"], point: Callable[[Any], Any], part: int = 0
-    ) -> Any:
+    def ask(self, kind: Question, point: Callable[[Any], Any], part: int = 0) -> Any:
         """`point` gives the point that is asked about, which may depend on the answer."""
         if self.asks.count(kind) == MOST_CALLS:
             raise NoWorstCaseError(f"the method asks for over {MOST_CALLS} {kind}s; lower T")
@@ -125,6 +126,9 @@ class _Oracle:
 
     def _projection(self, x: Any) -> Any:
         return self._recording.ask("projection", lambda answer: x)
+
+    def _vertex(self, g: Any) -> Any:
+        return self._recording.ask("vertex", lambda answer: g)
 
     def _identity(self, x: Any) -> Any:
         return copy.copy(x)
@@ -202,7 +206,9 @@ def _as_method(recording: _Recording, weights: Array, tolerance: float) -> Metho
     of_points = weights[
         :, [0, *(k for k, ask in enumerate(recording.asks, 1) if ask != "gradient")]
     ]
-    if (abs(of_points.sum(axis=1) - 1) > tolerance * abs(of_points).sum(axis=1)).any():
+    is_point = np.ones(len(weights))
+    is_point[: len(recording.asks)] = [ask != "vertex" for ask in recording.asks]
+    if (abs(of_points.sum(axis=1) - is_point) > tolerance * abs(of_points).sum(axis=1)).any():
         raise NoWorstCaseError(
             "the method is not linear in the gradients alone: its steps depend on where the "
             "origin lies, as with weight decay"

@@ -9,6 +9,7 @@ _NAMES = {
         "Nesterov's method": ["nesterov", "nesterov.strongly-convex"],
         "Optimised gradient methods": ["optimised-gradient", "optimised-gradient.gradient"],
         "The subgradient method": ["subgradient"],
+        "Linear minimisation": ["frank-wolfe"],
         "Quadratic growth": ["quadratic-growth.decreasing-steps", "quadratic-growth.heavy-ball"],
     },
     "Proximal methods": {

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import count, pairwise
 from math import sqrt as root
+from typing import Any
 
 from sympy import Interval, Symbol, sqrt
 
@@ -12,11 +13,13 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.protocols import Oracle
 from tightbound.core.run import batched
 from tightbound.problems import (
+    Constrained,
     ConvexQuadraticGrowth,
     LipschitzConvex,
     SmoothConvex,
     SmoothStronglyConvex,
     best,
+    diameter,
     distance,
     first,
     gap,
@@ -62,6 +65,14 @@ def averaging_heavy_ball(f: Oracle, x: Array, L: Array) -> Iterator[Array]:
     before = x
     for k in count(1):
         x, before = x - f.grad(x) / (L * (k + 1)) + (k - 1) * (x - before) / (k + 1), x
+        yield x
+
+
+@batched
+def frank_wolfe(f: Any, x: Array) -> Iterator[Array]:
+    """x ← x + 2 (v − x)/(t + 1), for the feasible v with the least ∇f(x) · v"""
+    for k in count(1):
+        x = x + 2 * (f.lmo(f.grad(x)) - x) / (k + 1)
         yield x
 
 
@@ -146,4 +157,13 @@ heavy_ball = Theorem(
     algorithm=averaging_heavy_ball,
     measure=gap,
     bound=L * R**2 / (2 * (T + 1)),
+)
+conditional_gradient = Theorem(
+    "lit.frank-wolfe",
+    title="The method of Frank and Wolfe",
+    source="Jaggi (2013)",
+    given=Constrained(SmoothConvex(L, R), ["polytope"]),
+    algorithm=frank_wolfe,
+    measure=gap,
+    bound=2 * L * diameter**2 / (T + 2),
 )

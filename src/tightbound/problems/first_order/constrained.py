@@ -50,6 +50,7 @@ REGIONS: dict[str, Callable[[Draw, int], Region]] = {
     "affine": affine,
     "ball": ball,
 }
+_BOUNDED = ("box", "simplex", "ball")
 
 
 class Constrained(Variation, built_in=True):
@@ -61,7 +62,7 @@ class Constrained(Variation, built_in=True):
 
     Args:
         functions: a class such as SmoothConvex(L, R).
-        sets: the kinds of set to try.
+        sets: the kinds of set to try. "polytope" stands for every bounded convex set.
 
     >>> from tightbound.problems import SmoothConvex
     >>> print(Constrained(SmoothConvex(L=1, R=2)).assumptions()[-1])
@@ -71,15 +72,19 @@ class Constrained(Variation, built_in=True):
     def __init__(self, functions: FunctionClass, sets: Sequence[str] = tuple(REGIONS)) -> None:
         super().__init__(functions)
         functions.check_may_be_tilted("Constrained")
-        self.sets = chosen_names("set", sets, REGIONS)
+        named = chosen_names("set", sets, [*REGIONS, "polytope"])
+        each = (kind for name in named for kind in (_BOUNDED if name == "polytope" else [name]))
+        self.sets = tuple(dict.fromkeys(each))
         self.is_any_set = set(self.sets) == REGIONS.keys()
+        self.is_any_bounded_set = "polytope" in named and not self.is_any_set
         if (
-            self.is_any_set
+            (self.is_any_set or self.is_any_bounded_set)
             and functions.calls
             and not functions.redefines("build", "run", "oracle")
             and "projection" not in functions.calls.values()
         ):
             self.calls = {**functions.calls, "project": "projection"}
+            self.calls |= {"lmo": "vertex"} if self.is_any_bounded_set else {}
 
     @property
     def interpolation(self) -> Interpolation:
@@ -93,6 +98,7 @@ class Constrained(Variation, built_in=True):
     def assumptions(self) -> Sequence[str]:
         R = self.constants["R"]
         kinds = "" if self.is_any_set else f" ({', '.join(self.sets)})"
+        kinds = " and bounded" if self.is_any_bounded_set else kinds
         return (
             *self.promises(),
             f"X is closed and convex{kinds}, and x* minimises f over X.",

@@ -27,10 +27,11 @@ from tightbound.pep.solver import Solution, solve
 from tightbound.pep.trace import MOST_STEPS, Calls, trace
 from tightbound.problems.first_order import interpolant, table
 from tightbound.problems.first_order.interpolations import NAMED
-from tightbound.problems.first_order.measures import Measure, move
+from tightbound.problems.first_order.measures import Measure, diameter, move
 
 _RESCALINGS, _SPREAD, _LEAST_SIZE = 3, 30, 1e-12
 _LONGEST_STEP = 1e6  # in units of 1/L, or of R/L; beyond it the solver returns noise
+_LEAD = 2e-8
 _MARGINS = (1e-6, 1e-4, 1e-8)  # by which some samples meet every inequality; tried in turn
 _CAPS = (10, 300, 10_000)  # on the squared length of a vector that the class leaves unbounded
 
@@ -145,6 +146,8 @@ def _metric(formula: sympy.Expr) -> Metric | None:
         if now is None or now.pick != "last":
             return None
         return replace(now, pick="previous", power=power * now.power)
+    if base == diameter:
+        return Metric("diameter", "first", power=power)
     if base == move:
         return Metric("move", "last", power=power)
     if not isinstance(base, Measure) or base.of_point.modelled_as is None:
@@ -169,7 +172,13 @@ class FirstOrderEstimation:
 
     @cached_property
     def solution(self) -> Solution:
-        return self._solve(self.extension.slack if self.extension else 0)
+        return self._solve(self._slack)
+
+    @property
+    def _slack(self) -> float:
+        """At a tie between vertices the run would leave the solver's points."""
+        has_vertices = any(call.asks == "vertex" for call in self.pep.method.calls)
+        return max(self.extension.slack, _LEAD * has_vertices) if self.extension else 0
 
     def _solve(self, slack: float, margin: float = 0.0) -> Solution:
         """A maximiser with every vector of finite length, so that it can be built."""
@@ -214,9 +223,9 @@ class FirstOrderEstimation:
             return
         yield from interpolant.candidates(extension, self.model, self.solution, promise)
         # Reached only if those fell short, as they do when the solver's error exceeds the slack.
-        if extension.slack:
+        if self._slack:
             with suppress(NoWorstCaseError):
-                solution = self._solve(30 * extension.slack)
+                solution = self._solve(30 * self._slack)
                 yield from interpolant.candidates(extension, self.model, solution, promise)
 
     def certify(self) -> tuple[float, Proof]:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, as_float, dot
+from tightbound.core.arithmetic import Array, as_float, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import UnsuitableError
 from tightbound.core.estimation import Candidate
@@ -46,6 +46,12 @@ class Hull:
 
     def violation(self, x: Array) -> Array:
         return abs(x - self.project(x)).max(axis=0)
+
+    def lmo(self, g: Array) -> Array:
+        return self.points[np.argmin(self.points @ g)]
+
+    def diameter(self, d: int) -> Array:
+        return max(norm(a - b) for a in self.points for b in self.points)
 
     def placed(self, origin: Array, scale: Array) -> "Hull":
         return Hull(origin + scale * self.points)
