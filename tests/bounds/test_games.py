@@ -108,7 +108,7 @@ def test_on_some_squares_the_sine_game_has_no_gap(width, value):
 def test_each_spectral_radius_is_the_rate_of_its_algorithm(radius, algorithm, seed):
     rng = np.random.default_rng(seed)
     p, q, x, y = rng.uniform(-1, 1, (4, 2))
-    game = local.Quadratic(matrix=rng.uniform(-1, 1, (2, 2)), p=p, q=q, start=(x, y))
+    game = local.QuadraticPayoff(matrix=rng.uniform(-1, 1, (2, 2)), p=p, q=q, start=(x, y))
     early, late = (np.linalg.norm(after(steps, algorithm, game, 0.3)) for steps in (300, 900))
     measured = (late / early) ** (1 / 600)
     assert radius.compute(GameRun(Setup(game, {"step": 0.3}))) == pytest.approx(measured, rel=3e-3)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -214,7 +215,9 @@ def test_an_installed_course_joins_the_catalogue(write, tmp_path):
         """,
     )
     command = [sys.executable, "-m", "tightbound", "verify", "notes.*", "--effort", "quick"]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    subprocess.run(
+        command, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(tmp_path)}, check=True
+    )
     saved = json.loads((tmp_path / "tightbound-report/results.json").read_bytes())
     assert saved["course"]["title"] == "My notes"
     assert [result["id"] for result in saved["results"]] == ["notes.square"]

@@ -190,7 +190,8 @@ def test_a_class_that_assumes_more_gets_no_interpolant():
 
     for given in (Quadratics(L, R), Constrained(Quadratics(L, R)), Constrained(CONVEX, "box")):
         result = worst_case(claim(projected_gradient_descent, given=given, bound=0))
-        assert result.witness.instance.family in given.families
+        assert not result.witness or result.witness.instance.family in given.families
+        assert bool(result.witness) == (getattr(given, "sets", None) != ("box",))
         assert not given.extra_families
 
 
