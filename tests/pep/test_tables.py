@@ -183,3 +183,46 @@ def test_two_implementations_can_be_compared_on_a_sum():
 def test_a_malformed_sum_is_refused(make, words):
     with pytest.raises(ClaimError, match=words):
         make()
+
+
+def with_table(theorem, **values):
+    witness = worst_case(theorem.replace(bound=0)).witness
+    witness.instance.values.update(values)
+    witness.instance.sizes.update(d=1, rows=len(values["points"]))
+    return replay(theorem, witness).verdict
+
+
+def test_a_table_may_not_give_an_operator_two_answers_at_one_point():
+    theorem = get("lit.monotone.accelerated").replace(at={T: 1, "h": 2, R: 1})
+    rows = {"points": [[0.625], [0.5]], "answers": [[0.25], [200.0]], "values": [0, 0]}
+    assert with_table(theorem, start=[1 - 1e-9], slope=1, **rows) == "inconclusive"
+
+
+def test_a_tiny_table_is_checked_as_a_large_one_is():
+    theorem = get("lit.proximal-point").replace(
+        given=Convex(R, mu=1), at={T: 1, "h": 1, R: 1}, measure=distance
+    )
+    theorem = theorem.replace(bound=0.51 * distance.of("first"))
+    rows = {"points": [[1.0]], "answers": [[1.0]], "values": [0.5]}
+    assert with_table(theorem, start=[9e-14], slope=1, **rows) == "inconclusive"
+
+
+def test_a_prox_that_is_asked_for_twice_keeps_its_table():
+    def twice(f, x, step):
+        while True:
+            x = (f.prox(x, step) + f.prox(x, step)) / 2
+            yield x
+
+    result = worst_case(too_small("lit.proximal-point").replace(algorithm=twice))
+    assert result.witness.instance.family == "table"
+
+
+def test_a_worst_case_without_a_limit_is_not_upheld():
+    def forward(A, x):
+        while True:
+            x = x - A(x)
+            yield x
+
+    claim = {"measure": distance, "bound": 1e9, "at": {T: 1}, "budget": 0.05}
+    theorem = Theorem("a", given=Monotone(1), algorithm=forward, **claim)
+    assert check(theorem, effort="quick").verdict == "inconclusive"

@@ -10,6 +10,7 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.run import Setup
 from tightbound.core.saved import Saved
 
+UNBOUNDED = "the class puts no limit on the measure"
 TABLE = "table"  # the family of an instance that is only its samples, and holds only if audited
 
 
@@ -44,6 +45,9 @@ class Estimation(Protocol):
     def candidates(self) -> Iterator[Candidate]:
         """Simplest first. The engine runs the real code on each until one keeps its promise."""
 
+    def exceeds(self, value: float) -> bool:
+        """Whether the solver's optimum is above this by more than its tolerance."""
+
     def certify(self) -> tuple[float, Proof]:
         """A checked upper bound. Raises `NoWorstCaseError` if none is found."""
 
@@ -55,7 +59,7 @@ class Estimator(Protocol):
     multiple: sympy.Expr  # the bound over `per`
     typical: Mapping[str, sympy.Expr]  # values for the symbols at which 1 is degenerate
     longest: int  # the most steps
-    is_relaxed: bool  # whether the conditions are only necessary, so that no instance may reach it
+    may_fall_short: bool  # whether it may find no instance as bad as the conditions allow
 
     def estimation(self, setup: Setup) -> Estimation:
         """Raises `NoWorstCaseError` if the algorithm is of the wrong kind."""

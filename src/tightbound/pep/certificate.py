@@ -97,14 +97,17 @@ def recheck(proof: Proof, certified: float, named: Named) -> str:
     per = f" · ({terms})" if pep.plus else f" · {terms}" if pep.per else ""
     steps = len(pep.method.outputs)
     after = f"after {steps} step{'s' * (steps != 1)}"
-    return f"{after}, {pep.metric} ≤ {proved!r}{per} for {_every(pep, named)}, in any dimension"
+    claim = f"{pep.metric} ≤ {proved!r}{per}"
+    if pep.kind.functions.endswith("operator"):
+        claim = claim.replace("gradient_norm", "residual")
+    return f"{after}, {claim} for {_every(pep, named)}, in any dimension"
 
 
 def _every(pep: PEP, named: Named) -> str:
     kind, radius = pep.kind, [f"R = {pep.R:g}"] * (pep.per is None)
     on = " on any closed convex set" * kind.constrained
     if kind.functions not in named:
-        return f"every {kind.functions:.60}{on} that meets the listed inequalities" + "".join(
+        return f"every {kind.functions:.200}{on} that meets the listed inequalities" + "".join(
             f", with {r}" for r in radius
         )
     constants = [f"L = {pep.L:g}", *[f"mu = {pep.mu:g}"] * (pep.mu > 0), *radius]

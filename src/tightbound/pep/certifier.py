@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from fractions import Fraction
 
-from tightbound.core.estimation import NoWorstCaseError
+from tightbound.core.estimation import UNBOUNDED, NoWorstCaseError
 from tightbound.pep.checker import RejectedError, proved_bound, remainder
 from tightbound.pep.forms import Key, Linear, Program, is_product
 from tightbound.pep.solver import Solution, is_scalar, solve
@@ -57,7 +57,7 @@ def _without_forced_zeros(program: Program) -> tuple[Program, set[str]]:
         if any(
             not is_product(key) or key[0] == key[1] for key in lopsided & {*program.objective.terms}
         ):
-            raise NoWorstCaseError("the class puts no limit on the measure")
+            raise NoWorstCaseError(UNBOUNDED)
         if all(lopsided.isdisjoint(form.terms) for form in constraints.values()):
             return usable, free
         constraints = {

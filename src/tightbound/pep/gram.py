@@ -136,8 +136,15 @@ class GramModel:
             if len(call.at) > len(answers):  # an implicit step, whose point depends on its answer
                 if self.m or self.p:
                     raise NoWorstCaseError("an implicit step cannot be solved in this class")
-                answers.append(part.tilt + part.fresh().grad)
-                part.implicit.add(part.sample(point(call.at)).name)
+                # It may end at a known sample, as when one prox is asked for twice.
+                for sample in (*part.samples.values(), part.fresh()):
+                    answers.append(part.tilt + sample.grad)
+                    if not (x := point(call.at)) - sample.x:
+                        break
+                    answers.pop()
+                else:
+                    answers.append(part.tilt + sample.grad)
+                    part.implicit.add(part.sample(x).name)
                 continue
             x = point(call.at)
             if call.asks == "gradient":

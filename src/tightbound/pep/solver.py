@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.estimation import NoWorstCaseError
+from tightbound.core.estimation import UNBOUNDED, NoWorstCaseError
 from tightbound.pep.forms import ONE, Key, Linear, Program, is_product
 
 _TOLERANCE = 1e-10
@@ -139,7 +139,7 @@ def _clarabel(
     if not max(answer.r_prim, answer.r_dual) <= 10 * _TOLERANCE:
         answer = attempt(refined=True)
     if "DualInfeasible" in str(answer.status):
-        raise NoWorstCaseError("the solver finds the worst case unbounded")
+        raise NoWorstCaseError(f"the solver finds that {UNBOUNDED}")
     if "Infeasible" in str(answer.status) or not np.isfinite([*answer.x, *answer.z]).all():
         raise NoWorstCaseError(f"the solver ended with {answer.status}")
     return np.array(answer.x), np.array(answer.z)

@@ -98,7 +98,7 @@ class Nonexpansive(OperatorClass, built_in=True):
         return (*self.promises(), start)
 
     def conditions(self) -> Sequence[sympy.Basic]:
-        return [*super().conditions(), self.constants["rho"] <= 1]
+        return [*super().conditions(), sympy.Le(self.constants["rho"], 1, evaluate=False)]
 
     def from_family(self, family: str, draw: Draw, **constants: Array) -> Objective:
         shape = self.families[family](draw, constants["rho"] * draw.constant(1))

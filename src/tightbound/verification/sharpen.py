@@ -8,13 +8,14 @@ from dataclasses import replace
 import numpy as np
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.estimation import NoWorstCaseError
-from tightbound.core.quantity import terms_of
+from tightbound.core.estimation import UNBOUNDED, NoWorstCaseError
+from tightbound.core.quantity import depends_on_run, terms_of
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.worst_case import WorstCase, certified_at, settings_of
 from tightbound.verification.findings import confirmed_finding, failure
 from tightbound.verification.scaling import holds_at_every_scale
+from tightbound.verification.search.domain import reads_run
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
@@ -171,14 +172,26 @@ def _solve(
     except RunError as error:
         return failure(cases.judge, str(error), error.example)
     result.notes += _notes(result, missed)
-    over = [case for case in result.worst_case if _excess(case) > _TIGHT]
-    if over and cases.estimator.is_relaxed and result.verdict is Verdict.UPHELD:
-        result.verdict = Verdict.INCONCLUSIVE
-        result.reason = (
-            f"samples that meet the class's conditions break the bound at {settings_of(over)}, but "
-            "they need not come from a member of the class, and no family breaks it"
-        )
+    if result.verdict is Verdict.UPHELD and (reason := _why_doubted(cases, result, missed)):
+        result.verdict, result.reason = Verdict.INCONCLUSIVE, reason
     return result
+
+
+def _why_doubted(cases: WorstCases, result: PartResult, missed: Iterable[str]) -> str:
+    """The conditions allow more than the bound, though no instance was found that reaches it."""
+    theorem = cases.theorem
+    says_more = "d" in theorem.symbols or any(reads_run(c, theorem) for c in theorem.hypotheses)
+    if says_more or depends_on_run(cases.estimator.multiple) or not cases.estimator.may_fall_short:
+        return ""
+    if any(UNBOUNDED in reason for reason in (*missed, *(c.reason for c in result.worst_case))):
+        return f"no family breaks the bound, but {UNBOUNDED}; assume more of it"
+    over = [c for c in result.worst_case if _excess(c) > _TIGHT and c.T in cases.promised_more]
+    if not over:
+        return ""
+    return (
+        f"samples that meet the class's conditions break the bound at {settings_of(over)}, but "
+        "they need not come from a member of the class, and no family breaks it"
+    )
 
 
 def _weigh(cases: WorstCases, result: PartResult, attained: Attained) -> None:

@@ -43,6 +43,7 @@ class WorstCases:
     def __init__(self, theorem: Theorem, share: float = 1 / 24) -> None:
         """Where families must attain it, a setting gets `share` of a search's budget."""
         self._share, self._leaders = share, list[Point]()
+        self.promised_more: set[int] = set()  # horizons at which the solver beat every instance
         if theorem.algorithm is None:
             raise NoWorstCaseError("the statement has no algorithm")
         if type(theorem.claim) is not AtMost or theorem.exists or theorem.holds.sense != "always":
@@ -144,6 +145,8 @@ class WorstCases:
             bound=None if bound is None else float(bound.value),
         )
         try:
+            if estimation.exceeds(attained.value):
+                self.promised_more.add(case.T)
             certified, proof = estimation.certify()
             if doubt := self._doubt():
                 raise NoWorstCaseError(f"the method {doubt}, so a run may do what none traced did")

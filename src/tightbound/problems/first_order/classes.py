@@ -75,6 +75,9 @@ class FunctionClass(ProblemClass, built_in=True):
     def check_stands_alone(self) -> None:
         if "R" not in self.constants:
             raise ClaimError(f"{self!r} needs R, the start's distance from x*, unless in a SumOf")
+        for condition in self.conditions():
+            if not condition.free_symbols and condition.doit() is sympy.false:
+                raise ClaimError(f"{self!r} has no instance, since {condition} fails; change it")
 
     @property
     def summands(self) -> Sequence[Summand]:

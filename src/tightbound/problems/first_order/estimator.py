@@ -52,7 +52,7 @@ class FirstOrderEstimator:
         builder = summands[0].interpolation.extension if len(summands) == 1 else None
         self._extension = None if is_narrower else builder
         self._has_tables = not (is_narrower or builder) and all_extend(summands)
-        self.is_relaxed = not (is_narrower or builder or self._has_tables)
+        self.may_fall_short = not (is_narrower or builder)
         metric = _metric(claim.measure)
         self._is_homogeneous = certificate.are_homogeneous(summands, constants)
         if metric is None or not certificate.is_well_posed(self._is_homogeneous, metric, None):
@@ -81,6 +81,8 @@ class FirstOrderEstimator:
         longest = max((abs(w) for w, call in weights if call.asks == "gradient"), default=0)
         R = constants["R"]
         length = longest if self._is_homogeneous else longest / R
+        if len(summands) > 1 and any(table.is_a_parabola(s.constants(constants)) for s in summands):
+            raise NoWorstCaseError("a part of the sum has mu = L; set mu a little lower")
         stated = (c["L"] for summand in summands if "L" in (c := summand.constants(constants)))
         L = next(stated, float(f"{1 / (length or 1):.3g}"))
         if length * L > _LONGEST_STEP:
@@ -227,6 +229,10 @@ class FirstOrderEstimation:
             with suppress(NoWorstCaseError):
                 solution = self._solve(30 * self._slack)
                 yield from interpolant.candidates(extension, self.model, solution, promise)
+
+    def exceeds(self, value: float) -> bool:
+        surely = self.solution.value * (1 - 1e-5) - 1e-7
+        return certificate.in_units(self.pep, Fraction(surely)) > value
 
     def certify(self) -> tuple[float, Proof]:
         if self.doubt:

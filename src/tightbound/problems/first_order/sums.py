@@ -177,4 +177,4 @@ class SumOf(FunctionClass, built_in=True):
 
     def __repr__(self) -> str:
         parts = (f"{name}={part!r}" for name, part in self.parts.items())
-        return f"SumOf({self.constants['R']}, {', '.join(parts)})"
+        return f"SumOf({self.constants.get('R')}, {', '.join(parts)})"

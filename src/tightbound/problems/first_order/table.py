@@ -10,10 +10,11 @@ from itertools import permutations
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, as_float, norm
+from tightbound.core.arithmetic import EPS, Array, as_float, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import UnsuitableError
 from tightbound.core.estimation import TABLE, Candidate
+from tightbound.core.rounded import ROUNDING
 from tightbound.pep.conditions import Interpolation, Sample
 from tightbound.pep.forms import Linear, decimal
 from tightbound.pep.gram import GramModel
@@ -24,7 +25,7 @@ from tightbound.problems.first_order.shape import Shape
 FAMILY = TABLE
 _LIMIT = 1e9  # of an entry, in the units of the radius and the slope
 _MOST_ROWS = 4 * MOST_CALLS
-_SAME = 1e-13  # points so close are one point, reached by other roundings
+_SAME = ROUNDING * EPS  # points so close, for their size, are one point with other roundings
 _exact = np.vectorize(lambda number: Fraction(float(number)), otypes=[object])
 
 
@@ -41,6 +42,7 @@ class Table:
         self.points, self.answers = column("points", d), column("answers", d)
         self.values = column("values")
         self._met: list[tuple[int, Array]] = [(0, self.points[0])]
+        self._has_two_answers = False
 
     def shape(self, start: Array, interpolation: Interpolation) -> Shape:
         return Shape(
@@ -59,8 +61,10 @@ class Table:
         """That of the y with y + step · answer(y) = u."""
         row = int(norm(as_float(self.points + step * self.answers - u).T).argmin())
         y = as_float(u - step * self.answers[row])
-        near = _SAME * (1 + norm(as_float(u)))
-        if not any(row == k and norm(y - as_float(x)) <= near for k, x in self._met):
+        near = _SAME * (norm(as_float(u)) + norm(y))
+        rows_here = {k for k, x in self._met if norm(y - as_float(x)) <= near}
+        self._has_two_answers |= bool(rows_here - {row})
+        if row not in rows_here:
             self._met.append((row, y))
         return row
 
@@ -75,6 +79,10 @@ class Table:
         if len(self._met) > 2 * _MOST_ROWS or not np.isfinite([x for _, x in self._met]).all():
             raise UnsuitableError("the run has left the table")
         exact = {role: decimal(value) for role, value in constants.items()}
+        if self._has_two_answers and interpolation.is_single_valued:
+            raise UnsuitableError("the table gives two answers at one point")
+        if is_a_parabola(constants):
+            raise UnsuitableError("with mu = L the conditions say nothing of values")
         R, G = decimal(radius), decimal(slope)
         samples = [
             Sample(R * _exact(x), G * _exact(self.answers[k]), G * R * Fraction(self.values[k]))
@@ -87,9 +95,13 @@ class Table:
                 raise UnsuitableError("the table breaks a condition of its class")
 
 
+def is_a_parabola(constants: Mapping[str, float]) -> bool:
+    return "L" in constants and constants.get("mu") == constants["L"]
+
+
 def draw_table_start(draw: Draw) -> Array:
     start = draw.uniform("start", -1, 1, draw.size("d", 1, _MOST_ROWS))
-    return start / np.maximum(norm(start) * (1 + _SAME), draw.constant(1))
+    return start / np.maximum(norm(start) * (1 + 1e-13), draw.constant(1))
 
 
 def suffix_of(part: int) -> str:

@@ -13,6 +13,7 @@ _COLUMNS = 6
 _HORIZON = 8
 
 
+@np.errstate(all="ignore")
 def batches_are_faithful(trial: Trial) -> bool:
     """Whether each instance of a batch gets the reading that it would get alone."""
     space, rng = Space(trial.theorem), np.random.default_rng(0)
