@@ -186,8 +186,16 @@ def test_a_solver_works_in_the_units_of_the_class(normalised):
     assert_upheld(exact, effort="quick")
 
 
+def test_a_schedule_reaches_torch_under_another_name():
+    renamed = from_torch(lambda tensors, rate: torch.optim.SGD(tensors, lr=rate))
+    np.testing.assert_array_equal(
+        iterates(renamed, rate=lambda t: 0.1 / t),
+        iterates(from_torch(torch.optim.SGD), step=lambda t: 0.1 / t),
+    )
+
+
 def test_a_schedule_that_torch_would_ignore_is_refused():
-    method = from_torch(lambda tensors, rate: torch.optim.SGD(tensors, lr=rate))
+    method = from_torch(lambda tensors, rate: torch.optim.SGD(tensors, lr=0.1))
     with pytest.raises(ClaimError, match="rate changes with t"):
         iterates(method, rate=lambda t: 1 / t)
 
