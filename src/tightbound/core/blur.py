@@ -19,9 +19,11 @@ class Blur:
     share: float
     rng: np.random.Generator
     spares_whole: bool = False
+    batch: tuple[int, ...] = ()  # each of its instances is moved as it would be alone
 
     def __call__(self, value: Array, size: float) -> Array:
-        moved = value + self.share * size * self.rng.uniform(-1, 1, np.shape(value))
+        shape = (*np.shape(value)[:-1], 1) if self.batch else np.shape(value)
+        moved = value + self.share * size * self.rng.uniform(-1, 1, shape)
         return np.where(value == np.round(value), value, moved)[()] if self.spares_whole else moved
 
     def within(self, held: Any) -> Any:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import is_dataclass, replace
+from functools import reduce
 from numbers import Number
 from typing import NamedTuple
 
@@ -15,6 +16,7 @@ from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
+from tightbound.vmap.lanes import current
 
 _BLURS = 3
 _BLURS_FOR_A_TIE = 32  # each leaves a tie as it was with a chance of a half
@@ -43,6 +45,8 @@ def read_own(quantity: Quantity, run: Run) -> Array:
             f"the quantity {quantity.name} gave {value!r:.60}; return a number or an array of "
             'them, and read a symbol as run.at["L"]'
         )
+    if run.setup.batch and np.isnan(array).any():  # only a single run can say whose fault it is
+        current.get().keep(~np.isnan(array).reshape(-1, *run.setup.batch).any(axis=0))
     return value
 
 
@@ -59,7 +63,7 @@ def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Ro
     """
     # A uniform move is often far short of its limit, so the limit is twice the allowance.
     share = 2 * ROUNDING * run.eps * max(run.steps, 1)
-    blur = Blur(share, np.random.default_rng(0))
+    blur = Blur(share, np.random.default_rng(0), batch=run.setup.batch)
     is_sized = quantity.size is not None or np.asarray(value).dtype.kind in "biu"
     unseen = 0.0 if is_sized or run.blurs_all else share / 2 * _likely_size(run)
     if not (scrutiny and quantity.is_own):
@@ -100,7 +104,7 @@ def _is_whole(values: Array) -> bool:
     return bool(np.all(as_float(values) % 1 == 0))
 
 
-def _likely_size(run: Run) -> float:
+def _likely_size(run: Run) -> Array:
     """Where the instance cannot be moved: any number may cancel, or a square of the instance's.
 
     Its own numbers are not squared, or a run that diverges would excuse itself.
@@ -108,20 +112,21 @@ def _likely_size(run: Run) -> float:
     shared = vars(run.setup)  # by every horizon of the run
     if "likely_size" not in shared:
         held = [v for k, v in vars(run).items() if k not in ("setup", "at") and k[0] != "_"]
-        given = _largest(vars(run.instance) if hasattr(run.instance, "__dict__") else run.instance)
-        shared["likely_size"] = max(given, given * given, _largest(held))
-    return float(shared["likely_size"])
+        given, own = (_largest(numbers, run.setup.batch) for numbers in (run.instance, held))
+        shared["likely_size"] = np.maximum(np.maximum(given, given * given), own)
+    return shared["likely_size"]
 
 
-def _largest(value: object, depth: int = _DEPTH) -> float:
+def _largest(value: object, batch: tuple[int, ...], depth: int = _DEPTH) -> Array:
     if isinstance(value, float | np.floating | np.ndarray):
         array = np.asarray(value)
+        axes = tuple(range(array.ndim - bool(batch and array.shape[-1:] == batch)))
         is_real = array.dtype.kind == "f"
-        return float(np.max(abs(array), initial=0, where=np.isfinite(array))) if is_real else 0.0
-    if is_dataclass(value):
-        value = getattr(value, "__dict__", ())
+        return np.max(abs(array), axes, initial=0, where=np.isfinite(array)) if is_real else 0.0
+    if is_dataclass(value) or depth == _DEPTH:
+        value = getattr(value, "__dict__", value)
     if isinstance(value, Mapping):
         value = list(value.values())
     if depth and isinstance(value, list | tuple):
-        return max((_largest(entry, depth - 1) for entry in value), default=0.0)
+        return reduce(np.maximum, (_largest(entry, batch, depth - 1) for entry in value), 0.0)
     return 0.0

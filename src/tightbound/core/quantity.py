@@ -1,7 +1,7 @@
 """Named quantities and operators: the parts of a claim that come from the instance or the run."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import count
 from numbers import Real
 from typing import Any, ClassVar, Self, TypeAlias, cast
@@ -11,6 +11,7 @@ import sympy
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
 from tightbound.core.rounded import Rounded
+from tightbound.vmap.boundary import vmap
 
 Scope: TypeAlias = Any  # that of core.scope, which evaluates what is defined here
 OfRun: TypeAlias = Callable[[Any], Array]
@@ -25,7 +26,7 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
     `size` is the size of the terms that cancel in it, which sets its allowance for rounding.
     `at_least` and `at_most` are limits that hold whatever the algorithm does: a bound beyond
     them says nothing. Each is a number or a function of the run. `batched` promises that all
-    these functions accept a batch of instances.
+    these functions accept a batch of instances as it is, and exact numbers.
 
     It needs no `size`: without one, the allowance is how far it moves when the run's numbers move
     by their own rounding. If it then jumps, as a count may, that run refutes nothing.
@@ -61,15 +62,21 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
             )
         self: Self = sympy.Symbol.__xnew__(cls, name, real=True)
         self._serial = next(_serials)
-        self.compute, self.size = compute, _of_run(size, f"size of {name}")
-        self.at_least = _of_run(at_least, f"at_least of {name}")
-        self.at_most = _of_run(at_most, f"at_most of {name}")
         self.latex, self.words, self.batched = latex, words, batched or built_in
+        given = {"compute": compute, "size": size, "at_least": at_least, "at_most": at_most}
+        for role, value in given.items():
+            function = _of_run(value, f"{role} of {name}")
+            is_plain = _is_function(value) and not self.batched
+            setattr(self, role, partial(_of_any_run, function) if is_plain else function)
         self.is_own = not built_in
         return self
 
     def _hashable_content(self) -> tuple[object, ...]:
         return (*super()._hashable_content(), self._serial)
+
+
+def _of_any_run(function: Any, run: Any) -> Array:
+    return vmap(function, may_write=False)(run) if run.setup.batch else function(run)
 
 
 def _is_function(value: object) -> bool:

@@ -90,13 +90,17 @@ class Setup:
     def outputs(self, *inputs: Any, example: str) -> Iterator[Any]:
         """What the algorithm yields in its steps. `example` shows a user how to yield one."""
         if self.algorithm is None:
-            return iter(())
+            return
         if not yields_steps(method := self.start(*inputs)):
             raise UnusableOutputError(
                 f"{name_of(self.algorithm)} returned instead of yielding; "
                 f"write {example} after each step"
             )
-        return islice(method, self.steps)
+        assert isinstance(method, Steps)
+        try:
+            yield from islice(method, self.steps)
+        finally:
+            method.release()
 
     def start(self, *inputs: Any) -> Any:
         """Call the algorithm with the class's inputs and the keywords that it asked for."""

@@ -32,6 +32,10 @@ class Steps:
         self._inspect(output)
         return copy.deepcopy(output) if self._copies else output
 
+    def release(self) -> None:
+        """The method holds its oracle and so its run, which would wait for a full collection."""
+        self._method = self._outputs = iter(())
+
     def __getattr__(self, name: str) -> Any:
         return getattr(self._method, name)
 

@@ -9,7 +9,7 @@ from tightbound.core.run import Run
 
 def heed_precision(run: Run, array: Array) -> None:
     """Widen the run's allowance if a user's code gave this array in a coarser type of float."""
-    if array.dtype.kind == "f":
+    if array.dtype.char in "ef":
         run.eps = max(run.eps, float(np.finfo(array.dtype).eps))
 
 

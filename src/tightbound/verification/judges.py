@@ -55,9 +55,14 @@ def with_judge(
     false_alarm: float = FALSE_ALARM,
     rng: np.random.Generator | None = None,
 ) -> _T:
-    """Do the work, and do it again by sampling if the algorithm turns out to toss coins."""
+    """Do the work, and do it again if the code turns out to toss coins, or a batch to be wrong."""
     try:
-        return work(judge_for(theorem, false_alarm, rng))
+        outcome = work(judge := judge_for(theorem, false_alarm, rng))
+        if judge.batcher and judge.batcher.has_misled:
+            judge = judge_for(theorem, false_alarm, rng)
+            judge.trial.batched = False
+            return work(judge)
+        return outcome
     except NoisyAfterAll:
         return work(judge_for(theorem, false_alarm, rng, is_noisy=True))
 

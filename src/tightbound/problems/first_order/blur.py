@@ -26,7 +26,8 @@ def state_size(value: Any, sizes: Sizes) -> float:
     """An array of a method's own may hold points or gradients, and a number may be a value."""
     if not is_real(value):
         return 0.0
-    return sizes.position + sizes.gradient if np.ndim(value) else sizes.value
+    is_array = np.ndim(value) > np.ndim(sizes.position)
+    return sizes.position + sizes.gradient if is_array else sizes.value
 
 
 def is_real(value: Any) -> bool:

@@ -7,11 +7,14 @@ from typing import Any
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array
+from tightbound.core.arithmetic import Array, dot
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.signature import name_of
-from tightbound.problems.sets import ConvexSet
+from tightbound.problems.sets import Affine, Ball, Box, ConvexSet, Simplex
+from tightbound.vmap.boundary import lifted, lowered, vmap
+from tightbound.vmap.lanes import Unsupported, current
+from tightbound.vmap.stand_ins import rebound
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +43,7 @@ class Function:
 
 
 OwnFamily = Callable[..., Function]
+_NUMBERS = ("minimiser", "L", "start")
 
 
 def by_name(families: Sequence[OwnFamily]) -> dict[str, OwnFamily]:
@@ -57,19 +61,46 @@ def asked_for(function: Callable[..., Any], offered: Mapping[str, Any]) -> dict[
     return {name: value for name, value in offered.items() if name in names}
 
 
+class _OneDraw:
+    """A batch's draw as one instance's. Its arguments and options are the same in every lane."""
+
+    def __init__(self, draw: Draw) -> None:
+        self._draw, self.steps, self.choice = draw, draw.steps, draw.choice
+
+    def __getattr__(self, name: str) -> Any:
+        if not callable(method := getattr(self._draw, name)):
+            raise Unsupported(name)
+        return lambda *inputs, **options: lifted(method(*inputs, **options))
+
+
+def _in_a_batch(family: OwnFamily, draw: Draw, keywords: Mapping[str, Array]) -> Function:
+    lanes = current.get()
+    lanes.may_format = True  # nobody reads a batch's formula
+    made = rebound(family)(_OneDraw(draw), **lifted(keywords))
+    lanes.may_format = False
+    if (region := made.feasible) is not None:
+        if type(region) not in (Affine, Ball, Box, Simplex):
+            raise Unsupported("a user's set")
+        region = replace(region, **lowered(vars(region)))
+    numbers = {
+        k: lowered(np.multiply(v, 1.0)) for k in _NUMBERS if (v := vars(made)[k]) is not None
+    }
+    return replace(made, value=vmap(made.value), grad=vmap(made.grad), feasible=region, **numbers)
+
+
 def made_by(family: OwnFamily, draw: Draw, **keywords: Array) -> Function:
     """The family's function, checked at its minimiser."""
-    earlier = set(draw.knobs)
-    made = family(draw, **keywords)
+    earlier, batch = set(draw.knobs), draw.batch
+    made = _in_a_batch(family, draw, keywords) if batch else family(draw, **keywords)
     if not isinstance(made, Function):
         raise ClaimError(
             f"it returned {made!r:.40}; return Function(value=..., grad=..., minimiser=...)"
         )
     centre = np.array(made.minimiser, float)
-    if centre.ndim != 1 or not centre.size or not np.isfinite(centre).all():
+    if centre.ndim != 1 + len(batch) or not centre.size or not np.isfinite(centre).all():
         raise ClaimError(f"the minimiser is {made.minimiser!r:.60}; give a 1-D array of numbers")
     level, slope = made.value(centre.copy()), np.asarray(made.grad(centre.copy()), float)
-    if np.ndim(level) or level is None:
+    if np.shape(level) not in ((), batch) or level is None:
         raise ClaimError(f"value(x) gave {level!r:.60}; return one number")
     for name, vector in (("grad(x)", slope), ("start", made.start)):
         if vector is not None and np.shape(vector) != centre.shape:
@@ -81,7 +112,7 @@ def made_by(family: OwnFamily, draw: Draw, **keywords: Array) -> Function:
     tangent = slope * made.tilt
     return replace(
         made,
-        value=lambda x: made.value(x.copy()) - tangent @ (x - centre),
+        value=lambda x: made.value(x.copy()) - dot(tangent, x - centre),
         grad=lambda x: np.asarray(made.grad(x.copy()), float) - tangent,
         minimiser=centre,
         formula=(made.formula or name_of(family))

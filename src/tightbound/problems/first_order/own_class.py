@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from tightbound.core.arithmetic import EPS, Array, norm
+from tightbound.core.arithmetic import EPS, Array, indices, norm
 from tightbound.core.blame import cause_of, in_family
 from tightbound.core.blur import Blur
 from tightbound.core.draw import Draw
@@ -52,15 +52,18 @@ class Unscaled(Objective):
     @classmethod
     def of(cls, f: Function) -> "Unscaled":
         centre, start = f.minimiser, np.array(f.start, float)
-        radius = max(norm(start - centre), norm(centre)) or 1.0
-        others = (np.sin(k * np.arange(1, len(centre) + 1)) for k in range(1, _SPARE_PROBES + 1))
+        radius = np.maximum(norm(start - centre), norm(centre))
+        radius = radius + (radius == 0)
+        others = (np.sin(k * (indices(centre) + 1)) for k in range(1, _SPARE_PROBES + 1))
         directions = chain([np.ones_like(centre), -np.ones_like(centre)], others)
         probes = chain([start], (centre + radius / len(centre) * u for u in directions))
         slopes = (norm(f.grad(f.feasible.project(x) if f.feasible else x)) for x in probes)
-        finite = (slope if slope < np.inf else 0.0 for slope in slopes)
+        finite = (np.where(slope < np.inf, slope, 0.0) for slope in slopes)
         # A slope of 0 says nothing of the terms that cancel. Only then are other directions
         # tried, because a wall in one of them would pass a true gap off as rounding.
-        steepness = max(islice(finite, 3)) or next(filter(None, finite), 0.0)
+        steepness = np.max([*islice(finite, 3)], axis=0)
+        while not steepness.all() and (slope := next(finite, None)) is not None:
+            steepness = np.where(steepness, steepness, slope)[()]
         shape = Shape(f.value, f.grad, start, f.formula, f.numbers, feasible=f.feasible)
         return cls(shape, centre, f.value(centre), radius, steepness * radius, is_smooth=True)
 
@@ -129,7 +132,7 @@ class Functions(ProblemClass, built_in=True):
     vocabulary = MappingProxyType(VOCABULARY)
     searched = MappingProxyType({"T": (1, 100), "d": (1, 8)})
     inputs = 2
-    anytime = True
+    anytime = batched = True
 
     def __init__(
         self,

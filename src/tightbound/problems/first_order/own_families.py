@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from tightbound.core.arithmetic import norm
 from tightbound.core.blame import in_family
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
@@ -44,21 +45,21 @@ def _at_unit_constants(name: str, family: OwnFamily, is_smooth: bool) -> Family:
     def shape(draw: Draw) -> Shape:
         with in_family(name):
             g = made_by(family, draw)
-            if g.L is None or not 0 <= g.L < np.inf:
+            if g.L is None or not np.all((g.L >= 0) & (np.inf > g.L)):
                 kind = "smoothness" if is_smooth else "Lipschitz"
                 raise ClaimError(f"L is {g.L}; give the function's {kind} constant as L=")
             if g.start is not None or g.feasible is not None:
                 raise ClaimError("the class draws the start and any set; leave them out")
         # A constant function has any L. Much nearer than `closest`, rounding would swamp g − g*.
-        L, centre, least = max(g.L, 1e-9), g.minimiser, g.value(g.minimiser)
-        closest = np.linalg.norm(centre) + ((1 + abs(least)) / L) ** (0.5 if is_smooth else 1)
+        L, centre, least = np.maximum(g.L, 1e-9), g.minimiser, g.value(g.minimiser)
+        closest = norm(centre) + ((1 + abs(least)) / L) ** (0.5 if is_smooth else 1)
         r = closest * draw.scale("zoom", 0.5, 300)
         steepness = L * r if is_smooth else L
         return Shape(
             value=lambda u: (g.value(centre + r * u) - least) / (steepness * r),
             grad=lambda u: g.grad(centre + r * u) / steepness,
             start=draw_start(draw, len(centre)),
-            formula=f"(g(z + r·u) − g(z))/{steepness * r:.9g}, where g is {g.formula}",
+            formula=f"(g(z + r·u) − g(z))/{np.max(steepness * r):.9g}, where g is {g.formula}",
             numbers={**g.numbers, "z": centre, "r": r},
         )
 

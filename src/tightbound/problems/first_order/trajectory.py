@@ -66,6 +66,11 @@ class ProximalOracle(RecordingOracle):
         return self._f.prox(x, step)
 
 
+def _kept(value: Any) -> Any:
+    """A deep copy, without its cost for a plain array."""
+    return value.copy() if type(value) is np.ndarray else copy.deepcopy(value)
+
+
 class _State(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         if not self:
@@ -146,7 +151,8 @@ class Trajectory(Run):
         def compute() -> Sizes:
             if isinstance(self.f, Objective):
                 return Sizes.of(self.f, self.reach)
-            position, slope = (abs(rows).max(initial=0) for rows in (self.iterates, self.gradients))
+            seen = (self.iterates, self.gradients)
+            position, slope = (abs(rows).max((0, 1), initial=0) for rows in seen)
             return Sizes(position, slope, position * slope)
 
         sizes: Sizes = self.remember(("sizes", self.steps), compute)
@@ -194,16 +200,16 @@ class Trajectory(Run):
         return array.astype(float)
 
     def _lent(self, value: Any) -> Any:
-        """A copy, since a user's quantity may work in place. None of theirs sees a batch."""
+        """A copy, since a user's quantity may work in place. A batch is lent read-only."""
         return value.copy() if isinstance(value, np.ndarray) and not self.setup.batch else value
 
     def _follow(self, oracle: object) -> None:
         for output in self.setup.outputs(oracle, self.f.start.copy(), example="`yield x`"):
             state: Mapping[str, Any] = {}
-            if isinstance(output, Mapping):
+            if type(output) is not np.ndarray and isinstance(output, Mapping):
                 if "x" not in output:
                     raise UnusableOutputError('a yielded dict needs the output under the key "x"')
-                state = output if self.is_trusted else copy.deepcopy(output)
+                state = output if self.is_trusted else {k: _kept(v) for k, v in output.items()}
                 output = output["x"]
             self.outputs.append(self.point(output, "yielded"))
             self.states.append(state)

@@ -27,6 +27,7 @@ class MDPRun(Run):
         model = self.instance
         start = {"values": model.initial_values, "policy": model.initial_policy}
         self.outputs: list[Mapping[str, Array]] = [start]
+        self._table = model.initial_policy.shape[: -1 if setup.batch else None]
         is_trusted = setup.is_trusted
         given = model if is_trusted else copy.deepcopy(model)
         for output in setup.outputs(given, example="`yield values` or `yield policy`"):
@@ -69,8 +70,8 @@ class MDPRun(Run):
             if array.dtype.kind not in "fiu":
                 raise UnusableOutputError(_NOT_AN_ARRAY.format(given))
             heed_precision(self, array)
-            shape = self.instance.initial_policy.shape
-            checked[kind] = _policy(array, shape) if kind == "policy" else _values(array, shape[-2])
+            check = _policy if kind == "policy" else _values
+            checked[kind] = check(array, self._table, self.setup.batch)
         return checked
 
 
@@ -87,33 +88,34 @@ def _array(given: Any) -> Array:
         raise UnusableOutputError(_NOT_AN_ARRAY.format(given)) from None
 
 
-def _values(array: Array, states: int) -> Array:
-    if array.shape != (states,):
+def _values(array: Array, shape: tuple[int, ...], batch: tuple[int, ...]) -> Array:
+    if array.shape != (shape[-2], *batch):
         raise UnusableOutputError(
             f"the algorithm yielded values of shape {array.shape}; "
-            f"yield {_FORMS['values']}, in shape {(states,)}"
+            f"yield {_FORMS['values']}, in shape {(shape[-2],)}"
         )
     return array.astype(float)
 
 
-def _policy(array: Array, shape: tuple[int, ...]) -> Array:
+def _policy(array: Array, shape: tuple[int, ...], batch: tuple[int, ...]) -> Array:
     """A copy of the policy, as a table of probabilities."""
-    if array.shape == shape[:-1]:
-        if not np.isin(array, range(shape[-1])).all():
+    actions = len(shape) - 1  # their axis
+    if array.shape == (*shape[:-1], *batch):
+        if not ((array >= 0) & (array < shape[-1]) & (array % 1 == 0)).all():
             raise UnusableOutputError(
                 f"the algorithm yielded the actions {array.tolist()!r:.60}; "
                 f"number them from 0 to {shape[-1] - 1}"
             )
-        return one_hot(array.astype(int), shape[-1], axis=-1).astype(float)
-    if array.shape != shape:
+        return one_hot(array.astype(int), shape[-1], axis=actions).astype(float)
+    if array.shape != (*shape, *batch):
         raise UnusableOutputError(
             f"the algorithm yielded a policy of shape {array.shape}; yield actions in shape "
             f'{shape[:-1]}, probabilities in shape {shape}, or {{"values": ..., "policy": ...}}'
         )
-    if not (array.min() >= -_OFF_SIMPLEX and abs(array.sum(axis=-1) - 1).max() <= _OFF_SIMPLEX):
+    if not (array.min() >= -_OFF_SIMPLEX and abs(array.sum(actions) - 1).max() <= _OFF_SIMPLEX):
         raise UnusableOutputError(
             "the algorithm yielded a table that is not a policy; make each state's row "
             "non-negative with sum 1"
         )
     table = np.maximum(array.astype(float), 0)
-    return table / table.sum(axis=-1, keepdims=True)
+    return table / table.sum(actions, keepdims=True)

@@ -1,6 +1,6 @@
 """Runs an online method against a sequence of convex losses, and measures its regret."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -90,11 +90,14 @@ class OnlineRun(Trajectory):
     def _check_feasible(self) -> None:
         # Outside the set a loss can be below its minimum, which would reward a dropped projection.
         slack = ROUNDING * self.eps * (self.steps + 1) * self.extent
-        for t, x in enumerate(self.outputs[: self.steps], 1):
-            if self.instance.feasible.violation(x) > slack:
-                raise UnusableOutputError(
-                    f"the point played in round {t} is outside the feasible set; yield f.project(x)"
-                )
+        feasible, ndim = self.instance.feasible, self.instance.start.ndim
+        each_round = {k: v[:, None] for k, v in vars(feasible).items() if np.ndim(v) == ndim}
+        (late, *_) = np.nonzero(replace(feasible, **each_round).violation(self.plays) > slack)
+        if len(late):
+            raise UnusableOutputError(
+                f"the point played in round {late[0] + 1} is outside the feasible set; "
+                "yield f.project(x)"
+            )
 
 
 def _spread(run: OnlineRun) -> Array:

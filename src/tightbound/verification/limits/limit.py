@@ -56,12 +56,15 @@ class LimitJudge(Judge):
             raise ClaimError(f"{theorem.id}: a limit needs T of at least {_SHORTEST}; raise T")
         super().__init__(theorem.replace(at={"T": self.horizon}))
         self.is_random = False
-        # Cycles hide among long transients, which hold on to any one population.
-        self.restarts = 2 if self.trial.batched else 6
         self._shares: list[Array] = []
         self._furthest: tuple[float, Example] | None = None
         self._slowest: dict[str, tuple[float, Example]] = {}  # by family
         self._unreadable = ""
+
+    @property
+    def restarts(self) -> int:  # type: ignore[override]
+        """Cycles hide among long transients, which hold on to any one population."""
+        return 2 if self.trial.batched else 6
 
     def read(self, examples: Example) -> Reading:
         reading = self.trial.read(examples)

@@ -1,21 +1,150 @@
-"""Tests the word of a user who marks their code as fit for batches."""
+"""Batches for a user's code, and their tests against single runs."""
+
+import math
+from collections.abc import Sequence
 
 import numpy as np
 
-from tightbound.core.arithmetic import EPS
+from tightbound.core.arithmetic import EPS, Array
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space, greatest, smallest
+from tightbound.verification.trials.confirm import perturbed
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading, stack
+from tightbound.verification.trials.own_classes import takes_batches
+from tightbound.verification.trials.reading import Reading, fill, stack, unread
+from tightbound.verification.trials.slots import Snapshot
 from tightbound.verification.trials.trial import Trial
+from tightbound.vmap.lanes import Lanes, Unsupported, following
 
 _COLUMNS = 6
 _HORIZON = 8
+_FEWEST = 3  # instances that a pass must finish, to cost less than their single runs
+_EVERY = 16  # batches, at least one is compared with a single run
+_RECORD = 1e-6  # the gain in score for which one is, too
+_PERTURBATIONS = 6
+
+
+def may_be_vmapped(trial: Trial) -> bool:
+    """Whether the same instance always gets the same run, which a batch can then be held to."""
+    theorem = trial.theorem
+    return (
+        theorem.holds.sense == "always"
+        and not (theorem.given.random or "rng" in theorem.keywords)
+        and not isinstance(theorem.algorithm, type)
+        and takes_batches(theorem.given, by_vmap=True)
+        and trial.surroundings.is_plain
+    )
+
+
+class Batcher:
+    """Reads a batch with code that was written for one instance, or else gives up batches.
+
+    Attributes:
+        has_misled: whether a batch differed from a single run after others had been believed.
+    """
+
+    def __init__(self, trial: Trial) -> None:
+        self._trial, self._count, self.has_misled = trial, 0, False
+        self._records: dict[str, float] = {}  # by family
+        self._reruns: dict[int, float] = {}  # by horizon
+
+    def reruns(self, horizon: int) -> float:
+        """The further runs for each instance that the code's branches have lately cost."""
+        if not self._trial.batched:
+            return 1.0
+        return self._reruns.get(max((h for h in self._reruns if h <= horizon), default=0), 0.0)
+
+    def __call__(self, examples: Example, horizons: Sequence[int]) -> list[Reading]:
+        trial, (count,) = self._trial, examples.batch
+        readings, left, passes = unread(examples.batch, len(horizons)), np.arange(count), 0
+        while len(left) > 1 and trial.batched:
+            kept, found = self._pass(examples.select(left) if passes else examples, horizons)
+            if found is None and kept.any():  # the lanes that were dropped may have raised
+                kept[kept], found = self._pass(examples.select(left[kept]), horizons)
+                kept &= found is not None
+            elif found is not None and not kept.all():
+                found = [reading.select(kept) for reading in found]
+            passes += 1
+            if found is not None:
+                fill(readings, left[kept], found)
+            left = left[~kept]
+            if kept.sum() < _FEWEST:
+                break
+        if len(left):
+            fill(readings, left, trial.read_apart(examples.select(left), horizons))
+        if count > 2 * _FEWEST:
+            horizon, share = examples.sizes.get("T", 0), (passes + len(left) - 1) / count
+            self._reruns[horizon] = (share + self._reruns.get(horizon, share)) / 2
+        if len(left) == count or self._is_borne_out(examples, horizons, readings):
+            return readings
+        trial.batched, self.has_misled = False, self._count > 1
+        return trial.read_apart(examples, horizons)
+
+    def _pass(
+        self, examples: Example, horizons: Sequence[int]
+    ) -> tuple[Array, list[Reading] | None]:
+        """The lanes that took one path together, and the readings of all, if it came to an end."""
+        trial, found = self._trial, None
+        lanes = Lanes(examples.batch[0], trial.theorem.params.values())
+        before = Snapshot(trial.surroundings.slots, now=True)
+        try:
+            with following(lanes):
+                found = trial.read_at_once(examples, horizons)
+        except (Exception, SystemExit, Unsupported):  # single runs show if the code is at fault
+            pass
+        finally:
+            changed = before.changed()
+            before.restore()
+        if lanes.refusal or changed or (found is None and lanes.kept.all()):
+            trial.batched = False
+            return np.zeros(lanes.width, bool), None
+        return lanes.kept, found and [Reading(*map(np.asarray, reading)) for reading in found]
+
+    def _is_borne_out(
+        self, examples: Example, horizons: Sequence[int], readings: list[Reading]
+    ) -> bool:
+        """The best instance of the first batches, of a steady share, and of each record."""
+        trial, self._count = self._trial, self._count + 1
+        scores = np.max([reading.score for reading in readings], axis=0)
+        best, record = int(scores.argmax()), self._records.get(examples.family, -math.inf)
+        is_due = self._count % _EVERY == 0 or self._count.bit_count() == 1
+        if scores[best] > record + _RECORD or is_due:
+            self._records[examples.family] = max(scores[best], record)
+            # A batch that understates would not bring its worst mistake to the top.
+            for column in {best, *[self._count // _EVERY % len(scores)] * is_due}:
+                example = examples.select(column)
+                alone = trial.read_alone(example, horizons)
+                pairs = zip(readings, alone, strict=True)
+                is_alike = all(_are_alike(each.select(column), one) for each, one in pairs)
+                if not (is_alike or self._is_unstable(example)):
+                    return False
+        if trial.own_quantities:
+            self._scrutinise(examples, horizons, readings)
+        return True
+
+    def _scrutinise(
+        self, examples: Example, horizons: Sequence[int], readings: list[Reading]
+    ) -> None:
+        """Whether a user's quantity jumps at an excess shows only alone. If one does, try all."""
+        over = np.any([self._trial.may_be_over(reading) for reading in readings], axis=0)
+        columns = over.nonzero()[0]
+        for some in (columns[self._count % len(columns), None], columns) if len(columns) else ():
+            before = [reading.status[some] for reading in readings]
+            fill(readings, some, self._trial.read_apart(examples.select(some), horizons))
+            if np.array_equal(before, [reading.status[some] for reading in readings]):
+                return
+
+    def _is_unstable(self, example: Example) -> bool:
+        """A built-in oracle rounds otherwise in a batch, which a tie or chaos may amplify."""
+        trial, rng = self._trial, np.random.default_rng(0)
+        nearby = (perturbed(trial, example, 4 * EPS, rng) for _ in range(_PERTURBATIONS))
+        reading = trial.read(example)
+        return not all(_are_alike(reading, trial.read(other), 1 / 64) for other in nearby)
 
 
 @np.errstate(all="ignore")
 def batches_are_faithful(trial: Trial) -> bool:
-    """Whether each instance of a batch gets the reading that it would get alone."""
+    """Tests the word of a user who marks their code as fit for batches."""
     space, rng = Space(trial.theorem), np.random.default_rng(0)
     is_random = trial.theorem.given.random or "rng" in trial.theorem.keywords
     for family in space.families:
@@ -52,7 +181,7 @@ def _first_is_alike(trial: Trial, examples: Example, others: Example) -> bool:
     return _are_alike(trial.read(examples).select(0), trial.read(others).select(0))
 
 
-def _are_alike(a: Reading, b: Reading) -> bool:
+def _are_alike(a: Reading, b: Reading, allowances: float = 2) -> bool:
     apart = abs(a.measured - b.measured) + abs(a.bound - b.bound)
     is_nan_alike = np.array_equal(np.isnan(a.measured), np.isnan(b.measured))
-    return is_nan_alike and not np.any(apart > 2 * np.fmin(a.error, b.error))
+    return is_nan_alike and not np.any(apart > allowances * np.fmin(a.error, b.error))

@@ -41,7 +41,7 @@ def confirm(trial: Trial, example: Example) -> Confirmation | None:
     given = trial.theorem.given
     if (run := trial.audited(example)) is None:
         return None
-    is_precise = trial.batched and given.precise
+    is_precise = trial.is_marked and given.precise
     is_short = run.steps <= given.rational_steps
     if is_precise and is_short and given.cost(run.steps, example.sizes) <= _RATIONAL_COST:
         unfit = (NotRationalError, OverflowError) if trial.is_trusted else (Exception,)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import Estimate, Subject
 from tightbound.results.finding import PartResult
-from tightbound.verification.trials.batching import batches_are_faithful
+from tightbound.verification.trials.batching import Batcher, batches_are_faithful, may_be_vmapped
 from tightbound.verification.trials.confirm import Confirmation, confirm
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.precision import PrecisionDetector
@@ -18,6 +18,7 @@ _PER_STEP = 15e-6
 _PER_RUN = 20 * _PER_STEP
 _PER_ENTRY = 30e-9
 _MOST_ENTRIES = 400_000  # in one batch, where the population can be that small
+_PATIENCE = 12  # times the budget, for code that runs one instance at a time
 _RESEEDING = 0.1  # nominal seconds spent looking for a seed that repeats an alarm
 
 
@@ -38,13 +39,19 @@ class Judge:
 
     def __init__(self, theorem: Theorem) -> None:
         self.theorem = theorem
-        self.trial = self.trial_type(theorem)
-        if self.trial.batched and not self.trial.is_trusted:
-            self.trial.batched = batches_are_faithful(Trial(theorem))
+        trial = self.trial = self.trial_type(theorem)
+        self.batcher: Batcher | None = None
+        if trial.is_marked and not trial.is_trusted:
+            trial.batched = trial.is_marked = batches_are_faithful(Trial(theorem))
+        elif not trial.is_marked and may_be_vmapped(trial):
+            trial.batcher = self.batcher = Batcher(trial)
+            trial.batched = True
         self.detector = PrecisionDetector(self.trial)
         self.is_random = theorem.given.random or "rng" in theorem.keywords or not self.trial.batched
         self.anytime = self.trial.anytime
-        self.budget = (0.5 if self.trial.batched else 6.0) * theorem.given.effort * theorem.budget
+        self.budget = (
+            0.5 * (1 if trial.batched else _PATIENCE) * theorem.given.effort * theorem.budget
+        )
 
     def read(self, examples: Example) -> Reading:
         return self.trial.read(examples)
@@ -86,11 +93,15 @@ class Judge:
             return 16
         entries = self._entries(steps, sizes)
         # While runs are this small, a generation costs the same whatever its size.
-        return int(max(min(256, 20_000 // entries), min(96, max(16, _MOST_ENTRIES // entries))))
+        count = max(min(256, 20_000 // entries), min(96, max(16, _MOST_ENTRIES // entries)))
+        reruns = self.batcher.reruns(sizes.get("T", 0)) if self.batcher else 0
+        return int(min(count, 16 / reruns) if reruns else count)
 
     def cost(self, steps: int, sizes: Mapping[str, int], count: int) -> float:
         """The modelled time to read `count` examples."""
-        runs = 1 if self.trial.batched else count
+        runs: float = 1 if self.trial.batched else count
+        if self.batcher:  # it has the budget of batches, so single runs are charged at a discount
+            runs = max(1, count * self.batcher.reruns(sizes.get("T", steps)) / _PATIENCE)
         entries = count * self._entries(steps, sizes)
         return runs * (_PER_RUN + _PER_STEP * steps) + _PER_ENTRY * entries
 

@@ -4,10 +4,11 @@ import math
 from collections import Counter
 from itertools import takewhile
 
+from tightbound.core.arithmetic import Array
 from tightbound.core.problem import ProblemClass
 
 _FIRST = 16  # instances of each family are all audited
-_EVERY = 32
+_EVERY, _EVERY_BATCH = 32, 6
 _MAKERS = {"families", "shape", "build", "run", "oracle"}
 
 
@@ -29,16 +30,18 @@ def is_own(given: ProblemClass) -> bool:
     return bool(_own_families(given))
 
 
-def takes_batches(given: ProblemClass) -> bool:
+def takes_batches(given: ProblemClass, *, by_vmap: bool = False) -> bool:
     """A subclass keeps its parent's word, unless it makes or runs instances in its own way."""
-    return given.batched and all(map(_keeps_batches, _layers(given)))
+    layers = _layers(given)
+    is_plain = any(layer.own_families for layer in layers)
+    return given.batched and all(map(_keeps_batches, layers)) and (by_vmap or not is_plain)
 
 
 def _keeps_batches(layer: ProblemClass) -> bool:
     own = [vars(kind) for kind in takewhile(_is_a_users, type(layer).__mro__)]
     if any("batched" in members for members in own):
         return layer.batched
-    return not (layer.own_families or any(members.keys() & _MAKERS for members in own))
+    return not any(members.keys() & _MAKERS for members in own)
 
 
 def _is_a_users(kind: type) -> bool:
@@ -58,8 +61,12 @@ class AuditSchedule:
         self._seen: Counter[str] = Counter()
         self._best: dict[str, float] = {}
 
-    def is_due(self, family: str, score: float) -> bool:
+    def due(self, family: str, scores: Array) -> int | None:
+        """Which instance of a reading to audit, if any."""
         self._seen[family] += 1
         seen, best = self._seen[family], self._best.get(family, -math.inf)
-        self._best[family] = max(score, best)
-        return self.has_failed or seen <= _FIRST or seen % _EVERY == 0 or score > best
+        self._best[family] = max(scores.max(), best)
+        if self.has_failed or scores.max() > best:
+            return int(scores.argmax())
+        is_due = seen <= _FIRST or seen % (_EVERY_BATCH if scores.ndim else _EVERY) == 0
+        return seen % int(scores.size) if is_due else None

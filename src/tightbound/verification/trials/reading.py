@@ -49,6 +49,16 @@ def stack(readings: Iterable[Reading]) -> Reading:
     return Reading(*(np.array(field, float) for field in zip(*readings, strict=True)))
 
 
+def unread(batch: tuple[int, ...], horizons: int) -> list[Reading]:
+    return [Reading(*(np.full(batch, float(f)) for f in EXCLUDED)) for _ in range(horizons)]
+
+
+def fill(readings: Iterable[Reading], columns: Array, found: Iterable[Reading]) -> None:
+    for whole, some in zip(readings, found, strict=True):
+        for target, field in zip(whole, some, strict=True):
+            target[columns] = field
+
+
 def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
     """Judge a run. Under `exists`, a positive score is an instance that bears the claim out."""
     claim = theorem.claim

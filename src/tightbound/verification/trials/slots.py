@@ -24,10 +24,10 @@ _changed: dict[tuple[int, str], tuple[Slot, list[Any], list[Any]]] = {}
 
 
 class Snapshot:
-    """What the slots held before any check ran the code."""
+    """What the slots held before any check ran the code, or else what they hold `now`."""
 
-    def __init__(self, slots: Iterable[Slot]) -> None:
-        self._held = {slot.key: (slot, _at_first(slot)) for slot in slots}
+    def __init__(self, slots: Iterable[Slot], *, now: bool = False) -> None:
+        self._held = {slot.key: (slot, slot.read() if now else _at_first(slot)) for slot in slots}
 
     def changed(self) -> list[Slot]:
         return [slot for slot, held in self._held.values() if not _is_same(slot.read(), held)]
@@ -36,13 +36,16 @@ class Snapshot:
     def restored(self) -> Iterator[None]:
         """Meanwhile the code is as it was. Afterwards nothing that it has gathered is lost."""
         now = [(slot, slot.read()) for slot in self.changed()]
-        for slot, _ in now:
-            slot.write(self._held[slot.key][1])
+        self.restore()
         try:
             yield
         finally:
             for slot, held in now:
                 slot.write(held)
+
+    def restore(self) -> None:
+        for slot in self.changed():
+            slot.write(self._held[slot.key][1])
 
     def pass_on(self) -> None:
         """So that a later check in this process does not take what is left for fresh."""

@@ -66,6 +66,7 @@ _IMPURE = {
     ),
     *("type", "id", "hash", "open", "input", "eval", "exec", "globals", "__import__"),
 }
+_NOT_PLAIN = ("CHECK_EXC_MATCH", "CHECK_EG_MATCH", "PUSH_EXC_INFO POP_TOP", "STORE_GLOBAL")
 _MOST_ITEMS = 20_000
 
 
@@ -76,6 +77,7 @@ class Surroundings:
         generators: the code's own random generators.
         draws: whether it has any, or makes one.
         doubt: the first thing met that may hide a state or a chance, in words; else empty.
+        is_plain: whether it has no doubt, catches no exception and assigns to no global.
         opaque: the name of an iterator in it, whose state cannot be read or put back.
     """
 
@@ -83,6 +85,7 @@ class Surroundings:
         self.slots: list[Slot] = []
         self.generators: list[Any] = []
         self.draws, self.doubt, self.opaque = False, "", ""
+        self.is_plain = True
         self._seen: dict[int, object] = {}
         self._packages = {_package(root) for root in roots if callable(root)} - {"tightbound"}
         self._waiting: deque[tuple[str, Any]] = deque(("its own state", root) for root in roots)
@@ -110,6 +113,7 @@ class Surroundings:
 
     def _suspect(self, thing: str) -> None:
         self.doubt = self.doubt or f"uses {thing}"
+        self.is_plain = False
 
     def _follow(self, name: str, items: Any) -> None:
         self._waiting.extend((name, item) for item in items)
@@ -211,6 +215,8 @@ class Surroundings:
             (i.opname, i.argval) for each in _with_nested(code) for i in dis.get_instructions(each)
         ]
         names = {name for op, name in uses if op.endswith(("GLOBAL", "ATTR", "METHOD", "FROM"))}
+        operations = " ".join(op for op, _ in uses)
+        self.is_plain &= "suppress" not in names and not any(s in operations for s in _NOT_PLAIN)
         imported = {name for op, name in uses if op == "IMPORT_NAME"}
         modules = [sys.modules.get(name) for name in imported]
         for name in sorted({name for op, name in uses if op.endswith("GLOBAL")}):

@@ -28,11 +28,14 @@ from tightbound.verification.trials.reading import (
     Reading,
     Status,
     compare,
+    fill,
     set_aside,
     stack,
+    unread,
 )
 from tightbound.verification.trials.surroundings import Surroundings
 from tightbound.verification.trials.watch import Overtime, host, overtime_reason, watched
+from tightbound.vmap.boundary import vmap
 
 _FIRST_LOOK = 4  # blurs of a run that seems over the bound
 
@@ -90,16 +93,19 @@ class Trial:
         self.theorem, given, algorithm = theorem, theorem.given, theorem.algorithm
         formulas = [value for value in theorem.params.values() if isinstance(value, sympy.Basic)]
         terms = terms_of(*theorem.formulas, *formulas)
-        self.batched = (
+        # Whether all its code is declared to take batches as they are, and exact numbers.
+        self.is_marked = (
             takes_batches(given)
             and (algorithm is None or is_batched(algorithm))
             and all(term.batched for term in terms if isinstance(term, Quantity))
             and not any(callable(v) for v in theorem.params.values() if v not in formulas)
         )
+        self.batched = self.is_marked  # whether batches pay. A judge may try them on plain code.
+        self.batcher: Callable[[Example, Sequence[int]], list[Reading]] = self._read_marked
         self.own_quantities = [q for q in terms if isinstance(q, Quantity) and q.is_own]
         # Whether no user's code runs, so that batches and exact reruns are what they seem.
         self.is_trusted = (
-            self.batched
+            self.is_marked
             and (algorithm is None or is_built_in(algorithm))
             and not (self.own_quantities or is_own(given))
         )
@@ -150,6 +156,8 @@ class Trial:
         if "rng" in theorem.keywords and "rng" not in offered:
             offered["rng"] = np.random.default_rng([example.seed, 1])
         setup.algorithm, setup.at = theorem.algorithm, params | at
+        if batch and theorem.algorithm and not is_batched(theorem.algorithm):
+            setup.algorithm = vmap(theorem.algorithm)
         setup.arguments = {name: offered[name] for name in theorem.keywords}
         return setup
 
@@ -169,7 +177,7 @@ class Trial:
     def judge(self, scope: Scope, admitted: Array = True) -> Reading:
         reading = self._compare(scope, admitted)
         is_alone = not scope.run.setup.batch and scope.arithmetic is FLOAT
-        if self.own_quantities and is_alone and self._may_be_over(reading):
+        if self.own_quantities and is_alone and self.may_be_over(reading):
             reading = self.scrutinise(scope.scrutinised(max(scope.scrutiny, _FIRST_LOOK)), admitted)
         if np.any(gave_nan := scope.gave_nan()) and scope.run.eps < HALF:
             is_fault = gave_nan & admitted & self._admits_instance(scope)
@@ -185,11 +193,11 @@ class Trial:
             return reading
         return set_aside(reading, True, Status.DOUBTFUL if scope.tied else Status.BLURRED)
 
-    def _may_be_over(self, reading: Reading) -> bool:
+    def may_be_over(self, reading: Reading) -> Array:
         """Before any allowance for rounding."""
         excess, relation = reading.measured - reading.bound, self.theorem.claim.relation
         is_over = {"<=": excess > 0, ">=": excess < 0, "=": excess != 0}[relation]
-        return bool(reading.score > 0 or (is_over and not self.theorem.exists))
+        return (reading.score > 0) | (is_over & (not self.theorem.exists))
 
     def _compare(self, scope: Scope, admitted: Array) -> Reading:
         if not self._on_run:
@@ -245,23 +253,30 @@ class Trial:
         if not example.batch:
             return self.read_alone(example, horizons)
         if not self.batched:
-            columns = self.read_each([example.select(c) for c in range(example.batch[0])], horizons)
-            return [stack(row) for row in zip(*columns, strict=True)]
+            return self.read_apart(example, horizons)
         admitted = self.admits(example)
         if admitted.all():
-            return self._read(example, horizons)
-        readings = [
-            Reading(*(np.full(example.batch, float(f)) for f in EXCLUDED)) for _ in horizons
-        ]
+            return self.batcher(example, horizons)
+        readings = unread(example.batch, len(horizons))
         if admitted.any():
-            found = self._read(example.select(np.flatnonzero(admitted)), horizons)
-            for whole, some in zip(readings, found, strict=True):
-                for target, field in zip(whole, some, strict=True):
-                    target[admitted] = field
+            fill(readings, admitted, self.batcher(example.select(admitted.nonzero()[0]), horizons))
         return readings
 
+    def read_apart(self, examples: Example, horizons: Sequence[int]) -> list[Reading]:
+        """A batch's readings, from one run at a time."""
+        columns = self.read_each([*map(examples.select, range(*examples.batch))], horizons)
+        return [stack(row) for row in zip(*columns, strict=True)]
+
     def read_alone(self, example: Example, horizons: Sequence[int]) -> list[Reading]:
-        return self._read(example, horizons) if self.admits(example) else [EXCLUDED] * len(horizons)
+        try:
+            if self.admits(example):
+                return self.read_at_once(example, horizons)
+        except (ClaimError, RunError):
+            raise
+        except (Exception, SystemExit) as error:
+            if not self._is_ruled_out(example):
+                raise RunError(cause_of(error), example) from error
+        return [EXCLUDED] * len(horizons)
 
     def read_each(
         self, examples: Sequence[Example], horizons: Sequence[int]
@@ -269,34 +284,37 @@ class Trial:
         """Read independent single examples, on many workers if they are slow."""
         return host.get().read_each(self, examples, horizons)
 
-    def _read(self, example: Example, horizons: Sequence[int]) -> list[Reading]:
+    def read_at_once(self, example: Example, horizons: Sequence[int]) -> list[Reading]:
+        """From one run, of an example or a batch whose symbols meet the hypotheses."""
+        scope, last = self.run(example), example.sizes.get("T", 0)
+        readings = [
+            self.judge(scope) if horizon == last else self._judge_earlier(scope, last - horizon)
+            for horizon in horizons
+        ]
+        self._audit_if_due(example, scope, readings)
+        return readings
+
+    def _read_marked(self, examples: Example, horizons: Sequence[int]) -> list[Reading]:
         try:
-            scope, last = self.run(example), example.sizes.get("T", 0)
-            readings = [
-                self.judge(scope) if horizon == last else self._judge_earlier(scope, last - horizon)
-                for horizon in horizons
-            ]
-            self._audit_if_due(example, scope, readings)
-            return readings
-        except (ClaimError, RunError):
+            return self.read_at_once(examples, horizons)
+        except ClaimError:
             raise
         except (Exception, SystemExit) as error:
-            if example.batch:
-                for column in range(example.batch[0]):
-                    self._read(example.select(column), horizons)
+            if isinstance(error, RunError) and not error.example.batch:
                 raise
-            if self._is_ruled_out(example):
-                return [EXCLUDED] * len(horizons)
-            raise RunError(cause_of(error), example) from error
+            apart = self.read_apart(examples, horizons)  # which names the instance at fault
+            if isinstance(error, RunError):  # the batch was only too slow
+                return apart
+            raise
 
     def _audit_if_due(self, example: Example, scope: Scope, readings: Sequence[Reading]) -> None:
         if example.family not in self._audits.families:
             return
         scores = np.max([reading.score for reading in readings], axis=0)
-        if not self._audits.is_due(example.family, float(scores.max())):
+        if (column := self._audits.due(example.family, scores)) is None:
             return
         if example.batch:
-            example = example.select(scores.argmax())
+            example = example.select(column)
             scope = self.run(example)
         self.audit(example, scope.run)
 

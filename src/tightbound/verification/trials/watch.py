@@ -60,9 +60,10 @@ def overtime_reason(time_limit: float) -> str:
 @contextmanager
 def watched(theorem: Theorem, example: Example) -> Iterator[None]:
     present, thread = host.get(), threading.get_ident()
-    present.running(theorem, example)
+    present.running(theorem, example.select(0) if example.batch else example)
     with _lock:
-        _deadlines[thread] = _stopwatch.seconds() + present.time_limit
+        # A batch that is slow is run again one by one, and only that decides.
+        _deadlines[thread] = _stopwatch.seconds() + present.time_limit / (4 if example.batch else 1)
         if not any(dog.is_alive() for dog in _watchdog):
             _watchdog[:] = [threading.Thread(target=_watch, daemon=True)]
             _watchdog[0].start()

@@ -1,0 +1,1 @@
+"""Runs code that was written for one instance on a whole batch, as JAX's `vmap` does."""
