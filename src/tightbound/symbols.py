@@ -1,6 +1,6 @@
 """The usual symbols, and the operators that bounds may use besides SymPy's own."""
 
-from tightbound.core.operators import dot, largest, norm, previous, smallest, total
+from tightbound.core.operators import O, dot, largest, norm, previous, smallest, total
 from tightbound.core.symbols import (
     B,
     D,
@@ -26,6 +26,7 @@ __all__ = [
     "G",
     "K",
     "L",
+    "O",
     "R",
     "T",
     "d",

@@ -10,14 +10,15 @@ QUICK = ("--effort", "quick")
 def test_the_fitted_constant_is_the_known_worst_case_and_levels_off(cli):
     run = cli("verify", "gd.smooth", "--bound", "C*L*R**2/T", "--fit", "C", *QUICK)
     assert run.status == 0
-    assert run.results["gd.smooth"]["fitted"]["C"] == pytest.approx(100 / 402, rel=1e-3)
-    assert "does not grow with T" in run.out
+    assert run.results["gd.smooth"]["fitted"]["C"] == pytest.approx(1 / 4, rel=1e-3)
+    assert "no growth up to T = 100" in run.out
 
 
 def test_a_rate_that_is_too_fast_needs_a_growing_constant(cli):
     run = cli("verify", "gd.smooth", "--bound", "L*R**2/T**2", "--fit", "C", *QUICK)
-    assert run.results["gd.smooth"]["fitted"]["C"] == pytest.approx(100**2 / 402, rel=1e-3)
-    assert "C grows with T, lately like T^1.0" in run.out
+    assert run.results["gd.smooth"]["verdict"] == "inconclusive"
+    assert "C grows like T^1.00" in run.out
+    assert f"{100**2 / 402:.4g} at T = 100," in run.out
 
 
 @pytest.mark.slow

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from tightbound.core import operators, signature
-from tightbound.core.claims import Claim, Holds
+from tightbound.core.claims import AtMost, Claim, Holds
 from tightbound.core.clashes import check_assumptions, check_range, check_series
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import conditions, expression
@@ -22,7 +22,9 @@ from tightbound.core.signature import Algorithm
 from tightbound.core.spellings import check_own_t, meant, meant_by_T, spellings_in
 from tightbound.core.symbols import T, t
 
-_OPERATORS = {n: getattr(operators, n) for n in ("dot", "largest", "norm", "smallest", "total")}
+_OPERATORS = {
+    n: getattr(operators, n) for n in ("O", "dot", "largest", "norm", "smallest", "total")
+}
 _free: ContextVar[str | None] = ContextVar("free", default=None)
 
 
@@ -78,6 +80,10 @@ class Binding:
         }
 
         self.claim = claim.map(self._read)
+        if self.claim.measure.has(operators.O) or (
+            self.claim.bound.has(operators.O) and (type(claim) is not AtMost or arguments["exists"])
+        ):
+            raise ClaimError("O(...) may stand only in an upper bound, as in bound=O(1/sqrt(T))")
         self.where = tuple(self._matched(condition) for condition in where)
         self.params = {name: self._parameter(name, value) for name, value in raw_params.items()}
         self.steps = self._read(steps, "steps")

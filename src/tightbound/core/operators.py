@@ -53,6 +53,12 @@ def norm(scope: Scope, v: Rounded) -> Rounded:
     return Rounded(arithmetic.norm(v.value), arithmetic.norm(error))
 
 
+@operator(r"O\left(%s\right)", words="at most some constant times this", reads_run=False)
+def O(scope: Scope, rate: Rounded) -> Rounded:  # noqa: E743
+    """A bound with an unknown constant, which may depend on the symbols that the bound omits."""
+    return Rounded(np.inf + 0 * arithmetic.as_float(rate.value), 0.0)  # no one run can exceed it
+
+
 class previous(Operator):
     """An expression as it stood one step earlier."""
 

@@ -58,4 +58,4 @@ def explain(name: str, finding: Finding) -> str:
     head = f"{name}: {finding.verdict}" + (f": {finding.reason}" if finding.reason else "")
     details = witness_lines(finding.witness) if finding.witness else []
     details += [estimate_line(finding.estimate)] if finding.estimate else []
-    return "\n  ".join([head, *details, *finding.notes])
+    return "\n  ".join([head, *details, *dict.fromkeys(finding.notes)])

@@ -9,15 +9,17 @@ from functools import partial
 import numpy as np
 
 from tightbound.core.errors import ClaimError
+from tightbound.core.operators import O
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.result import Result
 from tightbound.verification.carried_state import from_fresh_state
 from tightbound.verification.decide import decide
+from tightbound.verification.order import decide_order
 from tightbound.verification.present import present
 from tightbound.verification.search.effort import effort_named
-from tightbound.verification.sharpen import sharpen, tabulate
+from tightbound.verification.sharpen import tabulate
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.precision import at_its_precision
 
@@ -37,8 +39,8 @@ def check(
 
     def examine(name: str, part: Theorem) -> PartResult:
         rng = np.random.default_rng([seed, zlib.crc32(f"{theorem.id}:{name}".encode())])
-        searched = decide(part, level, rng, false_alarm / len(theorem.parts))
-        return sharpen(part, searched, level, rng)
+        by = decide_order if part.claim.bound.has(O) else decide
+        return by(part, level, rng, false_alarm / len(theorem.parts))
 
     return _part_by_part(theorem, examine)
 

@@ -1,31 +1,41 @@
 """From a statement of one part to its verdict."""
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from tightbound.core.errors import ClaimError
+from tightbound.core.eventually import Eventually
 from tightbound.core.precision import FLOAT_TYPES, HALF
+from tightbound.core.problem import Numbers
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.chance.conclude import conclude
-from tightbound.verification.chance.survey import NoisySearcher
+from tightbound.verification.chance.rejection import from_rejection
+from tightbound.verification.chance.survey import NoisySearcher, budget_for
 from tightbound.verification.definedness import hole
 from tightbound.verification.enumeration import enumerate_instances
+from tightbound.verification.exact_growth import exact_trend
 from tightbound.verification.existence import decide_existence
 from tightbound.verification.findings import confirmed_finding, failure, from_undefined
 from tightbound.verification.judges import searcher_for, with_judge
 from tightbound.verification.off_by_one import off_by_one
 from tightbound.verification.prove import is_about_symbols, prove
+from tightbound.verification.search.ascent import Worst, from_sample
 from tightbound.verification.search.curve import sweep, typical_symbols
 from tightbound.verification.search.effort import EFFORTS, Effort
-from tightbound.verification.search.horizons import search
+from tightbound.verification.search.follow import Follower
+from tightbound.verification.search.horizons import horizon_grid, search
 from tightbound.verification.search.polish import polish
 from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.tally import Tally
+from tightbound.verification.sharpen import sharpen
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.reading import Status
@@ -56,7 +66,7 @@ def decide(
     if proof := prove(theorem):
         # The search is a second opinion on SymPy, and sees whether any value meets the hypotheses.
         with suppress(ClaimError):
-            searched = search_with(EFFORTS["quick"])
+            searched = search_with(replace(EFFORTS["quick"], follows=False))
             if (
                 searched.verdict is Verdict.REFUTED
                 or searched.reason == _NOTHING_LEARNT[Status.EXCLUDED]
@@ -71,20 +81,38 @@ def decide(
 
 
 def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResult:
+    """Search the families. While the claim stands, go on to what may find more."""
     theorem, searcher = judge.theorem, searcher_for(judge, rng)
-    is_sampled = isinstance(searcher, NoisySearcher)
+    searcher.shrinks, is_sampled = effort.is_shown, isinstance(searcher, NoisySearcher)
     by = decide_existence if theorem.exists else _by_sampling if is_sampled else _by_search
+    result = _outcome(searcher, effort, partial(by, searcher, effort))
+    if result.verdict in (Verdict.UPHELD, Verdict.REFUTED, Verdict.PROVED):
+        result = _outcome(searcher, effort, partial(judge.review, result))
+    if theorem.exists or isinstance(theorem.claim, Eventually) or not effort.follows:
+        return result
+    for further in (_with_worst_cases, _with_growth):
+        if result.verdict is Verdict.UPHELD:
+            result = _outcome(searcher, effort, partial(further, searcher, effort, result))
+    return result
+
+
+def _outcome(searcher: Searcher, effort: Effort, work: Callable[[], PartResult]) -> PartResult:
+    """What the work returns or finds, with all that the search has covered."""
     try:
-        result = by(searcher, effort)
-        if result.verdict in (Verdict.UPHELD, Verdict.REFUTED, Verdict.PROVED):
-            result = judge.review(result)
+        try:
+            result = work()
+        except Found as found:
+            result = _from_example(searcher, found, effort)
+            if searcher.space.reach:  # found after the review of the search
+                result = searcher.judge.review(result)
     except RunError as error:
-        result = failure(judge, str(error), error.example)
+        result = failure(searcher.judge, str(error), error.example)
     tally = searcher.tally
     result.instances = max(result.instances, int(tally.counts[Status.EVIDENCE]))
-    result.covered, result.families = tally.covered, sorted(filter(None, tally.families))
+    result.covered = tally.covered
+    result.families = sorted(filter(None, {*result.families, *tally.families}))
     # The largest of many noisy means is too large.
-    if tally.ratio > -math.inf and not is_sampled:
+    if tally.ratio > -math.inf and not isinstance(searcher, NoisySearcher):
         result.ratio = max(tally.ratio, result.ratio or 0)
     return result
 
@@ -99,10 +127,7 @@ def _by_search(searcher: Searcher, effort: Effort) -> PartResult:
             return confirmed_finding(judge, listed.suspect, confirmation)
         if judge.read(listed.suspect).status == Status.UNDEFINED:
             return from_undefined(judge, listed.suspect)
-    try:
-        search(searcher, effort)
-    except Found as found:
-        return _from_example(searcher, found, effort)
+    search(searcher, effort)
     result = _from_no_example(searcher, effort)
     result.notes += listed.notes(searcher.space.whole)
     result.ratio = result.ratio or listed.ratio
@@ -112,9 +137,9 @@ def _by_search(searcher: Searcher, effort: Effort) -> PartResult:
 def _by_sampling(searcher: Searcher, effort: Effort) -> PartResult:
     assert isinstance(searcher, NoisySearcher)
     result, tally = conclude(searcher, effort), searcher.tally
-    if tally.undefined is not None and not (result and result.verdict is Verdict.REFUTED):
+    if tally.undefined is not None:
         return from_undefined(searcher.judge, tally.undefined)
-    if tally.counts[Status.DOUBTFUL] and not (result and result.verdict is Verdict.REFUTED):
+    if tally.counts[Status.DOUBTFUL]:
         return PartResult(verdict=Verdict.INCONCLUSIVE, reason=_why_doubtful(searcher.judge))
     if result is None:
         # What passed for evidence on a few runs missed a side condition on more.
@@ -122,8 +147,49 @@ def _by_sampling(searcher: Searcher, effort: Effort) -> PartResult:
     return result or _from_no_example(searcher, effort)
 
 
+def _with_worst_cases(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
+    return sharpen(searcher.judge.theorem, upheld, effort, searcher.rng)
+
+
+def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
+    """A ratio that is rising where the search ended is followed, and may spoil the verdict."""
+    peaks, leader = _peaks(searcher)
+    trends = Follower(searcher, effort).trends(peaks, leader, upheld.curve)
+    trend = next((trend for trend in trends if trend.will_cross), None)
+    if trend is None and upheld.worst_case:
+        ratios = {horizon: float(worst.reading.ratio) for horizon, worst in peaks.items()}
+        exact = exact_trend(searcher.judge, upheld, ratios, effort)
+        if isinstance(exact, PartResult):
+            return replace(exact, worst_case=upheld.worst_case)
+        trend = exact if exact.will_cross else None
+    return replace(upheld, verdict=Verdict.INCONCLUSIVE, reason=trend.doubt) if trend else upheld
+
+
+def _peaks(searcher: Searcher) -> tuple[dict[int, Worst], Worst]:
+    """The worst instance at each horizon where the search climbed, and the worst of all."""
+    space, tally = searcher.space, searcher.tally
+    if isinstance(searcher, NoisySearcher):
+        judge, firsts = searcher.judge, {f.point.structure.horizon: f for f in searcher.best[::-1]}
+        worst = {
+            horizon: from_sample(judge, f.point, space.example(f.point), f.sample)
+            for horizon, f in firsts.items()
+        }
+        leader = worst[searcher.best[0].point.structure.horizon]
+    else:
+        worst = {horizon: Worst(*record) for horizon, record in tally.best_by_horizon.items()}
+        leader = max(worst.values(), key=lambda each: each.reading.score)
+    is_alone = isinstance(space.theorem.given, Numbers)
+    grid = horizon_grid(space.horizons) if space.horizons else ()
+    return {h: each for h, each in worst.items() if h and (is_alone or h in grid)}, leader
+
+
 def _from_example(searcher: Searcher, found: Found, effort: Effort) -> PartResult:
-    judge, found = searcher.judge, shrink(searcher, found)
+    judge = searcher.judge
+    if not effort.is_shown:
+        return confirmed_finding(judge, searcher.space.example(found.point), found.confirmation)
+    if isinstance(searcher, NoisySearcher):
+        return from_rejection(searcher, found, budget_for(searcher.judge, effort))
+    found = shrink(searcher, found)
     example, confirmation = polish(judge, searcher.space, found, searcher.rng)
     result = confirmed_finding(judge, example, confirmation)
     if result.verdict is Verdict.REFUTED:

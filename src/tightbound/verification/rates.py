@@ -20,11 +20,13 @@ from tightbound.notation.typeset import typeset
 from tightbound.results.comparison import Comparison, Contender, Rate
 from tightbound.results.finding import Verdict
 from tightbound.results.result import Result
+from tightbound.verification.judges import judge_for
 from tightbound.verification.search.ascent import Ascent, Worst
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import is_about_probability
+from tightbound.verification.trials.reading import EXCLUDED
 from tightbound.verification.trials.trial import RunError, Trial
 
 _MOST_STEPS = 10_000  # that are tried for a value to reach
@@ -44,7 +46,8 @@ def rates(
             try:
                 part = _drawn(theorem, contender, verdicts)
                 with isolated():
-                    ascent = Ascent(part, np.random.default_rng([seed, key]), scale)
+                    rng = np.random.default_rng([seed, key])
+                    ascent = Ascent(judge_for(part, rng=rng), rng, scale)
                     found.append(_measure(rate, comparison, ascent))
             except (ClaimError, RunError) as error:
                 found.append(replace(rate, reason=str(error)))
@@ -70,7 +73,7 @@ def _drawn(theorem: Theorem, contender: Contender, verdicts: Mapping[str, Verdic
 
 
 def _measure(rate: Rate, comparison: Comparison, ascent: Ascent) -> Rate:
-    theorem, over, reach = ascent.theorem, comparison.over, comparison.reach
+    theorem, over, reach = ascent.judge.theorem, comparison.over, comparison.reach
     varied = {over, "T"} if reach else {over}
     for missing in varied - theorem.symbols.keys():
         raise unknown(f"symbol of {theorem.id}", missing, theorem.symbols)
@@ -113,9 +116,9 @@ def _steps_to(
     reach: float, ascent: Ascent, settings: Iterable[Mapping[str, float]]
 ) -> Iterator[Worst]:
     """Bracket each horizon by doubling or halving the one before, then interpolate."""
-    horizons = Space(ascent.theorem).horizons
+    horizons = Space(ascent.judge.theorem).horizons
     horizon = fewest = max(horizons.low, 1) if horizons else 1
-    most = min(_MOST_STEPS, ascent.theorem.given.longest_horizon)
+    most = min(_MOST_STEPS, ascent.judge.theorem.given.longest_horizon)
     for at in settings:
         above = below = None
         while above is None or below is None:
@@ -131,7 +134,7 @@ def _steps_to(
         point = ascent.worst({**at, "T": _crossing(reach, above, below)})
         above, below = (point, below) if point.measured > reach else (above, point)
         horizon = _crossing(reach, above, below)
-        yield Worst(point.example, horizon, math.nan)
+        yield point._replace(reading=EXCLUDED._replace(measured=horizon), margin=None)
 
 
 def _crossing(reach: float, above: Worst, below: Worst) -> int:

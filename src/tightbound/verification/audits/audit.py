@@ -6,6 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from tightbound.core.errors import ClaimError
+from tightbound.core.operators import O
 from tightbound.core.theorem import Theorem
 from tightbound.results.audit import Audit, Change, Outcome
 from tightbound.results.finding import PartResult, Verdict
@@ -24,11 +25,11 @@ def audit(theorem: Theorem, result: Result, *, seed: int = 0, effort: str = "def
     """Fill in the audit of each part that the theorem's check upheld."""
     level = effort_named(effort)
     for found in result.parts:
-        if found.verdict is Verdict.UPHELD and not theorem.parts[found.name].exists:
+        part = theorem.parts[found.name]
+        if found.verdict is Verdict.UPHELD and not (part.exists or part.claim.bound.has(O)):
             # Its streams share nothing with the check's.
             key = zlib.crc32(f"audit of {theorem.id}:{found.name}".encode())
             for_bound, for_faults = np.random.default_rng([seed, key]).spawn(2)
-            part = theorem.parts[found.name]
             with isolated():
                 tightened, is_certain = _tightened(part, found, level, for_bound)
                 faults = list(_faults(part, level, for_faults))

@@ -7,13 +7,11 @@ from dataclasses import replace
 from tightbound.core.claims import AtMost
 from tightbound.results.finding import Curve, PartResult, Verdict
 from tightbound.verification.chance.curve import sampled_curve
-from tightbound.verification.chance.rejection import from_rejection
 from tightbound.verification.chance.sample import Replications, joined, standard_error
 from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.chance.survey import Finalist, NoisySearcher, budget_for, survey
 from tightbound.verification.search.curve import typical_symbols
 from tightbound.verification.search.effort import Effort
-from tightbound.verification.search.searcher import Found
 from tightbound.verification.search.space import Point
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
@@ -28,37 +26,32 @@ _REMEDY = "raise the effort, fix the symbols near this instance with --at, or gi
 
 
 def conclude(searcher: NoisySearcher, effort: Effort) -> PartResult | None:
-    """None if no instance was evidence."""
+    """Raises `Found`. None if no instance was evidence."""
     judge = searcher.judge
     budget = judge.allowance = budget_for(judge, effort)
     judge.suspicions, judge.insists = [], False
-    try:
-        finalists = survey(searcher, effort)
-        # Where runs are few, one that doubled the bound is reason enough to look again.
-        if not judge.trial.batched and searcher.loudest > 1:
-            finalists = sorted([*finalists, *survey(searcher, effort)], key=lambda f: -f.rank)
-        if suspect := searcher.suspect:
-            if max(judge.suspicions) > 1:
-                _test_in_earnest(searcher, suspect, 6 * budget)
-            example = searcher.space.example(suspect)
-            again = Finalist(
-                suspect, 0, judge.sample(example, judge.affordable(example, budget / 4))
-            )
-            result, _ = _examine(searcher, again, [again, *finalists], budget)
-            if result and result.verdict is Verdict.INCONCLUSIVE:
-                return result
-        for finalist in finalists:
-            result, sample = _examine(searcher, finalist, finalists, budget)
-            if result and result.verdict is Verdict.UPHELD:
-                known = [finalist._replace(sample=sample), *finalists]
-                reference = typical_symbols(searcher, finalist.point)
-                result.curve = sampled_curve(searcher, reference, known, budget / 5)
-                if reason := _why_runaway(judge, reference, result.curve):
-                    result = replace(result, verdict=Verdict.INCONCLUSIVE, reason=reason)
-            if result:
-                return result
-    except Found as found:
-        return from_rejection(searcher, found, budget)
+    finalists = survey(searcher, effort)
+    # Where runs are few, one that doubled the bound is reason enough to look again.
+    if not judge.trial.batched and searcher.loudest > 1:
+        finalists = sorted([*finalists, *survey(searcher, effort)], key=lambda f: -f.rank)
+    if suspect := searcher.suspect:
+        if max(judge.suspicions) > 1:
+            _test_in_earnest(searcher, suspect, 6 * budget)
+        example = searcher.space.example(suspect)
+        again = Finalist(suspect, 0, judge.sample(example, judge.affordable(example, budget / 4)))
+        result, _ = _examine(searcher, again, [again, *finalists], budget)
+        if result and result.verdict is Verdict.INCONCLUSIVE:
+            return result
+    for finalist in finalists:
+        result, sample = _examine(searcher, finalist, finalists, budget)
+        if result and result.verdict is Verdict.UPHELD:
+            searcher.best = [finalist._replace(sample=sample), *finalists]
+            reference = typical_symbols(searcher, finalist.point)
+            result.curve = sampled_curve(searcher, reference, searcher.best, budget / 5)
+            if reason := _why_runaway(judge, reference, result.curve):
+                result = replace(result, verdict=Verdict.INCONCLUSIVE, reason=reason)
+        if result:
+            return result
     return None
 
 

@@ -50,6 +50,7 @@ class NoisySearcher(Searcher):
         self.leaders: dict[tuple[object, ...], list[tuple[float, Point]]] = defaultdict(list)
         self.loudest = 1.0  # the highest alarm so far; a score of 1 is twice the bound
         self.suspect: Point | None = None  # furthest over the bound in a test that it survived
+        self.best: list[Finalist] = []  # of a claim that stands, the nearest to the bound first
 
     def cost(self, structure: Structure, count: int) -> float:
         return super().cost(structure, math.ceil(count / self._saving(structure)))

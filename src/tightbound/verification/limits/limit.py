@@ -18,7 +18,7 @@ from tightbound.verification.limits.affine_form import AffineForm
 from tightbound.verification.limits.invariant_set import InvariantSet, find_invariant_set
 from tightbound.verification.limits.memory import UnreadableError
 from tightbound.verification.limits.settling import Recurrence
-from tightbound.verification.limits.stalling import stall
+from tightbound.verification.limits.stalling import Stall, stall
 from tightbound.verification.limits.steering import STALL, LimitTrial, excess_of, kind_of
 from tightbound.verification.search.space import Space, generic_examples
 from tightbound.verification.trials.confirm import Confirmation
@@ -106,16 +106,19 @@ class LimitJudge(Judge):
         """A method with a counter has no invariant set, yet it may never arrive."""
         generic = generic_examples(self.theorem, _FOLLOWED, self.horizon)
         slow = [example for _, example in sorted(self._slowest.values(), key=lambda pair: -pair[0])]
+        stalls: list[Stall] = []
         for example in [*generic, *slow[:_FOLLOWED]]:
             if self.trial.read(example).status != Status.EVIDENCE:
                 continue
-            if found := stall(self.theorem, self.trial.claim, example):
+            found = stall(self.theorem, self.trial.claim, example)
+            if found and found.is_clear(stalls):
                 reason = (
                     f"after {found.steps:,} steps a run of the family {example.family!r} has all "
                     f"but stopped, {found.excess:.3g} beyond the bound; see that the method moves "
                     "and that its steps do not shrink too fast, or state a bound in T"
                 )
                 return self._in_doubt(upheld, reason, example)
+            stalls += filter(None, [found])
         return upheld
 
     def _in_doubt(self, upheld: PartResult, reason: str, example: Example) -> PartResult:

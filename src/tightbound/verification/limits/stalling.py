@@ -5,6 +5,7 @@ as much off the logarithm of the excess as the doubling before did. Otherwise th
 """
 
 import math
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,25 +18,33 @@ from tightbound.verification.trials.trial import Trial
 
 _FURTHER = (8, 100, 1000)  # times the horizon; the first only to see whether it has arrived
 _SAMPLES = 24  # steps read in each doubling, for the top of an oscillation
-_DWINDLING = 0.95
+_DWINDLING = 0.95  # the share of its gain that a doubling keeps, up to which one run is enough
+_STEADY = 0.999  # and up to which two are, if they agree
 
 
 class Stall(NamedTuple):
     steps: int
     excess: float
+    kept: float  # the share of its gain that the last doubling kept
+
+    def is_clear(self, others: Iterable["Stall"]) -> bool:
+        """A mix of two rates also dwindles a little, but by another share on each instance."""
+        is_shared = any(2 / 3 < (1 - self.kept) / (1 - other.kept) < 3 / 2 for other in others)
+        return self.kept < _DWINDLING or is_shared
 
 
 def stall(theorem: Theorem, claim: Claim, example: Example) -> Stall | None:
     """Where the run has all but stopped gaining, if it has at two horizons far apart."""
-    found = None
+    found: Stall | None = None
     for factor in _FURTHER:
         steps = min(factor * example.sizes["T"], theorem.given.longest_horizon)
         tops = _tops(
             Trial(theorem.replace(claim=claim, at={"T": steps})), example.at_horizon(steps)
         )
-        if tops is None or (factor != _FURTHER[0] and not _dwindles(*tops)):
+        if tops is None or (factor != _FURTHER[0] and not _kept(*tops) < _STEADY):
             return None
-        found = Stall(steps, tops[-1])
+        earlier = found.kept if found and factor == _FURTHER[-1] else 0
+        found = Stall(steps, tops[-1], max(_kept(*tops), earlier))
     return found
 
 
@@ -55,9 +64,9 @@ def _tops(trial: Trial, example: Example) -> list[float] | None:
     return tops
 
 
-def _dwindles(early: float, middle: float, late: float) -> bool:
+def _kept(early: float, middle: float, late: float) -> float:
+    """1 unless the geometric series of the gains to come falls short of a factor e."""
     before, now = math.log(early / middle), math.log(middle / late)
     if now <= 0:
-        return True
-    # What is left of a geometric series of gains would not take the excess down by a factor e.
-    return now < _DWINDLING * before and now**2 / (before - now) < 1
+        return 0.0
+    return now / before if now**2 < before - now else 1.0

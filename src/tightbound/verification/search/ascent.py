@@ -1,20 +1,22 @@
 """The worst instance at one setting after another, each search starting from the one before."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from tightbound.core.errors import ClaimError
-from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.interval import student_margin
+from tightbound.verification.chance.sample import Replications
 from tightbound.verification.chance.sampled import SampledJudge
-from tightbound.verification.judges import judge_for
 from tightbound.verification.search.evolution import Population
 from tightbound.verification.search.searcher import Searcher, distinct
-from tightbound.verification.search.space import Point, Space
+from tightbound.verification.search.space import Point, Space, Structure, greatest
+from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.example import Example
+from tightbound.verification.trials.judge import Judge
+from tightbound.verification.trials.reading import Reading
 
 _BUDGET = 0.04  # nominal seconds for one setting
 _GENERATIONS = 4  # that a setting gets, however long its runs
@@ -23,39 +25,68 @@ _FINALISTS = 4
 _RUNS = 64  # of each finalist, half to choose by and half to report
 
 
+class NoInstanceError(ClaimError):
+    pass
+
+
 class Worst(NamedTuple):
+    point: Point
     example: Example
-    measured: float
-    bound: float
+    reading: Reading
     margin: float | None = None  # half the width of a confidence interval, where it is sampled
+
+    @property
+    def measured(self) -> float:
+        is_lost = self.margin is None and abs(self.reading.measured) <= self.reading.error
+        return 0.0 if is_lost else float(self.reading.measured)
+
+    @property
+    def bound(self) -> float:
+        return float(self.reading.bound)
+
+
+def from_sample(judge: SampledJudge, point: Point, example: Example, sample: Replications) -> Worst:
+    margin = student_margin(sample.worst_entry().measured)
+    return Worst(point, example, judge.summary(sample, caution=0), margin)
 
 
 class Ascent:
-    """It never refutes: a value over the bound is returned like any other, unconfirmed."""
+    """Unless it `stops`, a value over the bound is returned like any other, unconfirmed."""
 
-    def __init__(self, theorem: Theorem, rng: np.random.Generator, scale: float) -> None:
-        self.theorem, self.rng, self._scale = theorem, rng, scale
-        self._leaders: list[Point] = []
-        self._guesses: list[Point] = []
+    def __init__(
+        self,
+        judge: Judge,
+        rng: np.random.Generator,
+        scale: float = 1,
+        before: Sequence[Point] = (),
+        *,
+        stops: bool = False,
+    ) -> None:
+        """`before` are the worst points of the last settings, the latest first."""
+        self.judge, self.rng, self._scale, self._stops = judge, rng, scale, stops
+        self.tally = Tally()
+        self.leaders, self._earlier = [*before[:1]], [*before[1:2]]
 
-    def worst(self, at: Mapping[str, float]) -> Worst:
-        """`at` fixes symbols and families' sizes. The rest are searched."""
-        symbols = {name: value for name, value in at.items() if name in self.theorem.symbols}
-        theorem = self.theorem.replace(at=symbols)
-        judge = judge_for(theorem, rng=self.rng)
-        searcher = Searcher(judge, Space(theorem, at), self.rng, stops=False)
-        field = [p for p in self._race(searcher) if p.score > -np.inf]
+    def worst(
+        self, at: Mapping[str, float], budget: float | None = None, reach: Sequence[str] = ()
+    ) -> Worst:
+        """`at` fixes symbols and families' sizes; those in `reach` may exceed a family's own."""
+        judge = self.judge
+        symbols = {name: value for name, value in at.items() if name in judge.theorem.symbols}
+        beyond = {name: int(at[name]) for name in reach}
+        space = Space(judge.theorem.replace(at=symbols), at, reach=beyond)
+        stops = self._stops and not isinstance(judge, SampledJudge)
+        searcher = Searcher(judge, space, self.rng, stops=stops)
+        searcher.tally = self.tally
+        field = [p for p in self._race(searcher, budget) if p.score > -np.inf]
         if not field:
             setting = ", ".join(f"{name} = {value:g}" for name, value in symbols.items())
-            raise ClaimError(f"no instance meets the hypotheses at {setting}")
-        before, self._leaders = self._leaders[:1], [population.best for population in field]
-        self._guesses = [_further(point, self._leaders[0]) for point in before]
+            raise NoInstanceError(f"no instance meets the hypotheses at {setting}")
+        self._earlier, self.leaders = self.leaders[:1], [population.best for population in field]
         if isinstance(judge, SampledJudge):
-            return _by_fresh_runs(judge, searcher.space, field[0])
-        example = searcher.space.example(self._leaders[0])
-        reading = judge.read(example)
-        is_lost = abs(reading.measured) <= reading.error
-        return Worst(example, 0.0 if is_lost else float(reading.measured), float(reading.bound))
+            return _by_fresh_runs(judge, space, field[0])
+        example = space.example(self.leaders[0])
+        return Worst(self.leaders[0], example, judge.read(example))
 
     def warm_up(self, at: Mapping[str, float]) -> None:
         """Climb on shorter runs first. A search that improves along a curve would tilt it."""
@@ -63,23 +94,34 @@ class Ascent:
             with suppress(ClaimError):
                 self.worst({**at, "T": at["T"] // share})
 
-    def _race(self, searcher: Searcher) -> list[Population]:
+    def _race(self, searcher: Searcher, budget: float | None) -> list[Population]:
         space, fresh = searcher.space, searcher.structures({})
         carried = distinct(
-            space.structure(point.structure.family, point.structure.sizes)
-            for point in self._leaders[:_CARRIED]
+            space.structure(point.structure.family, sizes, greatest)
+            for point in self.leaders[:_CARRIED]
+            for sizes in (_below_the_top(point.structure), point.structure.sizes)
         )
         one_of_each = {structure.family: structure for structure in reversed(fresh)}.values()
         costs = [searcher.cost(s, searcher.population(s)) for s in one_of_each]
-        budget = self._scale * max(_BUDGET, _GENERATIONS * min(costs, default=0))
+        if budget is None:
+            budget = self._scale * max(_BUDGET, _GENERATIONS * min(costs, default=0))
         entered = carried if carried and sum(costs) > budget / 2 else distinct([*carried, *fresh])
-        return searcher.successive_halving(entered, budget, [*self._guesses, *self._leaders])
+        guesses = [p for before in self._earlier for p in further(before, self.leaders[0])]
+        return searcher.successive_halving(entered, budget, [*guesses, *self.leaders])
 
 
-def _further(before: Point, now: Point) -> Point:
-    """A worst instance tends to move as far in the next setting as it did in the last."""
-    stride = now.cube - before.moved_to(now.structure).cube
-    return Point(now.structure, np.clip(now.cube + stride, 0, 1))
+def _below_the_top(structure: Structure) -> dict[str, int]:
+    """A family's size at its top stays there, since the top may rise with the horizon."""
+    tops = {name: size.high for name, size in structure.ranges.items() if not size.is_choice}
+    return {name: value for name, value in structure.sizes.items() if value != tops.get(name)}
+
+
+def further(before: Point, now: Point) -> list[Point]:
+    """A worst instance tends to move on as it last did: by a step, or by a factor."""
+    earlier = before.moved_to(now.structure).cube
+    with np.errstate(all="ignore"):
+        scaled = np.where(now.cube < earlier, now.cube**2 / earlier, now.cube)
+    return [Point(now.structure, cube.clip(0, 1)) for cube in (2 * now.cube - earlier, scaled)]
 
 
 def _by_fresh_runs(judge: SampledJudge, space: Space, population: Population) -> Worst:
@@ -89,6 +131,5 @@ def _by_fresh_runs(judge: SampledJudge, space: Space, population: Population) ->
     runs = _RUNS if judge.trial.batched else _RUNS // 4
     sample, half = judge.trial.sample(examples, runs, judge.rng), runs // 2
     winner = int(judge.summary(sample.at(np.s_[..., :half]), caution=0).score.argmax())
-    entry = sample.at(np.s_[:, winner, half:]).worst_entry()
-    sides = float(entry.measured.mean()), float(entry.bound.mean())
-    return Worst(examples.select(winner), *sides, student_margin(entry.measured))
+    point = Point(population.structure, population.cube[:, best[winner]].copy())
+    return from_sample(judge, point, examples.select(winner), sample.at(np.s_[:, winner, half:]))

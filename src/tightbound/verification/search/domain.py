@@ -36,7 +36,8 @@ def reads_run(formula: sympy.Basic, theorem: Theorem) -> bool:
 class Domain:
     """One symbol's limits, in terms of the symbols that are drawn before it.
 
-    Where it has none, the search keeps near 1 at first. With `is_far` it goes as far as it can.
+    Where it has none, the search keeps near 1 at first, or to a window. With `is_far` it goes as
+    far as it can, and leaves the class's window on a real symbol.
     """
 
     def __init__(self, name: str, theorem: Theorem, earlier: set[str], is_far: bool) -> None:
@@ -60,6 +61,7 @@ class Domain:
         is_alone = isinstance(theorem.given, Numbers) and theorem.algorithm is None
         if is_far and not theorem.symbols[name].is_integer:
             self.decades = _FAR_DECADES if is_alone else self.decades
+            self.window = None if self.window is theorem.given.searched.get(name) else self.window
         elif is_far and (
             self.window is None or (is_alone and self.window is Numbers.searched["T"])
         ):
@@ -71,6 +73,28 @@ class Domain:
     def fixed(self) -> sympy.Expr | None:
         """Its value, if the statement gives it only one."""
         return next((end for end, _ in self.lower if (end, False) in self.upper), None)
+
+    @property
+    def stated_top(self) -> float:
+        """A whole number's, where that is a number."""
+        ends = ((end, is_open) for end, is_open in self.upper if end.is_number)
+        tops = (math.ceil(end) - 1 if is_open else math.floor(end) for end, is_open in ends)
+        return float(min(tops, default=math.inf))
+
+    def end(self, scope: Scope, *, is_upper: bool) -> tuple[float, bool]:
+        """Where the statement ends on that side, and whether the search has stopped short of it."""
+        ends = [
+            (scope.value(e), is_open) for e, is_open in (self.upper if is_upper else self.lower)
+        ]
+        if not ends:
+            return math.inf if is_upper else -math.inf, True
+        end, is_open = _tightest(ends, np.minimum if is_upper else np.maximum)
+        return float(end), bool(is_open)
+
+    def reach(self, value: int) -> None:
+        """Widen a whole number's window to hold this value."""
+        first, last = self.window or _NEAR
+        self.window, self.most = (min(first, value), max(last, value)), max(self.most, abs(value))
 
     @property
     def is_positive(self) -> bool:
@@ -112,8 +136,12 @@ class Domain:
         lower = [(scope.value(end), is_open) for end, is_open in self.lower]
         upper = [(scope.value(end), is_open) for end, is_open in self.upper]
         if self.window and not self.is_confined:
-            lower.append((self.window[0], False))
-            upper.append((self.window[1], False))
+            # A window that misses the stated range gives way to it.
+            first, last = self.window
+            misses = [*(end >= last for end, _ in lower), *(end <= first for end, _ in upper)]
+            if not (self.has_range and any(np.all(miss) for miss in misses)):
+                lower.append((first, False))
+                upper.append((last, False))
         if not lower and not upper:
             return Knob("signed", -(10.0**self.decades), 10.0**self.decades, (), 0).from_unit(u)
         if not upper:

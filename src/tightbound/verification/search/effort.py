@@ -10,6 +10,8 @@ class Effort:
     name: str
     examples: int  # drawn by Hypothesis
     scale: float  # of the climbing budget
+    is_shown: bool = True  # whether a reader gets the result, so that it is made small and drawn
+    follows: bool = True  # whether anything is tried after the families
 
 
 EFFORTS = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from tightbound.core.draw import Size
 from tightbound.core.problem import Numbers
-from tightbound.verification.search.searcher import Searcher, distinct
+from tightbound.verification.search.searcher import Found, Searcher, distinct
 from tightbound.verification.search.space import Space, Structure, at_fraction
 
 _NEAREST = 32  # values of one whole number that are all tried
@@ -23,8 +23,23 @@ def look_far(searcher: Searcher, budget: float) -> None:
     names = [n for n in far.whole if is_alone or far.domains[n].window != near.domains[n].window]
     base = closest.point.structure if closest else near.simplest_structure({})
     base = base and far.structure(base.family, base.sizes)
-    if base is None or not (names or is_alone):
+    is_wider = any(far.domains[n].window != near.domains[n].window for n in far.real)
+    if base is None or not (names or is_alone or is_wider):
         return
+    if is_wider and not is_alone:
+        # The same point of the cube is another example out there, so it gets a search of its own.
+        wide = type(searcher)(searcher.judge, far, searcher.rng)
+        try:
+            wide.successive_halving(wide.structures({"T": base.horizon or 0}), budget)
+        except Found:
+            searcher.space = far
+            raise
+        finally:
+            searcher.tally.absorb(wide.tally)
+        for name in far.real:
+            far.domains[name].window = near.domains[name].window
+        if not names:
+            return
     searcher.space, starts = far, [closest.point] if closest else []
     wanted = _whole_numbers(base, names, searcher.rng, _COMBINATIONS if is_alone else _NEAREST)
     structures = distinct(far.structure(base.family, base.sizes | sizes) for sizes in wanted)

@@ -6,8 +6,10 @@ from tightbound.verification.search.searcher import Found, Searcher, distinct
 from tightbound.verification.search.space import Point, Structure
 
 _SHARE = 0.12  # of the search's budget, for each attempt
+_DEAR = 0.5  # of that, for one generation
 _MOST_ROUNDS = 4
 _MOST_STEPS_BACK = 100
+_FINEST = 500  # beyond the window, a size is lowered to within one part in so many
 
 
 class _Shrinker:
@@ -34,6 +36,8 @@ class _Shrinker:
         )
         budget = effort * min(max(_SHARE * judge.budget, 40 * generation), 2 * judge.budget)
         self.searcher.tally.unconfirmed = 0
+        if self.space.reach and generation > _SHARE * judge.budget * _DEAR:
+            return self._fails_as_it_is(first)
         end = self.searcher.spent + budget
         try:
             for _ in range(starts):
@@ -46,6 +50,15 @@ class _Shrinker:
             self.seen.append(found.point)
             return True
         self.failed.add(key)
+        return False
+
+    def _fails_as_it_is(self, structure: Structure) -> bool:
+        """Where runs are too long for another climb."""
+        try:
+            self.searcher.score(structure, self.found.point.moved_to(structure).cube[:, None])
+        except Found as found:
+            self.found = found
+            return True
         return False
 
     def resized(self, changes: Mapping[str, int]) -> Structure | None:
@@ -86,12 +99,12 @@ class _Shrinker:
             if self.attempt(anywhere(distance)):
                 return
             low = distance
-        while present() - low > 1:
+        while present() - low > max(1, bool(self.space.reach) * present() // _FINEST):
             middle = (low + present()) // 2
             if not self.attempt(at(middle)):
                 low = middle
         # Far out, there may be no end of failures two apart.
-        for _ in range(_MOST_STEPS_BACK):
+        for _ in range(_MOST_STEPS_BACK if present() < _FINEST or not self.space.reach else 0):
             if not any(self.attempt(anywhere(present() - k), 2) for k in (1, 2) if present() >= k):
                 break
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, cycle, islice, pairwise
 
@@ -99,16 +99,26 @@ class Point:
 
 
 class Space:
-    """`pinned` holds some symbols at given values. `is_far` takes the unlimited ones far out."""
+    """`pinned` holds some symbols at given values. `is_far` takes the unlimited ones far out.
+
+    `reach` lets whole numbers go beyond their windows, and sizes beyond their families' own.
+    """
 
     def __init__(
-        self, theorem: Theorem, pinned: Mapping[str, float] | None = None, *, is_far: bool = False
+        self,
+        theorem: Theorem,
+        pinned: Mapping[str, float] | None = None,
+        *,
+        is_far: bool = False,
+        reach: Mapping[str, int] | None = None,
     ) -> None:
-        self.theorem, self.pinned = theorem, dict(pinned or {})
+        self.theorem, self.pinned, self.reach = theorem, dict(pinned or {}), dict(reach or {})
         self.families = list(theorem.given.families)
         self.domains = domains(theorem, is_far=is_far)
         self.whole = [name for name in self.domains if theorem.symbols[name].is_integer]
         self.real = tuple(name for name in self.domains if name not in self.whole)
+        for name in self.reach.keys() & self.whole:
+            self.domains[name].reach(self.reach[name])
         self._constants: dict[tuple[int, ...], dict[str, Array]] = {}
 
     @cached_property
@@ -116,7 +126,7 @@ class Space:
         if "T" not in self.whole:
             return None
         try:
-            return domains(self.theorem)["T"].whole_numbers({})
+            return (self.domains if self.reach else domains(self.theorem))["T"].whole_numbers({})
         except UnsuitableError:
             return None
 
@@ -133,6 +143,8 @@ class Space:
                     f"{name} is a size of {self.theorem.given!r}, a whole number, but your {name} "
                     "is a real one; rename it, or declare it with integer=True"
                 )
+            if name in self.reach and name not in self.whole and size.low < size.high:
+                size = replace(size, high=max(size.high, self.reach[name]))
             ranges[name] = size
             value = self.pinned.get(name, wanted.get(name))
             return min(

@@ -24,6 +24,7 @@ class Tally:
         self.covered: dict[str, tuple[float, float]] = {}
         self.families: set[str] = set()
         self.best_by_horizon: dict[int | None, Record] = {}  # the best evidence at each horizon
+        self._best_by_size: dict[tuple[str, int], float] = {}  # scores
         self.undefined: Example | None = None
         self.unconfirmed = 0
 
@@ -50,11 +51,28 @@ class Tally:
             if not size.is_choice:
                 self._cover(name, structure.sizes[name], structure.sizes[name])
         column = np.where(evidence, reading.score, -np.inf).argmax()
+        for size in structure.sizes.items():
+            best = self._best_by_size.get(size, -math.inf)
+            self._best_by_size[size] = max(best, float(reading.score[column]))
         champion = self.best_by_horizon.get(structure.horizon)
         if champion is None or reading.score[column] > champion.reading.score:
             point = Point(structure, cube[:, column].copy(), examples.seed)
             record = Record(point, examples.select(column), reading.select(column))
             self.best_by_horizon[structure.horizon] = record
+
+    def favours(self, name: str, value: int) -> bool:
+        """Whether this size has come clearly nearer to the bound than those up to half of it."""
+        smaller = (s for (n, v), s in self._best_by_size.items() if n == name and v <= value / 2)
+        best = self._best_by_size.get((name, value), -math.inf)
+        return best - max(smaller, default=-math.inf) > 0.01 * abs(1 + best)
+
+    def absorb(self, other: "Tally") -> None:
+        """Take over what another search covered. Its trouble stays its own."""
+        self.counts[Status.EVIDENCE] += other.counts[Status.EVIDENCE]
+        other.counts[Status.EVIDENCE] = 0
+        self.ratio, self.families = max(self.ratio, other.ratio), self.families | other.families
+        for name, ends in other.covered.items():
+            self._cover(name, *ends)
 
     def _cover(self, name: str, least: float, most: float) -> None:
         low, high = self.covered.get(name, (math.inf, -math.inf))

@@ -1,0 +1,289 @@
+"""Follows a ratio that is rising where the search ended: in T, in a size, or in a real symbol."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import sympy
+
+from tightbound.core.errors import ClaimError
+from tightbound.core.problem import Numbers
+from tightbound.core.quantity import Operator, Quantity
+from tightbound.core.scope import Scope
+from tightbound.core.theorem import Theorem
+from tightbound.results.finding import Curve
+from tightbound.verification.chance.sampled import SampledJudge
+from tightbound.verification.search.ascent import Ascent, NoInstanceError, Worst, from_sample
+from tightbound.verification.search.domain import LARGEST_SIZE
+from tightbound.verification.search.effort import Effort
+from tightbound.verification.search.searcher import Found, Searcher
+from tightbound.verification.search.space import Point, Space
+from tightbound.verification.search.trend import SLOWEST, Axis, Rung, Trend
+from tightbound.verification.trials.judge import is_about_probability
+from tightbound.verification.trials.own_classes import is_own
+from tightbound.verification.trials.reading import Status
+from tightbound.verification.trials.trial import RunError
+
+Height = Callable[[float, Worst], Rung]
+
+_RESERVE = 3.0  # nominal seconds more, once only going further can give a verdict
+_FEWEST_GENERATIONS, _GENERATIONS = 4, 10  # of a rung; fewer could pass for a levelling off
+_LEAST_CLIMB = 0.03
+_PER_TERM = 60e-6  # of a series, in nominal seconds
+_DECADES = 12  # that a real symbol is followed for one by one, and then in tens
+_RUNS = 32
+
+
+class _OutOfRange(Exception):
+    """The hypotheses end before this rung."""
+
+
+def rung_of(theorem: Theorem, x: float, worst: Worst) -> Rung:
+    """Its height is 1 where the bound is met, and NaN where it says nothing."""
+    measured, bound, error, score, _, status = map(float, worst.reading)
+    small, large = (bound, measured) if theorem.claim.relation == ">=" else (measured, bound)
+    if status not in (Status.EVIDENCE, Status.VACUOUS):
+        return Rung(x, math.nan)
+    if theorem.claim.bound == 0 or theorem.claim.measure == 0:
+        return Rung(x, 1 + score if isinstance(theorem.given, Numbers) else math.nan)
+    if not large or (error > 0.05 * abs(small) and error > 1e-6 * abs(large)):
+        return Rung(x, math.nan)
+    height = small / large if large > 0 else 2 - small / large
+    return Rung(x, height, (error + (worst.margin or 0)) / abs(large))
+
+
+class Follower:
+    """Raises `Found` where the claim breaks, unless it is to follow some other `height`."""
+
+    def __init__(self, searcher: Searcher, effort: Effort, height: Height | None = None) -> None:
+        self.searcher, self.judge, self.theorem = searcher, searcher.judge, searcher.judge.theorem
+        self.space, self.refutes = searcher.space, height is None
+        self.height = height or (lambda x, worst: rung_of(self.theorem, x, worst))
+        self.budget = self.judge.budget * effort.scale / 2
+        self.reserve = _RESERVE * self.theorem.budget * max(effort.scale, 0.5)
+        self.spent = 0.0
+        self._in_bound = set(map(str, self.theorem.claim.bound.free_symbols))
+
+    def trends(
+        self, peaks: Mapping[int, Worst], leader: Worst, curve: Curve | None = None
+    ) -> Iterator[Trend]:
+        """Those still rising in the end. `peaks` are the worst instances at some horizons."""
+        if self.theorem.claim.relation != "=":
+            each = self._in_horizon(peaks, curve), self._in_sizes(leader), self._in_reals(leader)
+            yield from (trend for trends in each for trend in trends if trend.rises)
+
+    def _in_horizon(self, peaks: Mapping[int, Worst], curve: Curve | None) -> Iterator[Trend]:
+        if not peaks or self.space.horizons is None:
+            return
+        before = [peaks[horizon].point for horizon in sorted(peaks, reverse=True)]
+        free = Trend(self.height(horizon, worst) for horizon, worst in peaks.items())
+        yield self._along("T", free.rungs, before, {})
+        # With every symbol free, a trivial case may hold the ratio level and hide a rising one.
+        if curve and curve.at and free.rungs and not is_about_probability(self.theorem):
+            pinned = Trend(self._rungs_of(curve))
+            if pinned.grows and not free.rises and pinned.last.y > 1e-6 * free.last.y:
+                yield self._along("T", pinned.rungs, before[:1], curve.at)
+
+    def _rungs_of(self, curve: Curve) -> Iterator[Rung]:
+        spans = curve.intervals or [(0, 0)] * len(curve.horizons)
+        rows = zip(curve.horizons, curve.measured, curve.bound, spans, strict=True)
+        for horizon, measured, bound, (low, high) in rows:
+            if measured > 0 and bound > 0:
+                ratio = (measured / bound) ** (-1 if self.theorem.claim.relation == ">=" else 1)
+                yield Rung(horizon, ratio, ratio * (high - low) / 2 / measured)
+
+    def _in_sizes(self, leader: Worst) -> Iterator[Trend]:
+        structure, given = leader.point.structure, self.theorem.given
+        for name, size in structure.ranges.items():
+            is_free = name in self.space.whole or (name in given.searched and not is_own(given))
+            if name == "T" or not is_free or size.is_choice or size.low == size.high:
+                continue
+            top = structure.sizes[name]
+            if top >= 0.7 * size.high > 0 and self.searcher.tally.favours(name, top):
+                at = {} if structure.horizon is None else {"T": structure.horizon}
+                yield self._along(name, [], [leader.point], at, first=top)
+
+    def _along(
+        self,
+        name: str,
+        known: Sequence[Rung],
+        before: Sequence[Point],
+        at: Mapping[str, float],
+        first: int = 0,
+    ) -> Trend:
+        """Climb on from the known rungs, or from new ones up to `first`."""
+        rungs, at = {rung.x: rung for rung in known}, {**self.space.pinned, **at}
+        domain = self.space.domains.get(name)
+        axis = Axis(name, domain.stated_top if domain else math.inf)
+        if isinstance(self.theorem.given, Numbers) or name not in self._in_bound:
+            axis = axis._replace(slowest=SLOWEST)
+        top = min(axis.top, domain.most if domain else LARGEST_SIZE)
+        if axis.top <= max([first, *rungs]):
+            return Trend([])
+        ascent = Ascent(self.judge, self.searcher.rng, before=before, stops=self.refutes)
+
+        def climb(x: float, by: Ascent, *, is_urgent: bool = True, is_brief: bool = False) -> bool:
+            left = self.budget + self.reserve * is_urgent - self.spent
+            price = self._price(by.leaders[0], {**at, name: x})
+            if price * (1 if is_brief else _FEWEST_GENERATIONS) > left:
+                return False
+            budget = max(price * (1 if is_brief else _GENERATIONS), _LEAST_CLIMB)
+            self.spent += min(budget, left)
+            rung = self.height(x, self._worst(by, name, int(x), at, min(budget, left)))
+            if math.isfinite(rung.y) and not (x in rungs and rungs[x].y >= rung.y):
+                rungs[x] = rung
+            return math.isfinite(rung.y)
+
+        def look_back() -> None:
+            """The search has learnt on its way, which must not pass for growth."""
+            back = Ascent(self.judge, self.searcher.rng, before=ascent.leaders[:1])
+            for x in sorted(rungs, reverse=True)[1:4]:
+                with suppress(_OutOfRange):
+                    climb(x, back, is_brief=True)
+
+        # Code that fails only out here has been asked for more than its statement searches.
+        with suppress(RunError, ClaimError):
+            try:
+                stride = min(max(first ** (1 / 3), 2), 10)
+                for x in sorted({max(round(first / stride**k), 1) for k in range(3) if first}):
+                    climb(x, ascent, is_urgent=name not in self._in_bound)
+                while (trend := Trend(rungs.values(), axis)).is_open:
+                    x = int(min(_next_rung(max(rungs), name), top))
+                    is_urgent = trend.grows or trend.will_cross
+                    if x in rungs or not climb(x, ascent, is_urgent=is_urgent):
+                        break
+                    if not is_urgent and Trend(rungs.values(), axis).grows:
+                        look_back()
+            except _OutOfRange:
+                return Trend([])
+        trend = Trend(rungs.values(), axis)
+        if trend.will_cross:
+            self.spent, leap = min(self.spent, self.budget), 1.5 * 10 ** min(trend.crossing, 18)
+            with suppress(RunError, ClaimError, _OutOfRange):
+                if self.refutes and max(rungs) < (leap := int(min(leap, axis.top))) <= top:
+                    # So brief a climb can show a counterexample, but no trend.
+                    climb(leap, ascent, is_brief=True)
+                    rungs.pop(leap, None)
+                look_back()
+            trend = Trend(rungs.values(), axis)
+            if trend.exponent < self._flattening(name, ascent.leaders[0], trend.last.x, at):
+                return Trend([])
+        return trend
+
+    def _worst(
+        self, ascent: Ascent, name: str, x: int, at: Mapping[str, float], budget: float
+    ) -> Worst:
+        try:
+            worst = ascent.worst({**at, name: x}, budget, reach=[name])
+            if isinstance(self.judge, SampledJudge):
+                self._confirm(worst)
+        except NoInstanceError:
+            if ascent.tally.undefined is None and not ascent.tally.unconfirmed:
+                raise _OutOfRange from None
+            raise
+        except Found as found:
+            raise self._within({n: at[n] for n in self.space.real if n in at}, found) from None
+        finally:
+            self.searcher.tally.absorb(ascent.tally)
+        return worst
+
+    def _confirm(self, worst: Worst) -> None:
+        if not (self.refutes and worst.reading.score > 0):
+            return
+        if isinstance(self.judge, SampledJudge):
+            self.judge.credit, self.judge.allowance = math.inf, self.budget + self.reserve / 2
+        if confirmation := self.judge.confirm(worst.example):
+            raise Found(worst.point, confirmation)
+
+    def _within(self, pinned: Mapping[str, float], found: Found) -> Found:
+        """The searcher goes on in a space that holds the counterexample, to shrink it there."""
+        old = found.point.structure
+        self.searcher.space = Space(self.theorem, pinned, reach=old.sizes)
+        structure = self.searcher.space.structure(old.family, old.sizes)
+        assert structure is not None
+        return Found(found.point.moved_to(structure), found.confirmation)
+
+    def _price(self, leader: Point, at: Mapping[str, float]) -> float:
+        """Of one generation. It is known before the instance is built, which may be the cost."""
+        structure = leader.structure
+        sizes = structure.sizes | {n: int(v) for n, v in at.items() if n in structure.sizes}
+        stretch = max(sizes.get("T", 1), 1) / max(structure.horizon or 1, 1)
+        steps = round(max(structure.steps, 1) * stretch)
+        terms = sum(_terms(formula, max(sizes.values())) for formula in self.theorem.formulas)
+        count = self.judge.population(steps, sizes)
+        reads = 1 if self.judge.trial.batched else count
+        price = self.judge.cost(steps, sizes, count) + reads * _PER_TERM * terms
+        return price if len(leader.cube) else price / _FEWEST_GENERATIONS
+
+    def _flattening(self, name: str, leader: Point, x: float, at: Mapping[str, float]) -> float:
+        """What the bound's exponent has yet to gain, as when 1000/T gives way to 1/√T."""
+        bound = self.theorem.claim.bound
+        if bound.atoms(Quantity, Operator, sympy.Sum, sympy.Product, sympy.harmonic):
+            return 0.0
+        example = Space(self.theorem, at).example(leader)
+        known = {**example.sizes, **example.symbols}
+        if not all(symbol.name in known for symbol in bound.free_symbols):
+            return 0.0
+
+        def exponent(value: float) -> float:
+            here, there = (Scope(known | {name: np.float64(k * value)}) for k in (0.5, 1))
+            return float(np.log2(there.value(bound) / here.value(bound)))
+
+        gain = (exponent(1e18) - exponent(x)) * (-1 if self.theorem.claim.relation == ">=" else 1)
+        return 1.1 * gain if math.isfinite(gain) else 0.0
+
+    def _in_reals(self, leader: Worst) -> Iterator[Trend]:
+        """Towards each end that the worst instance presses against. The instance stays as it is."""
+        is_counted = isinstance(self.judge, SampledJudge) and self.judge.is_probability
+        if self.theorem.precision != "float64" or is_counted:
+            return
+        scope = Scope({**leader.example.sizes, **leader.example.symbols})
+        for name, place in zip(leader.point.structure.symbols, leader.point.cube, strict=False):
+            domain, value = self.space.domains[name], float(leader.example.symbols[name])
+            if 0.15 < place < 0.85 or domain.fixed is not None or name in self.space.pinned:
+                continue
+            end, is_open = domain.end(scope, is_upper=place > 0.5)
+            if is_open and end != value:
+                axis = Axis(name, end=end, side=math.copysign(1, value - end), slowest=SLOWEST)
+                with suppress(RunError, ClaimError, _OutOfRange):
+                    yield self._towards(axis, max(axis.x(value), 1), leader)
+
+    def _towards(self, axis: Axis, x: float, leader: Worst) -> Trend:
+        rungs: list[Rung] = []
+        while (len(rungs) < 2 or Trend(rungs, axis).is_open) and x < axis.furthest:
+            rung = self.height(x, self._moved(leader, axis.name, axis.value(x)))
+            if not math.isfinite(rung.y):
+                break
+            rungs.append(rung)
+            x *= 10 if len(rungs) < _DECADES else 1e10
+        return Trend(rungs, axis)
+
+    def _moved(self, leader: Worst, name: str, value: float) -> Worst:
+        judge, point, symbols = self.judge, leader.point, leader.example.symbols
+        example = replace(leader.example, symbols=symbols | {name: np.float64(value)})
+        if isinstance(judge, SampledJudge):
+            sample = judge.sample(example, _RUNS, np.random.default_rng(0))
+            worst = from_sample(judge, point, example, sample)
+        else:
+            worst = Worst(point, example, judge.read(example))
+        if worst.reading.status == Status.EXCLUDED:
+            raise _OutOfRange
+        try:
+            self._confirm(worst)
+        except Found as found:
+            raise self._within(example.symbols, found) from None
+        return worst
+
+
+def _next_rung(x: float, name: str) -> float:
+    return max(float(f"{3.2 * x:.1g}") if name == "T" else 2 * x, x + 1)
+
+
+def _terms(formula: sympy.Basic, size: int) -> float:
+    """About how many terms its series have, if each runs up to this size."""
+    inner = sum(_terms(argument, size) for argument in formula.args)
+    if isinstance(formula, sympy.Sum | sympy.Product):
+        return float(size) ** len(formula.limits) * max(inner, 1)
+    return inner
