@@ -14,6 +14,7 @@ from tightbound.core.run import is_batched
 from tightbound.problems import SmoothConvex, gap
 from tightbound.problems.faults import OF_BANDITS, OF_ORACLES
 from tightbound.reports.audit import audited, closing_lines, uncaught
+from tightbound.results.finding import PartResult, Verdict
 from tightbound.symbols import L, R, T
 from tightbound.verification.audits import refute
 from tightbound.verification.audits.audit import audit
@@ -191,7 +192,7 @@ def test_verify_does_not_audit(cli):
 
 
 def test_a_search_that_cannot_refute_fails_the_audit(cli, monkeypatch):
-    monkeypatch.setattr(refute, "search", lambda searcher, effort: None)
+    monkeypatch.setattr(refute, "decide", lambda *_: PartResult(verdict=Verdict.UPHELD))
     ran = cli("audit", "projection.obtuse", "--effort", "quick")
     assert ran.status == 1
     assert "is false but survived" in ran.out

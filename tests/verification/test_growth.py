@@ -1,0 +1,125 @@
+"""Rates are checked as rates."""
+
+import math
+
+import pytest
+from sympy import Sum, Symbol, log, pi, sqrt
+
+from tightbound import AtLeast, AtMost, ClaimError, Eventually, Theorem, check, get
+from tightbound.problems import gap
+from tightbound.symbols import L, O, R, T, gamma, t
+from tightbound.verification.replay import replay
+from tightbound.verification.search.trend import Rung, Trend
+
+j, x = Symbol("j", integer=True, positive=True), Symbol("x", positive=True)
+DESCENT = get("gd.smooth")
+LAST_SUBGRADIENT = get("subgradient.lipschitz").replace(
+    params={"step": R / (L * sqrt(t))}, steps=T, measure=gap, bound=100 * L * R / sqrt(T)
+)
+
+
+def trend_of(ratio):
+    return Trend(Rung(T, ratio(T)) for T in (1, 2, 3, 6, 10, 20, 50, 100, 300, 1000))
+
+
+@pytest.mark.parametrize(
+    ("ratio", "law", "decades"),
+    [
+        (lambda T: T**0.1 / 100, "like T^0.10", 20),
+        (lambda T: (math.log(T) + 0.5) / 100, "logarithmically", 99.5 / math.log(10)),
+        (lambda T: 1.001**T / 100, "faster than a power", math.log10(math.log(100, 1.001))),
+    ],
+)
+def test_a_trend_names_its_law_and_its_crossing(ratio, law, decades):
+    trend = trend_of(ratio)
+    assert trend.will_cross
+    assert law in trend.law
+    assert trend.crossing == pytest.approx(decades, rel=0.1)
+
+
+@pytest.mark.parametrize(
+    "ratio",
+    [
+        lambda T: T / (T + 0.5),
+        lambda T: (T / (T + 30)) ** 2,
+        lambda T: 1 - 1 / sqrt(T + 1),
+        lambda T: 1 - 1 / (2 + math.log(T)),
+        lambda T: 0.5 + (-1) ** T / 100,
+    ],
+)
+def test_a_bounded_ratio_is_not_said_to_cross(ratio):
+    assert not trend_of(lambda T: float(ratio(T))).will_cross
+
+
+def test_a_ratio_that_levels_off_above_one_is_said_to_cross():
+    trend = trend_of(lambda T: 1.02 * T / (T + 50))
+    assert trend.will_cross
+    assert 1.02 <= trend.limit() < 1.04  # from 0.97, and with a transient that makes it overshoot
+
+
+def test_a_wrong_rate_is_refuted_where_it_first_fails():
+    theorem = DESCENT.replace(bound=30 * L * R**2 / T**2)
+    witness = check(theorem, effort="quick").witness
+    assert witness.at["T"] == 121  # the first T with T² > 30 (4T + 2)
+    assert replay(theorem, witness).verdict == "refuted"
+
+
+def test_a_stated_range_is_never_left():
+    result = check(
+        DESCENT.replace(bound=30 * L * R**2 / T**2, ranges={T: (1, 120)}), effort="quick"
+    )
+    assert (result.verdict, result.parts[0].covered["T"]) == ("upheld", (1, 120))
+
+
+def test_a_real_symbol_is_followed_to_where_the_claim_fails():
+    result = check(Theorem("log", measure=log(x), bound=100), effort="quick")
+    assert result.witness.at["x"] > math.exp(100)
+
+
+@pytest.mark.parametrize("ranges", [{}, {gamma: (0, 1)}, {gamma: (0.995, 1)}])
+def test_the_window_of_a_class_narrows_no_claim(ranges):
+    inverse = get("mdp.policy-evaluation").part("inverse")
+    theorem = inverse.replace(claim=AtMost(inverse.claim.measure, 300), ranges=ranges)
+    assert check(theorem, effort="quick").witness.at["gamma"] > 1 - 1 / 300
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("term", "bound", "verdict"),
+    [(1 / j, 8, "refuted"), (1 / j, 100, "inconclusive"), (1 / j**2, pi**2 / 6, "upheld")],
+)
+def test_a_series_is_followed(term, bound, verdict):
+    theorem = Theorem("series", measure=Sum(term, (j, 1, T)), bound=bound)
+    assert check(theorem, effort="quick").verdict == verdict
+
+
+@pytest.mark.slow
+def test_growth_that_only_the_exact_worst_cases_show():
+    result = check(LAST_SUBGRADIENT, effort="quick")
+    assert result.verdict == "inconclusive"
+    assert "logarithmically in T" in result.reason
+
+
+@pytest.mark.slow
+def test_a_lower_order_term_of_the_bound_is_not_growth():
+    padded = DESCENT.replace(bound=L * R**2 * (1 / T + 10**6 / T**2))
+    assert check(padded, effort="quick").verdict == "upheld"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("power", "verdict"), [(1, "upheld"), (1.01, "inconclusive")])
+def test_steps_that_are_barely_summable_do_not_converge(power, verdict):
+    theorem = DESCENT.replace(claim=Eventually(AtMost(gap, 0)), params={"step": 1 / (L * t**power)})
+    assert check(theorem, effort="quick").verdict == verdict
+
+
+@pytest.mark.slow
+def test_an_unknown_constant_may_not_depend_on_what_the_bound_names():
+    result = check(DESCENT.replace(bound=O(L * R / T), at={T: (1, 3)}), effort="quick")
+    assert result.verdict == "inconclusive"
+    assert "grows like R^1.00" in result.reason
+
+
+def test_an_unknown_constant_belongs_in_an_upper_bound():
+    with pytest.raises(ClaimError, match="upper bound"):
+        DESCENT.replace(claim=AtLeast(gap, O(1 / T)))
