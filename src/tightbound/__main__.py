@@ -1,4 +1,4 @@
-from tightbound.cli import main
+from tightbound.cli import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(run())

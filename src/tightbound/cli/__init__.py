@@ -1,9 +1,11 @@
 """The command line. Each command imports what it needs when it runs, so that --help is quick."""
 
+import gc
 import io
 import shlex
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 
 import typer
 
@@ -14,6 +16,7 @@ from tightbound.cli.report import report
 from tightbound.cli.verify import AuditCommand, verify
 from tightbound.cli.worst_case import worst_case
 from tightbound.core.errors import ClaimError
+from tightbound.verification.resources import COLLECT_AFTER
 
 app = typer.Typer(
     help="Try to break the theorems of optimisation and learning theory.",
@@ -39,7 +42,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
             stream.reconfigure(errors="backslashreplace")
     command = shlex.join(["tightbound", *arguments])  # for the results to record
     try:
-        return int(app(arguments, "tightbound", standalone_mode=False, obj=command) or 0)
+        with ExitStack() as stack:
+            if arguments[0] != "new" and any(".py" in argument for argument in arguments):
+                from tightbound.suite.sandbox import one_started_early
+
+                stack.enter_context(one_started_early())
+            return int(app(arguments, "tightbound", standalone_mode=False, obj=command) or 0)
     except ClaimError as error:
         message = str(error)
     except OSError as error:
@@ -48,6 +56,15 @@ def main(arguments: Sequence[str] | None = None) -> int:
         message = _usage_error(error)
     print("tightbound:", " ".join(message.split()), file=sys.stderr)
     return 2
+
+
+def run() -> int:
+    """`main`, in a process of its own."""
+    gc.set_threshold(COLLECT_AFTER)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # or Python would collect all of SymPy as it exits
 
 
 def _usage_error(error: typer.TyperException) -> str:

@@ -1,5 +1,6 @@
 """Says where a user's code failed."""
 
+import os
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -9,16 +10,21 @@ from pathlib import Path
 from tightbound.core.errors import ClaimError, UnsuitableError, UnusableOutputError
 
 USERS_MODULES = "tightbound.suite.user_modules."  # how the name of a claim file's module begins
-_PACKAGE = str(Path(__file__).parents[1])
+_LIBRARIES = map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
+_INSTALLED = (str(Path(__file__).parents[1]) + os.sep, *_LIBRARIES, "<frozen")
 _LONGEST = 1000  # characters of an exception's own text
+
+
+def is_users_file(name: str) -> bool:
+    return not name.startswith(_INSTALLED) and "site-packages" not in name
 
 
 def cause_of(error: BaseException) -> str:
     """The error in one line, with the last line of the user's own that it passed through."""
     if isinstance(error, ClaimError | UnusableOutputError):
         return str(error)
-    homes = (_PACKAGE, "<", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")))
-    own = [f for f in traceback.extract_tb(error.__traceback__) if not f.filename.startswith(homes)]
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f for f in frames if is_users_file(f.filename) and not f.filename.startswith("<")]
     place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
     return f"{type(error).__name__}: {_printable(str(error))}{place}"
 

@@ -1,6 +1,7 @@
-"""What the run loops share whose algorithm is an object that answers and then observes."""
+"""The driver for an algorithm that is an object: in each round it answers, and then observes."""
 
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Setup
 from tightbound.core.signature import name_of
+
+_R = TypeVar("_R")
 
 
 def start_learner(setup: Setup, *methods: str) -> Any:
@@ -23,9 +26,19 @@ def start_learner(setup: Setup, *methods: str) -> Any:
     return learner
 
 
+def play(learner: Any, rounds: Iterable[_R], turn: Callable[[_R], tuple[Any, ...]]) -> None:
+    """`turn` asks the learner for one round's answer, and returns what the learner observes.
+
+    A user's learner may be called 10⁸ times, so a turn does only what cannot wait for the end.
+    """
+    observe = learner.observe
+    for each in rounds:
+        observe(*turn(each))
+
+
 def as_array(returned: Any) -> Array:
-    """What a user's method returned. A ragged list becomes an array of objects."""
+    """A copy of what a user's method returned. A ragged list becomes an array of objects."""
     try:
-        return np.asarray(returned)
+        return np.array(returned)
     except ValueError:
-        return np.asarray(returned, object)
+        return np.array(returned, object)

@@ -1,13 +1,15 @@
 """Loads a user's Python file, for its claims or for one algorithm."""
 
 import hashlib
+import math
 import sys
-import sysconfig
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 
+from tightbound.core.blame import is_users_file
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.signature import Algorithm
 from tightbound.core.theorem import Theorem
@@ -29,9 +31,7 @@ class Shipment:
     @classmethod
     def of(cls, file: str) -> "Shipment":
         path = Path(str(load(file).__file__))
-        files = (getattr(m, "__dict__", {}).get("__file__") for m in list(sys.modules.values()))
-        beside = {Path(f) for f in files if isinstance(f, str) and f.endswith(".py")}
-        own = sorted(p for p in beside if p.is_relative_to(path.parent) and not _is_installed(p))
+        own = sorted(module for module in users_modules() if module.is_relative_to(path.parent))
         return cls(file, path, {p.relative_to(path.parent).as_posix(): p.read_bytes() for p in own})
 
     @property
@@ -54,9 +54,18 @@ class Shipment:
         _arrived[self.file] = folder / self.path.name
 
 
-def _is_installed(path: Path) -> bool:
-    homes = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), Path(__file__).parents[1])
-    return "site-packages" in path.parts or any(path.is_relative_to(home) for home in homes)
+def users_modules() -> set[Path]:
+    """The files of those that this process has imported."""
+    files = (getattr(m, "__dict__", {}).get("__file__") for m in list(sys.modules.values()))
+    sources = (file for file in files if isinstance(file, str) and file.endswith(".py"))
+    return {Path(file) for file in sources if is_users_file(file)}
+
+
+def digest_of(path: Path, *, unless_after: float = math.inf) -> str:
+    with suppress(OSError):
+        if path.stat().st_mtime <= unless_after:
+            return hashlib.sha256(path.read_bytes()).hexdigest()
+    return ""
 
 
 def load(file: str) -> ModuleType:

@@ -64,4 +64,7 @@ class Cluster(Workers):
         if not check.job.shipments:
             return self.perform_all([replace(check, shares=False)])[0]
         with self._steering:
-            return super()._outcome(replace(check, shares=True))
+            return super()._outcome(check)
+
+    def _cores_for_one(self) -> int:
+        return self.count

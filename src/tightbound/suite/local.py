@@ -26,10 +26,14 @@ class Workers:
         self.count, self.limits = count or usable_cores(), limits
         self._threads = ThreadPoolExecutor(self.count)
         stack.callback(self._threads.shutdown, wait=False, cancel_futures=True)
-        self._pool = pool
+        self._pool, self._checks = pool, list[Check]()  # those under way
 
     def result(self, check: Check) -> Result:
-        outcome = self._outcome(check)
+        self._checks.append(check)
+        try:
+            outcome = self._outcome(check)
+        finally:
+            self._checks.remove(check)
         if isinstance(outcome, Breakdown):
             return self._failure(check.job, outcome)
         if isinstance(outcome, Exception):
@@ -66,8 +70,14 @@ class Workers:
             return described
         return job.failure(breakdown.reason, breakdown.running.part)
 
+    def _cores_for_one(self) -> int:
+        return math.ceil(self.count / len(self._checks))
+
     def _share(self, read: Read) -> Any:
-        size = math.ceil(len(read.examples) / self.count)
+        """None, if no core is idle."""
+        if (cores := self._cores_for_one()) < 2:
+            return None
+        size = math.ceil(len(read.examples) / cores)
         starts = range(0, len(read.examples), size)
         pieces = [replace(read, examples=read.examples[i : i + size]) for i in starts]
         answers = self.perform_all(pieces)

@@ -8,7 +8,8 @@ from typing import Any
 from tightbound.core.errors import ClaimError
 from tightbound.results.finding import WhatIf
 from tightbound.results.result import Result
-from tightbound.suite.sandbox import Breakdown, Sandbox
+from tightbound.suite.progress import Progress
+from tightbound.suite.sandbox import Breakdown, Sandbox, fresh_sandbox
 from tightbound.suite.selection import files_named
 from tightbound.suite.tasks import Check, Load, Read, Task
 from tightbound.verification.resources import Limits
@@ -20,6 +21,8 @@ class Pool:
         self._all: dict[Sandbox, str] = {}  # with the run that each was started for
         self._idle: list[Sandbox] = []
         self._lock, self._is_closed = threading.Lock(), False
+        self.hear: Callable[[Progress], None] = lambda progress: None
+        self.code: dict[str, str] = {}  # as a sandbox's, of them all
 
     def perform(
         self,
@@ -32,7 +35,7 @@ class Pool:
         """The task's outcome. A fault is returned, not raised, so that no scheduler retries it."""
         with self.borrow(run) as sandbox:
             try:
-                outcome = sandbox.call(task, limits, share)
+                outcome = sandbox.call(task, limits, share, self.hear)
             except (ClaimError, RunError) as error:
                 return error
             except Breakdown as breakdown:
@@ -62,12 +65,13 @@ class Pool:
             for stale in [idle for idle in self._idle if self._all[idle] != run]:
                 self._idle.remove(stale)
                 stale.close()
-            sandbox = self._idle.pop() if self._idle else Sandbox()
+            sandbox = self._idle.pop() if self._idle else fresh_sandbox()
             self._all = {s: r for s, r in self._all.items() if s.is_open} | {sandbox: run}
         try:
             yield sandbox
         finally:
             with self._lock:
+                self.code = self.code | sandbox.code
                 if sandbox.is_open:
                     self._idle.append(sandbox)
 

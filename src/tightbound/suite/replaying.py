@@ -12,7 +12,7 @@ from tightbound.results.certificate import Certificate
 from tightbound.results.finding import Finding, Verdict, WhatIf, Witness
 from tightbound.suite.catalogue import headings
 from tightbound.suite.pool import pool_for, try_loading
-from tightbound.suite.sandbox import Breakdown, Sandbox
+from tightbound.suite.sandbox import Breakdown, fresh_sandbox
 from tightbound.suite.selection import Selected
 from tightbound.suite.tasks import Job, Replay
 from tightbound.verification.replay import replay
@@ -49,7 +49,7 @@ def rerun_witness(
     selected = _selected(witness, claim_file, algorithm)
     if not selected.files or "::" in (claim_file or ""):
         return replay(selected.load(), witness)
-    with closing(Sandbox()) as sandbox:
+    with closing(fresh_sandbox()) as sandbox:
         try_loading(sandbox, selected.named_files, limits, selected.what_if)
         selected.load()
         try:

@@ -5,8 +5,8 @@ import pickle
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from tempfile import TemporaryDirectory
@@ -15,19 +15,21 @@ from typing import IO, Any, Literal, NamedTuple
 
 from tightbound.core.blame import cause_of
 from tightbound.suite.process_tree import ProcessTree
-from tightbound.verification.resources import Limits, Stopwatch
-from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.watch import overtime_reason
+from tightbound.verification.resources import COLLECT_AFTER, Limits, Stopwatch, overtime_reason
 
 _MOST_OUTPUT = 50 * 2**20  # bytes that one call may print
 _GLANCE = 0.05
 _GRACE = 1.0  # the worker's own watchdog gets the first try
 _TAIL = 500
+_WORKER = (
+    f"import gc; gc.set_threshold({COLLECT_AFTER}); "
+    "from tightbound.suite.worker import serve; serve()"
+)
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 class Message(NamedTuple):
-    kind: Literal["returned", "raised", "asks"]
+    kind: Literal["returned", "raised", "asks", "tells", "imported"]
     content: Any
 
 
@@ -35,7 +37,7 @@ class Running(NamedTuple):
     """What a worker notes down before each run, in case it never gets to speak again."""
 
     part: str
-    example: Example
+    example: Any  # an Example, whose imports would delay a sandbox's start
 
 
 class Breakdown(Exception):
@@ -71,7 +73,7 @@ class Sandbox:
         with self._output.open("ab") as output:
             # -P keeps a user's algorithms.py or random.py from shadowing a library.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-u", "-m", "tightbound.suite.worker", self._scratch.name],
+                [sys.executable, "-P", "-u", "-c", _WORKER, self._scratch.name],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
@@ -84,16 +86,27 @@ class Sandbox:
         self._inbox: SimpleQueue[Message] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()
         self.is_open = True
+        self.code: dict[
+            str, str
+        ] = {}  # the digest of each of the user's modules that it has loaded
 
     def call(
-        self, task: Callable[[], Any], limits: Limits, serve: Callable[[Any], Any] | None = None
+        self,
+        task: Callable[[], Any],
+        limits: Limits,
+        serve: Callable[[Any], Any] | None = None,
+        hear: Callable[[Any], None] | None = None,
     ) -> Any:
-        """The task's result. `serve` answers what the task asks of its parent meanwhile."""
+        """The task's result. Meanwhile `serve` answers what it asks, and `hear` gets its news."""
         os.truncate(self._output, 0)
         self._send((task, limits))
-        while (message := self._receive(limits)).kind == "asks":
-            assert serve is not None
-            self._send(serve(message.content))
+        while (message := self._receive(limits)).kind not in ("returned", "raised"):
+            if message.kind == "asks":
+                self._send(serve and serve(message.content))
+            elif message.kind == "imported":
+                self.code |= message.content
+            elif hear:
+                hear(message.content)
         if message.kind == "raised":
             if isinstance(message.content, Breakdown):
                 self.close()
@@ -184,3 +197,21 @@ class Sandbox:
                 "look for a leak, or raise --memory-limit"
             )
         return None
+
+
+_spare: list[Sandbox] = []
+
+
+@contextmanager
+def one_started_early() -> Iterator[None]:
+    """It imports the libraries while this process does, and not afterwards."""
+    _spare.append(Sandbox())
+    try:
+        yield
+    finally:
+        while _spare:
+            _spare.pop().close()
+
+
+def fresh_sandbox() -> Sandbox:
+    return _spare.pop() if _spare else Sandbox()

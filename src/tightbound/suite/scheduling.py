@@ -3,6 +3,7 @@
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
+from contextvars import copy_context
 from typing import NamedTuple
 
 from tightbound.core.errors import ClaimError
@@ -10,9 +11,11 @@ from tightbound.results.result import Result
 from tightbound.suite.cluster import Cluster
 from tightbound.suite.local import Workers
 from tightbound.suite.pool import Pool
+from tightbound.suite.progress import ReportingHost
 from tightbound.suite.sandbox import unforeseen
 from tightbound.suite.tasks import Check, Job
 from tightbound.verification.resources import Limits
+from tightbound.verification.trials.watch import host
 
 
 class Machines(NamedTuple):
@@ -22,9 +25,17 @@ class Machines(NamedTuple):
     limits: Limits = Limits()
 
 
-def _check_here(job: Job) -> Result:
+def _is_small(job: Job, limits: Limits) -> bool:
+    """A built-in statement at its own sizes is known to be quick and to stay within the limits."""
+    what_if = job.selected.what_if
+    return not (job.shipments or (what_if and what_if.at) or limits.gigabytes < Limits.gigabytes)
+
+
+def _check_here(job: Job, pool: Pool, limits: Limits) -> Result:
+    check, context = Check(job), copy_context()
+    context.run(host.set, ReportingHost(check.theorem, limits.seconds, pool.hear))
     try:
-        return Check(job)()
+        return context.run(check)
     except ClaimError:
         raise
     except Exception as error:
@@ -34,8 +45,8 @@ def _check_here(job: Job) -> Result:
 def check_all(work: Sequence[Job], machines: Machines) -> Generator[tuple[Job, Result], None, None]:
     """The results as they finish."""
     pool, jobs, scheduler, limits = machines
-    if not scheduler and 1 in (jobs, len(work)) and not any(job.shipments for job in work):
-        yield from ((job, _check_here(job)) for job in work)
+    if not scheduler and 1 in (jobs, len(work)) and all(_is_small(job, limits) for job in work):
+        yield from ((job, _check_here(job, pool, limits)) for job in work)
         return
     with ExitStack() as stack:
         workers = (
@@ -45,7 +56,6 @@ def check_all(work: Sequence[Job], machines: Machines) -> Generator[tuple[Job, R
         )
         drivers = ThreadPoolExecutor(workers.count)
         stack.callback(drivers.shutdown, wait=False, cancel_futures=True)
-        shares = len(work) < workers.count
-        started = {drivers.submit(workers.result, Check(job, shares)): job for job in work}
+        started = {drivers.submit(workers.result, Check(job, shares=True)): job for job in work}
         for future in as_completed(started):
             yield started[future], future.result()

@@ -7,8 +7,6 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
-from rich.progress import track
-
 from tightbound.core.errors import InterruptedRunError
 from tightbound.reports import terminal
 from tightbound.reports.files import data_files, possible_names, report_files
@@ -17,6 +15,7 @@ from tightbound.reports.outcome import print_verdicts
 from tightbound.results.result import Results
 from tightbound.suite.claim_files import Shipment
 from tightbound.suite.journal import Journal
+from tightbound.suite.progress import Board
 from tightbound.suite.scheduling import Machines, check_all
 from tightbound.suite.selection import Selected, course_for
 from tightbound.suite.tasks import Job
@@ -62,16 +61,14 @@ def verify_selection(
     errors = terminal.console(stderr=True)
     if request.resume:
         errors.print(f"resuming with {len(done)} of {len(work)} results")
+    board, left = Board(errors), [job for job in work if job.selected.id not in done]
+    machines.pool.hear = board.update
     try:
-        with closing(
-            check_all([j for j in work if j.selected.id not in done], machines)
-        ) as finished:
-            bar = track(
-                finished, "verifying", len(work) - len(done), console=errors, transient=True
-            )
-            for job, result in bar if errors.is_terminal else finished:
-                journal.add(job, result)
+        with board.shown(len(left)), closing(check_all(left, machines)) as finished:
+            for job, result in finished:
+                journal.add(job, result, machines.pool.code)
                 done[result.id] = result
+                board.finish(result.id)
         results = Results(
             seed=request.seed,
             effort=request.effort,
@@ -85,6 +82,8 @@ def verify_selection(
         cause = (
             f"cannot write to {request.out} ({error})" if isinstance(error, OSError) else "stopped"
         )
+        for line in board.lines():
+            errors.print(line, markup=False, soft_wrap=True)
         saved = f"{len(done)} of {len(work)} results are saved"
         raise InterruptedRunError(f"{cause}; {saved}; add --resume to go on") from error
     journal.forget(work)

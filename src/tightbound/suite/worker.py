@@ -17,31 +17,34 @@ from typing import IO, Any
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.theorem import Theorem
+from tightbound.suite.claim_files import digest_of, users_modules
+from tightbound.suite.progress import ReportingHost
 from tightbound.suite.sandbox import Breakdown, Message, Running, forward, send, unforeseen
 from tightbound.suite.stalls import stalls_reported
 from tightbound.suite.tasks import Check, Load, Read, Task
-from tightbound.verification.resources import Limits
+from tightbound.verification.resources import Limits, overtime_reason
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading
 from tightbound.verification.trials.trial import RunError
-from tightbound.verification.trials.watch import Host, Reader, host, overtime_reason
+from tightbound.verification.trials.watch import Host, Reader, host
 
-_WORTH_SHARING = 0.1  # seconds of work, below which sending it away costs more than it saves
+# Seconds of work, below which sending it away costs more than it saves. The first time, other
+# workers have yet to start.
+_WORTH_SHARING, _WORTH_STARTING = 0.02, 1.0
 
 
-class WorkerHost(Host):
+class WorkerHost(ReportingHost):
     def __init__(self, task: Task, limits: Limits, note: IO[bytes], parent: "Parent") -> None:
-        super().__init__(limits.seconds)
+        super().__init__(task.theorem, limits.seconds, lambda p: parent.tell(Message("tells", p)))
         self._task, self._note, self._parent = task, note, parent
-        self._names = {part: name for name, part in task.theorem.parts.items()}
-        self._part = next(iter(task.theorem.parts))
+        self._part, self._worth_sharing = next(iter(task.theorem.parts)), 0.0
 
     def running(self, theorem: Theorem, example: Example | None) -> None:
         self._note.seek(0)
         if example is None:
             self._note.truncate()
         else:
-            self._part = self._names.get(theorem, self._part)
+            self._part = self.names.get(theorem, self._part)
             self._note.write(pickle.dumps(Running(self._part, example)))
 
     def read_each(
@@ -49,13 +52,14 @@ class WorkerHost(Host):
     ) -> list[list[Reading]]:
         task, started = self._task, time.perf_counter()
         first, rest = super().read_each(trial, examples[:1], horizons), examples[1:]
-        is_slow = (time.perf_counter() - started) * len(rest) > _WORTH_SHARING
-        if not (
-            is_slow and isinstance(task, Check) and task.shares and trial.theorem in self._names
-        ):
+        seconds, answer = (time.perf_counter() - started) * len(rest), None
+        self._worth_sharing += seconds * (seconds > _WORTH_SHARING)
+        is_slow = seconds > _WORTH_SHARING and self._worth_sharing > _WORTH_STARTING
+        if is_slow and isinstance(task, Check) and task.shares and trial.theorem in self.names:
+            read = Read(task.job, self.names[trial.theorem], type(trial), (*rest,), (*horizons,))
+            answer = self._parent.ask(read)
+        if answer is None:
             return first + super().read_each(trial, rest, horizons)
-        part = self._names[trial.theorem]
-        answer = self._parent.ask(Read(task.job, part, type(trial), tuple(rest), tuple(horizons)))
         if isinstance(answer, Exception):
             raise answer
         return [*first, *answer]
@@ -67,7 +71,9 @@ class Parent:
         incoming, self._outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        self.scratch = scratch
+        self.scratch, self._modules = scratch, 0
+        self._known: set[Path] = set()
+        self._since = time.time()
         self.inbox: SimpleQueue[Any] = SimpleQueue()
 
         def follow() -> None:
@@ -87,13 +93,21 @@ class Parent:
     def tell(self, message: Message) -> None:
         send(self._outgoing, message)
 
+    def tell_imports(self) -> None:
+        """A file that was edited meanwhile may not be the one that ran, so it matches nothing."""
+        if self._modules != len(sys.modules):
+            self._modules, new = len(sys.modules), users_modules() - self._known
+            self._known |= new
+            code = {str(path): digest_of(path, unless_after=self._since) for path in new}
+            self.tell(Message("imported", code))
+
     def ask(self, request: Read) -> Any:
         self.tell(Message("asks", request))
         return self.inbox.get()
 
 
-def serve(scratch: Path) -> None:
-    parent = Parent(scratch)
+def serve() -> None:
+    parent = Parent(scratch := Path(sys.argv.pop()))
     gc.freeze()  # or each full collection would walk through all of SymPy
     with (scratch / "running").open("r+b", buffering=0) as note:
         while True:
@@ -126,7 +140,4 @@ def _perform(task: Task | Load, limits: Limits, note: IO[bytes], parent: Parent)
             return task()
     finally:
         note.truncate(0)
-
-
-if __name__ == "__main__":
-    serve(Path(sys.argv[1]))
+        parent.tell_imports()

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass
 
+COLLECT_AFTER = 50_000  # new objects. At Python's own 700, imports take a fifth longer.
 _LONGEST_LOOK = 1.0  # seconds between two looks at a stopwatch, on a busy machine
 
 
@@ -10,6 +11,13 @@ _LONGEST_LOOK = 1.0  # seconds between two looks at a stopwatch, on a busy machi
 class Limits:
     seconds: float = 30.0  # for one run of an algorithm on one instance
     gigabytes: float = 4.0  # for one worker process, with those that it starts
+
+
+def overtime_reason(time_limit: float) -> str:
+    return (
+        f"one run took over {time_limit:g} s; look for a loop that never yields, "
+        "or raise --time-limit"
+    )
 
 
 class Stopwatch:

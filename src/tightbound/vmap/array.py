@@ -116,10 +116,18 @@ class BatchedArray(_OfNumPy):
     def __len__(self) -> int:
         return len(self.raw[..., 0])
 
+    def __matmul__(self, other: Any) -> Any:
+        return _rule(np.matmul, None, self, other)
+
+    def __rmatmul__(self, other: Any) -> Any:
+        return _rule(np.matmul, None, other, self)
+
+    __imatmul__ = None
+
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self)))
 
-    def __getitem__(self, key: Any) -> Batched:
+    def __getitem__(self, key: Any) -> Any:
         if type(key) is int and self.raw.ndim > 1:
             return _picked(self.raw[key])
         keys = key if type(key) is tuple else (key,)
@@ -269,6 +277,3 @@ for _name in ("lt", "le", "gt", "ge", "eq", "ne"):
 for _name in ("neg", "pos", "abs", "invert"):
     _define_unary(_name)
 _define("pow", _power)
-BatchedArray.__matmul__ = lambda a, b: _rule(np.matmul, None, a, b)  # type: ignore[attr-defined]
-BatchedArray.__rmatmul__ = lambda a, b: _rule(np.matmul, None, b, a)  # type: ignore[attr-defined]
-BatchedArray.__imatmul__ = None  # type: ignore[attr-defined]

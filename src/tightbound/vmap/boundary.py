@@ -7,17 +7,19 @@ import numpy as np
 
 from tightbound.vmap.array import Batched, made, spread
 from tightbound.vmap.lanes import Unsupported, current
-from tightbound.vmap.stand_ins import rebound
+from tightbound.vmap.stand_ins import rebound, rebound_class
 
 _PLAIN = (type(None), bool, int, float, str, np.generic)
 
 
 def vmap(function: Callable[..., Any], *, may_write: bool = True) -> Callable[..., Any]:
-    """The function or generator for one instance, as one that takes and gives batches."""
-    plain = rebound(function)
+    """The function, generator or class for one instance, as one that takes and gives batches."""
+    plain = rebound_class(function) if type(function) is type else rebound(function)
 
     def mapped(*inputs: Any, **keywords: Any) -> Any:
         result = plain(*lifted(inputs, may_write), **lifted(keywords, may_write))
+        if isinstance(function, type):
+            return _Lowered(result)
         return map(lowered, result) if isinstance(result, Iterator) else lowered(result)
 
     return mapped
@@ -57,6 +59,18 @@ def lowered(value: Any) -> Any:
     if isinstance(value, _Lifted):
         return value.__wrapped__
     return value if value is None or isinstance(value, int | str) else spread(value)
+
+
+class _Lowered:
+    """A learner."""
+
+    def __init__(self, learner: object) -> None:
+        self._learner = learner
+
+    def __getattr__(self, name: str) -> Any:
+        method = getattr(self._learner, name)
+        vars(self)[name] = lambda *inputs: lowered(method(*map(lifted, inputs)))
+        return vars(self)[name]
 
 
 class _Lifted:

@@ -144,7 +144,7 @@ def _transpose(a: Any) -> Any:
 
 
 def _concatenate(arrays: Sequence[Any], axis: int = 0) -> Any:
-    return made(np.concatenate([*map(spread, arrays)], *_axes(arrays[0], int(axis))))
+    return made(np.concatenate([*map(spread, arrays)], _axes(arrays[0], int(axis))[0]))
 
 
 def _stack(arrays: Sequence[Any], axis: int = 0) -> Any:

@@ -28,6 +28,8 @@ from tightbound.vmap.array import (
 from tightbound.vmap.lanes import Unsupported, current
 from tightbound.vmap.rules import JOINERS
 
+_OF_A_MODULE = ["__name__", "__package__", "__builtins__"]
+
 
 def rebound(value: Any, copies: dict[int, Any] | None = None) -> Any:
     """The value, or what stands in for it."""
@@ -41,7 +43,7 @@ def rebound(value: Any, copies: dict[int, Any] | None = None) -> Any:
     code, names = value.__code__, value.__globals__
     if str(names.get("__name__")).startswith(("numpy.", "scipy.")):
         return _stand_ins().get(id(value), value)
-    own = {key: names[key] for key in ("__name__", "__package__", "__builtins__") if key in names}
+    own = {key: names[key] for key in _OF_A_MODULE if key in names}
     # A cell that holds a number may be assigned to, so it stays shared with the original.
     cells = [CellType(c.cell_contents) if _holds_code(c) else c for c in value.__closure__ or ()]
     copy = copies[id(value)] = FunctionType(code, own, None, value.__defaults__, tuple(cells))
@@ -52,6 +54,12 @@ def rebound(value: Any, copies: dict[int, Any] | None = None) -> Any:
         if name in names or name in ("float", "isinstance", "max", "min"):
             own[name] = rebound(names.get(name, getattr(builtins, name, None)), copies)
     return copy
+
+
+def rebound_class(kind: type) -> type:
+    members = {name: m for each in kind.__mro__[::-1] for name, m in vars(each).items()}
+    methods = {name: rebound(m) for name, m in members.items() if type(m) is FunctionType}
+    return type(kind.__name__, (kind,), methods)
 
 
 def _holds_code(cell: CellType) -> bool:

@@ -76,7 +76,7 @@ class _OneDraw:
 def _in_a_batch(family: OwnFamily, draw: Draw, keywords: Mapping[str, Array]) -> Function:
     lanes = current.get()
     lanes.may_format = True  # nobody reads a batch's formula
-    made = rebound(family)(_OneDraw(draw), **lifted(keywords))
+    made: Function = rebound(family)(_OneDraw(draw), **lifted(keywords))
     lanes.may_format = False
     if (region := made.feasible) is not None:
         if type(region) not in (Affine, Ball, Box, Simplex):

@@ -51,7 +51,7 @@ class LimitTrial(Trial):
         self, examples: Sequence[Example], horizons: Sequence[int]
     ) -> list[list[Reading]]:
         # Another worker would know nothing of the failures so far.
-        return [self.read_alone(example, horizons) for example in examples]
+        return [self.read_horizons(example, horizons) for example in examples]
 
     def inspect(self, scope: Scope, admitted: Array = True) -> tuple[Reading, Recurrence, Array]:
         """The reading, how the run settles, and whether it ends clearly beyond the bound."""

@@ -10,6 +10,7 @@ import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
 from hypothesis.configuration import set_hypothesis_home_dir, storage_directory
 from hypothesis.errors import NoSuchExample
+from hypothesis.internal.conjecture import providers
 
 from tightbound.core.arithmetic import Array
 from tightbound.verification.search.searcher import Found, Searcher
@@ -60,7 +61,7 @@ def explore(searcher: Searcher, examples: int, budget: float) -> None:
         verbosity=Verbosity.quiet,
     )
     random = Random(int(searcher.rng.integers(2**63)))
-    with suppress(NoSuchExample, _Enough), _without_storage():
+    with suppress(NoSuchExample, _Enough), _without_literals():
         hypothesis.find(coarse_points(searcher.space), fails, settings=settings, random=random)
     # Sketches compare as Hypothesis ranks them: by their integers, in the order of drawing.
     for coarse in sorted(filter(tried.get, tried)):
@@ -69,13 +70,20 @@ def explore(searcher: Searcher, examples: int, budget: float) -> None:
 
 
 @contextmanager
-def _without_storage() -> Iterator[None]:
-    """Hypothesis caches the literals of local modules in ./.hypothesis, unless it cannot write."""
+def _without_literals() -> Iterator[None]:
+    """Hypothesis parses every local module for literals, and caches them in ./.hypothesis.
+
+    That takes longer than many a search, and nothing drawn here is large enough to use one.
+    """
     home: Any = storage_directory(intent_to_write=False)
     set_hypothesis_home_dir(os.devnull)
+    names = vars(providers)
+    scan = names.get("_get_local_constants")
+    names["_get_local_constants"] = lambda: names["_local_constants"]
     try:
         yield
     finally:
+        names["_get_local_constants"] = scan
         set_hypothesis_home_dir(getattr(home, "path", home))  # older releases give the path itself
 
 

@@ -22,6 +22,7 @@ from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.reading import EXCLUDED, Reading
+from tightbound.verification.trials.watch import host
 
 _MOST_ALARMS = 24  # confirmations that may fail before the rest of the search ignores alarms
 
@@ -65,6 +66,8 @@ class Searcher:
         self, structure: Structure, cube: Array, examples: Example, reading: Reading
     ) -> Array:
         """Record a reading and return its scores. An alarm that is not confirmed is struck out."""
+        if self.stops:
+            host.get().saw(self.judge.theorem, examples, reading)
         alarms = (reading.score > 0).nonzero()[0]
         if self.stops and len(alarms):
             ranked = alarms[np.argsort(-reading.score[alarms], kind="stable")]

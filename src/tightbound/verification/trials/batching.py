@@ -30,7 +30,6 @@ def may_be_vmapped(trial: Trial) -> bool:
     return (
         theorem.holds.sense == "always"
         and not (theorem.given.random or "rng" in theorem.keywords)
-        and not isinstance(theorem.algorithm, type)
         and takes_batches(theorem.given, by_vmap=True)
         and trial.surroundings.is_plain
     )

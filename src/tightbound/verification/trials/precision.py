@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from tightbound.core.arithmetic import Array
+from tightbound.core.blame import is_users_file
 from tightbound.core.precision import FLOAT_TYPES, HALF, Precision
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import Finding
@@ -24,7 +25,6 @@ from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.confirm import noise_in, perturbed
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.surroundings import is_users_file
 from tightbound.verification.trials.trial import RunError, Trial, steps_of
 
 _T = TypeVar("_T")

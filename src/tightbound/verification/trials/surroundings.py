@@ -7,7 +7,6 @@ import dis
 import gc
 import random
 import sys
-import sysconfig
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,7 +25,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from tightbound.core.blame import USERS_MODULES
+from tightbound.core.blame import USERS_MODULES, is_users_file
 from tightbound.core.quantity import Quantity
 from tightbound.verification.trials.slots import (
     Slot,
@@ -256,17 +255,6 @@ class Surroundings:
             "scipy",
             *sys.stdlib_module_names,
         )
-
-
-_INSTALLED = (
-    *map(sysconfig.get_path, ("stdlib", "purelib", "platlib")),
-    __file__.rpartition("verification")[0],
-    "<frozen",
-)
-
-
-def is_users_file(name: str) -> bool:
-    return not name.startswith(_INSTALLED) and "site-packages" not in name
 
 
 def _home(definition: Any) -> str:

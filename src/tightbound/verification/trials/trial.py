@@ -1,5 +1,6 @@
 """Builds the instance for an example, runs the algorithm on it and reads the claim."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -20,6 +21,7 @@ from tightbound.core.run import Past, Run, Setup, is_batched, is_built_in
 from tightbound.core.scope import Scope
 from tightbound.core.symbols import T, t
 from tightbound.core.theorem import Theorem
+from tightbound.verification.resources import overtime_reason
 from tightbound.verification.search.domain import reads_run
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.own_classes import AuditSchedule, is_own, takes_batches
@@ -34,9 +36,10 @@ from tightbound.verification.trials.reading import (
     unread,
 )
 from tightbound.verification.trials.surroundings import Surroundings
-from tightbound.verification.trials.watch import Overtime, host, overtime_reason, watched
+from tightbound.verification.trials.watch import Host, Overtime, host, watched
 from tightbound.vmap.boundary import vmap
 
+MOST_ENTRIES = 4_000_000  # in one batch; a run holds each about five times
 _FIRST_LOOK = 4  # blurs of a run that seems over the bound
 
 
@@ -254,6 +257,11 @@ class Trial:
             return self.read_alone(example, horizons)
         if not self.batched:
             return self.read_apart(example, horizons)
+        if len(pieces := self._pieces(example)) > 1:
+            # What a batcher has met so far stays in this process.
+            reader = host.get() if self.is_marked else Host()
+            rows = zip(*reader.read_each(self, pieces, horizons), strict=True)
+            return [Reading(*map(np.concatenate, zip(*row, strict=True))) for row in rows]
         admitted = self.admits(example)
         if admitted.all():
             return self.batcher(example, horizons)
@@ -261,6 +269,15 @@ class Trial:
         if admitted.any():
             fill(readings, admitted, self.batcher(example.select(admitted.nonzero()[0]), horizons))
         return readings
+
+    def _pieces(self, examples: Example) -> list[Example]:
+        """Batches that fit in memory. A sample is cut up by whoever takes it."""
+        (count,), sizes = examples.batch, {k: v for k, v in examples.sizes.items() if k != "T"}
+        entries = self.theorem.given.cost(examples.sizes.get("T", 0), sizes)
+        parts = min(math.ceil(count * entries / MOST_ENTRIES), count)
+        if parts < 2 or self.theorem.holds.sense != "always":
+            return [examples]
+        return [*map(examples.select, np.array_split(np.arange(count), parts))]
 
     def read_apart(self, examples: Example, horizons: Sequence[int]) -> list[Reading]:
         """A batch's readings, from one run at a time."""

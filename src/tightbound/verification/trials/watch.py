@@ -24,7 +24,7 @@ class Overtime(BaseException):
 class Reader(Protocol):
     theorem: Theorem
 
-    def read_alone(self, example: Example, horizons: Sequence[int]) -> list[Reading]: ...
+    def read_horizons(self, example: Example, horizons: Sequence[int]) -> list[Reading]: ...
 
 
 @dataclass
@@ -36,11 +36,14 @@ class Host:
     def running(self, theorem: Theorem, example: Example | None) -> None:
         """A run of a user's code begins, or with None has ended."""
 
+    def saw(self, theorem: Theorem, examples: Example, reading: Reading) -> None:
+        """The search has tried this batch."""
+
     def read_each(
         self, trial: Reader, examples: Sequence[Example], horizons: Sequence[int]
     ) -> list[list[Reading]]:
         """Read independent examples, here or wherever there are idle workers."""
-        return [trial.read_alone(example, horizons) for example in examples]
+        return [trial.read_horizons(example, horizons) for example in examples]
 
 
 host: ContextVar[Host] = ContextVar("host", default=Host())  # noqa: B039
@@ -48,13 +51,6 @@ _stopwatch = Stopwatch()
 _deadlines: dict[int, float] = {}  # by thread
 _lock = threading.Lock()
 _watchdog: list[threading.Thread] = []
-
-
-def overtime_reason(time_limit: float) -> str:
-    return (
-        f"one run took over {time_limit:g} s; look for a loop that never yields, "
-        "or raise --time-limit"
-    )
 
 
 @contextmanager
