@@ -2,12 +2,19 @@
 
 from collections.abc import Iterable
 
-from tightbound.reports import junit, markdown, page
+from tightbound.reports import junit, markdown
 from tightbound.reports.certificates import certificate_files
 from tightbound.reports.saved import to_json
 from tightbound.results.result import Results
 
-_RENDERERS = {"index.html": page.render, "junit.xml": junit.render, "summary.md": markdown.render}
+
+def _page(results: Results) -> str:
+    from tightbound.reports.page import render  # slow to import, and some commands write no page
+
+    return render(results)
+
+
+_RENDERERS = {"index.html": _page, "junit.xml": junit.render, "summary.md": markdown.render}
 
 
 def witness_name(id: str) -> str:

@@ -5,6 +5,7 @@ MathML needs a font with a MATH table to stretch brackets and roots, and many ma
 
 import base64
 import io
+import string
 from functools import cache
 from pathlib import Path
 
@@ -13,12 +14,21 @@ from fontTools import subset
 # Browsers swap a lone letter for its italic twin, so those never appear in the page's own text.
 _ITALICS = (*range(0x1D434, 0x1D468), 0x210E, *range(0x1D6E2, 0x1D71C))
 _RULES = tuple(map(ord, "√‾"))
+# With these, most pages need one and the same cut, which can be made before there is a result.
+_COMMON = frozenset(
+    string.ascii_letters + string.digits + " !'()*+,-./:<=>[]^_{|}~" + "αβγδεηθκλμπρστφℓ"
+    "·×−∗≤≥≠∈∇∑∞‖⟨⟩′¯˜ˆ→⊤…\u00a0\u2061\u2062"
+)
 _COPYRIGHT_AND_LICENCE = [0, 13, 14]
 
 
-@cache
 def math_font(characters: frozenset[str]) -> str:
-    """A data URL of the font, cut down to these characters."""
+    """A data URL of the font, cut down to these characters and the commonest."""
+    return _subset(characters | _COMMON)
+
+
+@cache
+def _subset(characters: frozenset[str]) -> str:
     path = Path(__file__).with_name("fonts") / "STIXTwoMath-Regular.ttf"
     options = subset.Options(
         flavor="woff",

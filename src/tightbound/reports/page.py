@@ -99,6 +99,13 @@ def render(results: Results) -> str:
     )
 
 
+def prepare() -> None:
+    """Do now what no result bears on."""
+    math_font(frozenset())
+    for name in _environment().list_templates(["html"]):
+        _environment().get_template(name)
+
+
 def _asset(name: str) -> str:
     return files("tightbound.reports").joinpath("templates", name).read_text(encoding="utf-8")
 

@@ -4,14 +4,17 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
-from rich.console import Console
 
 from tightbound.core.theorem import Theorem
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.watch import Host
+
+if TYPE_CHECKING:  # a worker has no use for it
+    from rich.console import Console
 
 _NEWS = 0.2  # seconds between reports from a search
 _SLOW = 20.0  # seconds between lines about one statement, where there is no terminal
@@ -56,7 +59,7 @@ class ReportingHost(Host):
 class Board:
     """The statements that are being checked."""
 
-    def __init__(self, console: Console) -> None:
+    def __init__(self, console: "Console") -> None:
         self.running: dict[str, Progress] = {}
         self._console, self._done = console, 0
         self._printed: dict[str, float] = {}

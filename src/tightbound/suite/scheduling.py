@@ -1,6 +1,6 @@
 """Decides where the statements are checked: in this process, in sandboxes or on a cluster."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from contextvars import copy_context
@@ -42,8 +42,10 @@ def _check_here(job: Job, pool: Pool, limits: Limits) -> Result:
         return job.failure(unforeseen(error).reason)
 
 
-def check_all(work: Sequence[Job], machines: Machines) -> Generator[tuple[Job, Result], None, None]:
-    """The results as they finish."""
+def check_all(
+    work: Sequence[Job], machines: Machines, meanwhile: Callable[[], None]
+) -> Generator[tuple[Job, Result], None, None]:
+    """The results as they finish. `meanwhile` is work for this process, if it would only wait."""
     pool, jobs, scheduler, limits = machines
     if not scheduler and 1 in (jobs, len(work)) and all(_is_small(job, limits) for job in work):
         yield from ((job, _check_here(job, pool, limits)) for job in work)
@@ -57,5 +59,6 @@ def check_all(work: Sequence[Job], machines: Machines) -> Generator[tuple[Job, R
         drivers = ThreadPoolExecutor(workers.count)
         stack.callback(drivers.shutdown, wait=False, cancel_futures=True)
         started = {drivers.submit(workers.result, Check(job, shares=True)): job for job in work}
+        meanwhile()
         for future in as_completed(started):
             yield started[future], future.result()

@@ -37,6 +37,12 @@ class Request(NamedTuple):
     audits: bool = False
 
 
+def _prepare_page() -> None:
+    from tightbound.reports.page import prepare
+
+    prepare()
+
+
 def verify_selection(
     selection: Sequence[Selected], request: Request, machines: Machines
 ) -> Results:
@@ -64,7 +70,7 @@ def verify_selection(
     board, left = Board(errors), [job for job in work if job.selected.id not in done]
     machines.pool.hear = board.update
     try:
-        with board.shown(len(left)), closing(check_all(left, machines)) as finished:
+        with board.shown(len(left)), closing(check_all(left, machines, _prepare_page)) as finished:
             for job, result in finished:
                 journal.add(job, result, machines.pool.code)
                 done[result.id] = result

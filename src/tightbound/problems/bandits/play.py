@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -12,7 +12,7 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup
 from tightbound.problems.bandits.instances import Bandit
-from tightbound.problems.learner import start_learner
+from tightbound.problems.learner import play, start_learner
 
 _BLOCK = 8192  # pulls whose random numbers are drawn, and whose counts are taken, at one time
 _MOST_TRACED = 100  # rounds
@@ -61,11 +61,11 @@ class BanditRun(Run):
             return Played(*np.zeros((2, *self.instance.means.shape)))
         policy: Any
         if self.setup.is_trusted:
-            play, policy = _play_batch, setup.algorithm(**setup.arguments, batch=setup.batch)
+            rules, policy = _play_batch, setup.algorithm(**setup.arguments, batch=setup.batch)
         else:
-            play, policy = _play_one, start_learner(setup, "choose()", "observe(arm, reward)")
+            rules, policy = _play_one, start_learner(setup, "choose()", "observe(arm, reward)")
         is_traced = not setup.batch and setup.steps <= _MOST_TRACED
-        return play(setup, Noting(policy, self._rounds) if is_traced else policy)
+        return rules(setup, Noting(policy, self._rounds) if is_traced else policy)
 
     def trace(self) -> Sequence[Mapping[str, object]]:
         """Empty for a long run, whose rounds are not kept."""
@@ -84,11 +84,6 @@ class BanditRun(Run):
         return [(1.0, self)] if is_sure and self.instance.noise is None else None
 
 
-def _uniforms(rng: np.random.Generator) -> Iterator[float]:
-    while True:
-        yield from rng.random(_BLOCK).tolist()
-
-
 def _play_batch(setup: Setup, policy: Any) -> Played:
     """A table is flat, with the phases and arms of each bandit side by side."""
     bandit, batch = setup.instance, setup.batch
@@ -101,18 +96,20 @@ def _play_batch(setup: Setup, policy: Any) -> Played:
     means, spread, has_spread = flat(bandit.means), flat(bandit.spread), np.ndim(bandit.spread) > 0
     pulls, latest = np.zeros((2, len(means)))
     first_cell = np.arange(0, len(means), phases * arms).reshape(batch)
+
+    def turn(row: int) -> tuple[Array, Array]:
+        arm = policy.choose()
+        cells[row] = cell = cells[row] + arm
+        if not bandit.noise:
+            return arm, means[cell]
+        width = spread[cell] if has_spread else bandit.spread
+        return arm, bandit.noise(means[cell], width, uniforms[row])
+
     for start in range(0, setup.steps, block):
         elapsed = np.arange(start, min(start + block, setup.steps)).reshape(-1, *[1] * len(batch))
         cells = first_cell + bandit.phase(elapsed) * arms
         uniforms = setup.rng.random(cells.shape if bandit.noise else 0)
-        for row, first_arm in enumerate(cells):
-            arm = policy.choose()
-            cells[row] = cell = first_arm + arm
-            reward = means[cell]
-            if bandit.noise:
-                width = spread[cell] if has_spread else bandit.spread
-                reward = bandit.noise(reward, width, uniforms[row])
-            policy.observe(arm, reward)
+        play(policy, range(len(cells)), turn)
         np.add.at(pulls, cells.ravel(), 1.0)
         np.maximum.at(latest, cells.ravel(), np.repeat(elapsed + 1.0, first_cell.size))
     return Played(*(np.moveaxis(t.reshape(shape), (-2, -1), (0, 1)) for t in (pulls, latest)))
@@ -120,19 +117,32 @@ def _play_batch(setup: Setup, policy: Any) -> Played:
 
 def _play_one(setup: Setup, policy: Any) -> Played:
     """The same game in plain Python numbers, which a user's policy expects and which are faster."""
-    bandit, uniforms = setup.instance, _uniforms(setup.rng)
-    means, arms = bandit.means.tolist(), bandit.means.shape[1]
-    spread = np.broadcast_to(bandit.spread, arms).tolist()
-    pulls, latest = np.zeros((2, *bandit.means.shape), int).tolist()
-    for elapsed in range(setup.steps):
-        arm, phase = _checked(policy.choose(), arms, elapsed + 1), int(bandit.phase(elapsed))
-        pulls[phase][arm] += 1
-        latest[phase][arm] = elapsed + 1
-        reward = means[phase][arm]
+    bandit, choose = setup.instance, policy.choose
+    arms = bandit.means.shape[1]
+    block, chosen = max(1, 4 * _BLOCK // arms), list[int]()
+    pulls, latest = np.zeros((2, bandit.means.size), int)
+
+    def turn(row: int) -> tuple[int, float]:
+        arm = choose()
+        if type(arm) is not int or not 0 <= arm < arms:
+            arm = _checked(arm, arms, start + len(chosen) + 1)
+        chosen.append(arm)
+        return arm, rewards[row + arm]
+
+    for start in range(0, setup.steps, block):
+        elapsed = np.arange(start, min(start + block, setup.steps))
+        phases = bandit.phase(elapsed).astype(int)
+        table = bandit.means.T.take(phases, axis=1)  # what every arm would pay
         if bandit.noise:
-            reward = bandit.noise(reward, spread[arm], next(uniforms))
-        policy.observe(arm, reward)
-    return Played(np.array(pulls), np.array(latest))
+            spread = np.reshape(bandit.spread, (-1, 1))
+            table = bandit.noise(table, spread, setup.rng.random(len(elapsed)))
+        rewards: Any = memoryview(table.T.astype(float, order="C").ravel())
+        play(policy, range(0, table.size, arms), turn)
+        cells = phases * arms + np.fromiter(chosen, int, len(chosen))
+        pulls += np.bincount(cells, minlength=len(pulls))
+        np.maximum.at(latest, cells, elapsed + 1)
+        chosen.clear()
+    return Played(pulls.reshape(bandit.means.shape), latest.reshape(bandit.means.shape))
 
 
 def _checked(choice: Any, arms: int, number: int) -> int:

@@ -60,10 +60,11 @@ class Unscaled(Objective):
         slopes = (norm(f.grad(f.feasible.project(x) if f.feasible else x)) for x in probes)
         finite = (np.where(slope < np.inf, slope, 0.0) for slope in slopes)
         # A slope of 0 says nothing of the terms that cancel. Only then are other directions
-        # tried, because a wall in one of them would pass a true gap off as rounding.
+        # tried, because a wall in one of them would pass a true gap off as rounding. A batch goes
+        # without them, since its alarms are read again alone.
         steepness = np.max([*islice(finite, 3)], axis=0)
-        while not steepness.all() and (slope := next(finite, None)) is not None:
-            steepness = np.where(steepness, steepness, slope)[()]
+        if centre.ndim == 1:
+            steepness = steepness or float(next(filter(None, finite), 0.0))
         shape = Shape(f.value, f.grad, start, f.formula, f.numbers, feasible=f.feasible)
         return cls(shape, centre, f.value(centre), radius, steepness * radius, is_smooth=True)
 

@@ -1,5 +1,6 @@
 """A classifier as the run loops use it. A user's code gets copies, and its answers are checked."""
 
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,10 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run
 from tightbound.problems.doubt import heed_precision
-from tightbound.problems.learner import as_array, start_learner
+from tightbound.problems.learner import as_array, play, start_learner
+
+Labelled = tuple[Array, Array]
+_PLAIN = (int, float, np.float64, np.int64)
 
 
 class Classifier:
@@ -34,17 +38,26 @@ class Classifier:
             return self._learner.activation(x)
         return self._number(self._learner.activation(x.astype(float)), "activation(x)")
 
-    def observe(self, x: Array, y: Array) -> None:
-        if self._is_trusted:
-            self._learner.observe(x, y)
-        else:
-            self._learner.observe(x.astype(float), int(y))
+    def learn(
+        self, examples: Iterable[Labelled], ask: Callable[[Array], None] | None = None
+    ) -> None:
+        """`ask` is given each point before the learner sees its label."""
+
+        def turn(example: Labelled) -> Labelled:
+            x, y = example
+            if ask:
+                ask(x)
+            return example if self._is_trusted else (x.astype(float), int(y))
+
+        play(self._learner, examples, turn)
 
     def errors(self, points: Array, labels: Array) -> Array:
         """Whether it is wrong about each point; one point to a row."""
         return np.array([self.predict(x) != y for x, y in zip(points, labels, strict=True)])
 
     def _number(self, returned: Any, method: str) -> float:
+        if type(returned) in _PLAIN and returned == returned:
+            return float(returned)
         array = as_array(returned)
         if array.dtype.kind not in "iuf" or array.size != 1 or np.isnan(array).any():
             raise UnusableOutputError(

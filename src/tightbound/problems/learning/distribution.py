@@ -59,9 +59,10 @@ class DistributionRun(Run):
         )
         points = np.broadcast_to(points, points.shape[:2] + sample.shape[1:])
         classifier, risks = Classifier(self), []
-        for chosen in sample:
-            risks.append((masses * classifier.errors(points, labels)).sum(axis=0))
-            classifier.observe(np.choose(chosen, points), np.choose(chosen, labels))
+        classifier.learn(
+            ((np.choose(chosen, points), np.choose(chosen, labels)) for chosen in sample),
+            lambda x: risks.append((masses * classifier.errors(points, labels)).sum(axis=0)),
+        )
         return risks
 
 

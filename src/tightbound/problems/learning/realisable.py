@@ -92,8 +92,7 @@ class RealisableRun(Run):
         if self.setup.algorithm is None:
             raise ClaimError("risk needs a learner; add algorithm=, or use worst_consistent_risk")
         layout, classifier = self.instance.layout, Classifier(self)
-        for chosen in sample:
-            classifier.observe(layout.points[chosen].T, layout.labels[chosen])
+        classifier.learn((layout.points[chosen].T, layout.labels[chosen]) for chosen in sample)
         points = layout.points.reshape(*layout.points.shape, *[1] * (sample.ndim - 1))
         shape = layout.points.shape + sample.shape[1:]
         return classifier.errors(np.broadcast_to(points, shape), layout.labels)

@@ -27,11 +27,13 @@ class StreamRun(Run):
         predictions, activations = [], []
         if setup.algorithm is not None:
             classifier = Classifier(self)
-            for x, y in zip(self.instance.points, self.labels, strict=False):
+
+            def ask(x: Array) -> None:
                 if classifier.has_activation:
                     activations.append(classifier.activation(x))
                 predictions.append(classifier.predict(x))
-                classifier.observe(x, y)
+
+            classifier.learn(zip(self.instance.points, self.labels, strict=False), ask)
         self._has_activations = bool(activations)
         self.predictions = np.reshape(predictions, self.labels.shape)
         self.activations = np.reshape(activations or predictions, self.labels.shape)

@@ -13,8 +13,8 @@ from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
-from tightbound.problems.doubt import size_of_doubt
-from tightbound.problems.learner import as_array, start_learner
+from tightbound.problems.doubt import heed_precision, size_of_doubt
+from tightbound.problems.learner import as_array, play, start_learner
 from tightbound.problems.online.advice import Adversary, BareMajority
 
 
@@ -26,7 +26,7 @@ class ExpertsRun(Run):
         self.n: int = setup.constants["n"]
         self.is_adaptive = isinstance(adversary, BareMajority)
         self._adversary = adversary
-        self._shape = (self.n, *setup.batch)
+        self._shape, self._least = (self.n, *setup.batch), float(np.finfo(float).tiny)
         self.weights, self.losses = self._play()
 
     @property
@@ -44,16 +44,20 @@ class ExpertsRun(Run):
             nothing = np.zeros((0, *self._shape), int)
             return nothing, nothing if self.is_adaptive else adversary
         learner = start_learner(setup, "weights()", "observe(losses)")
-        is_trusted = setup.is_trusted
-        weights, losses = [], []
-        for t in range(self.steps):
-            w = self._spread(learner.weights()) if is_trusted else self._checked(learner.weights())
-            loss = adversary(w) if isinstance(adversary, BareMajority) else adversary[t]
-            learner.observe(loss if is_trusted else loss.astype(float))
-            weights.append(w)
-            losses.append(loss)
-        shape = (self.steps, *self._shape)
-        return np.reshape(weights, shape), np.reshape(losses, shape)
+        is_trusted, weights, losses = setup.is_trusted, list[Array](), list[Array]()
+        read = self._spread if is_trusted else self._checked
+
+        def turn(t: int) -> tuple[Array]:
+            weights.append(held := read(learner.weights()))
+            if isinstance(adversary, BareMajority):
+                losses.append(adversary(held if is_trusted else self._scaled(held[None])[0]))
+            else:
+                losses.append(adversary[t])
+            return (losses[-1] if is_trusted else losses[-1].astype(float),)
+
+        play(learner, range(self.steps), turn)
+        held, met = (np.reshape(rows, (self.steps, *self._shape)) for rows in (weights, losses))
+        return held if is_trusted else self._scaled(held), met
 
     def _spread(self, weights: Array) -> Array:
         """Before the first round, a batch shares its weights."""
@@ -70,20 +74,24 @@ class ExpertsRun(Run):
             raise UnusableOutputError(
                 f"weights() returned {returned!r:.60}; return {self.n} numbers, one for each expert"
             )
-        precision = np.finfo(array.dtype if array.dtype.kind == "f" else float)
-        self.eps = max(self.eps, float(precision.eps))
-        weights = array.astype(float)
-        heaviest = weights.max()
-        if not (weights.min() >= 0 and heaviest < np.inf):
-            raise UnusableOutputError(
-                f"weights() returned {weights.tolist()!r:.60}; keep them finite and not negative"
-            )
-        if heaviest < precision.tiny:
+        if array.dtype.char in "ef":
+            heed_precision(self, array)
+            self._least = max(self._least, float(np.finfo(array.dtype).tiny))
+        return array.astype(float, copy=False)
+
+    def _scaled(self, rounds: Array) -> Array:
+        """A user's weights, checked for all rounds at once."""
+        heaviest = rounds.max(axis=1, keepdims=True)
+        is_sound = ((rounds >= 0) & (heaviest < np.inf)).all(axis=1)
+        for t, *_ in np.argwhere(~is_sound | (heaviest[:, 0] < self._least))[:1]:
             raise UnusableOutputError(
                 "the weights are all zero, or have underflowed; divide them by the largest"
+                if is_sound[t].all()
+                else f"weights() returned {rounds[t].tolist()!r:.60}; "
+                "keep them finite and not negative"
             )
         # Scaling by a power of two is exact, so it keeps ties, and the sum cannot overflow.
-        return np.ldexp(weights, -math.frexp(heaviest)[1])
+        return np.ldexp(rounds, -np.frexp(heaviest)[1])
 
     @cached_property
     def votes(self) -> tuple[Array, Array]:

@@ -5,6 +5,7 @@ All of it rests on the local exponent, d ln y / d ln x. That stays put for a pow
 """
 
 import math
+from bisect import bisect
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
@@ -137,7 +138,6 @@ class Trend:
         near = self._spaced(2)
         if len(near) < 3 or not 0 < near[0].y < near[1].y < near[2].y:
             return self.last.y
-        from scipy.optimize import brentq
 
         a, b = (near[2].x / rung.x for rung in near[:2])
         earlier, later = (math.log(q.y / p.y) for p, q in pairwise(near))
@@ -147,7 +147,8 @@ class Trend:
 
         if not mismatch(0.5) < 0 < mismatch(8):
             return self.last.y
-        return self.last.y * math.exp(min(share * later / (b ** brentq(mismatch, 0.5, 8) - 1), 99))
+        power = bisect(range(8_000_000), 0, 500_000, key=lambda k: mismatch(k / 1e6)) / 1e6
+        return self.last.y * math.exp(min(share * later / (b**power - 1), 99))
 
     @property
     def crossing(self) -> float:

@@ -10,7 +10,7 @@ from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space, greatest, smallest
 from tightbound.verification.trials.confirm import perturbed
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.own_classes import takes_batches
+from tightbound.verification.trials.own_classes import is_own, takes_batches
 from tightbound.verification.trials.reading import Reading, fill, stack, unread
 from tightbound.verification.trials.slots import Snapshot
 from tightbound.verification.trials.trial import Trial
@@ -44,6 +44,7 @@ class Batcher:
 
     def __init__(self, trial: Trial) -> None:
         self._trial, self._count, self.has_misled = trial, 0, False
+        self._has_own_rounding = bool(trial.own_quantities) or is_own(trial.theorem.given)
         self._records: dict[str, float] = {}  # by family
         self._reruns: dict[int, float] = {}  # by horizon
 
@@ -114,23 +115,30 @@ class Batcher:
                 example = examples.select(column)
                 alone = trial.read_alone(example, horizons)
                 pairs = zip(readings, alone, strict=True)
-                is_alike = all(_are_alike(each.select(column), one) for each, one in pairs)
+                is_alike = all(_are_alike(r.select(column), one, 2 * one.error) for r, one in pairs)
                 if not (is_alike or self._is_unstable(example)):
                     return False
-        if trial.own_quantities:
+        if self._has_own_rounding:
             self._scrutinise(examples, horizons, readings)
         return True
 
     def _scrutinise(
         self, examples: Example, horizons: Sequence[int], readings: list[Reading]
     ) -> None:
-        """Whether a user's quantity jumps at an excess shows only alone. If one does, try all."""
+        """Alone, a quantity may jump or a function round more. If one excess does, try all."""
+
+        def outcomes(columns: Array) -> list[Array]:
+            return [(each.status[columns], each.score[columns] > 0) for each in readings]
+
+        is_alarm = np.any([reading.score > 0 for reading in readings], axis=0)
         over = np.any([self._trial.may_be_over(reading) for reading in readings], axis=0)
-        columns = over.nonzero()[0]
+        (columns,) = np.nonzero(
+            is_alarm if is_alarm.any() else over & bool(self._trial.own_quantities)
+        )
         for some in (columns[self._count % len(columns), None], columns) if len(columns) else ():
-            before = [reading.status[some] for reading in readings]
+            before = outcomes(some)
             fill(readings, some, self._trial.read_apart(examples.select(some), horizons))
-            if np.array_equal(before, [reading.status[some] for reading in readings]):
+            if np.array_equal(before, outcomes(some)):
                 return
 
     def _is_unstable(self, example: Example) -> bool:
@@ -138,7 +146,9 @@ class Batcher:
         trial, rng = self._trial, np.random.default_rng(0)
         nearby = (perturbed(trial, example, 4 * EPS, rng) for _ in range(_PERTURBATIONS))
         reading = trial.read(example)
-        return not all(_are_alike(reading, trial.read(other), 1 / 64) for other in nearby)
+        return not all(
+            _are_alike(reading, trial.read(other), reading.error / 64) for other in nearby
+        )
 
 
 @np.errstate(all="ignore")
@@ -180,7 +190,8 @@ def _first_is_alike(trial: Trial, examples: Example, others: Example) -> bool:
     return _are_alike(trial.read(examples).select(0), trial.read(others).select(0))
 
 
-def _are_alike(a: Reading, b: Reading, allowances: float = 2) -> bool:
+def _are_alike(a: Reading, b: Reading, allowance: Array = None) -> bool:
+    allowance = 2 * np.fmin(a.error, b.error) if allowance is None else allowance
     apart = abs(a.measured - b.measured) + abs(a.bound - b.bound)
     is_nan_alike = np.array_equal(np.isnan(a.measured), np.isnan(b.measured))
-    return is_nan_alike and not np.any(apart > allowances * np.fmin(a.error, b.error))
+    return is_nan_alike and not np.any(apart > allowance)

@@ -8,7 +8,7 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.problem import ProblemClass
 
 _FIRST = 16  # instances of each family are all audited
-_EVERY, _EVERY_BATCH = 32, 6
+_EVERY, _EVERY_BATCH = 32, 8
 _MAKERS = {"families", "shape", "build", "run", "oracle"}
 
 

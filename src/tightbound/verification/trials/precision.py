@@ -10,6 +10,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from cProfile import Profile
 from functools import cache
 from types import CodeType, FrameType
 from typing import Any, TypeVar, cast
@@ -35,7 +36,7 @@ _CODES: dict[str, Precision] = _NAMES | {"f2": "float16", "f4": "float32"}
 _COMPARISONS = ("COMPARE_OP", "IS_OP", "CONTAINS_OP")
 _RUNS, _SMOOTH_RUNS = 24, 4
 _FEWEST_VALUES = 12  # a constant has few bits in any type
-_MOST_EVENTS = 20_000  # in one run
+_MOST_EVENTS = 20_000  # in all the runs that are followed together
 
 
 class Coarser(Exception):
@@ -117,7 +118,7 @@ class _Observer:
         self.types: set[Precision] = set()
         self._values: dict[tuple[CodeType, object], set[float]] = defaultdict(set)
         for example in examples:
-            self._events = 0
+            self._left = _MOST_EVENTS // len(examples)
             tracer, profiler = sys.gettrace(), sys.getprofile()
             sys.settrace(self._trace)
             sys.setprofile(self._profile)
@@ -126,7 +127,10 @@ class _Observer:
                     trial.read(example)
             finally:
                 sys.settrace(tracer)
-                sys.setprofile(profiler)
+                if isinstance(profiler, Profile):  # it is no function, and installs itself
+                    profiler.enable()
+                else:
+                    sys.setprofile(profiler)
 
     def types_that_fit(self) -> set[Precision]:
         """A float keeps its few significant bits when it is widened."""
@@ -140,9 +144,13 @@ class _Observer:
         is_ours = str(frame.f_globals.get("__name__")).startswith("namedtuple_") or (
             code.co_filename == "<string>" and code.co_name == "__init__"  # a dataclass's
         )
-        if self._events > _MOST_EVENTS or is_ours or not is_users_file(code.co_filename):
+        if is_ours or not is_users_file(code.co_filename):
             return None
-        self._events += 1
+        self._left -= 1
+        if self._left < 0:  # a long run goes on at full speed
+            sys.settrace(None)
+            sys.setprofile(None)
+            return None
         if event == "line":
             self.types.update(_named(frame))
         for name, value in frame.f_locals.items():
@@ -154,6 +162,8 @@ class _Observer:
     def _profile(self, frame: FrameType, event: str, argument: Any) -> None:
         """Libraries are not followed, but their arrays show in calls such as `.astype`."""
         seen = getattr(argument, "__self__", None) if event == "c_call" else argument
+        if seen is None or (type(seen) is np.ndarray and seen.dtype.char == "d"):
+            return
         if (name := _type_of(seen)) and np.ndim(cast(Array, seen)):
             self.types.add(name)
 
