@@ -50,4 +50,6 @@ class Journal:
         asked = job.seed, job.effort, job.explains, job.audits, job.comparisons
         key = repr((job.selected, asked, code, self._versions))
         digest = hashlib.sha256(key.encode()).hexdigest()[:16]
-        return [self._folder / f"{job.selected.id}.{digest}.{kind}" for kind in ("code", "json")]
+        return [
+            self._folder / f"{job.selected.id}.{digest}.{kind}" for kind in ("json.code", "json")
+        ]

@@ -17,6 +17,8 @@ from tightbound.suite.tasks import Check, Job
 from tightbound.verification.resources import Limits
 from tightbound.verification.trials.watch import host
 
+_USUAL_SIZE = 100
+
 
 class Machines(NamedTuple):
     pool: Pool
@@ -26,9 +28,12 @@ class Machines(NamedTuple):
 
 
 def _is_small(job: Job, limits: Limits) -> bool:
-    """A built-in statement at its own sizes is known to be quick and to stay within the limits."""
-    what_if = job.selected.what_if
-    return not (job.shipments or (what_if and what_if.at) or limits.gigabytes < Limits.gigabytes)
+    """A built-in statement at about its own sizes is quick, and far within the usual limits."""
+    if job.shipments or limits.gigabytes < Limits.gigabytes:
+        return False
+    parts = job.selected.load().parts.values() if job.selected.what_if else ()
+    sizes = (limit.rhs for part in parts for limit in part.at if limit.lhs.is_integer)
+    return all(size.is_number and abs(size) <= _USUAL_SIZE for size in sizes)
 
 
 def _check_here(job: Job, pool: Pool, limits: Limits) -> Result:
