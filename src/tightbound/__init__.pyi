@@ -16,6 +16,7 @@ from .core.problem import ProblemClass as ProblemClass
 from .core.quantity import Quantity as Quantity
 from .core.run import Run as Run
 from .core.run import Setup as Setup
+from .core.sequences import any_sequence as any_sequence
 from .core.theorem import Erratum as Erratum
 from .core.theorem import Theorem as Theorem
 from .pep.conditions import Condition as Condition

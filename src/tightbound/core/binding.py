@@ -11,6 +11,7 @@ import sympy
 from tightbound.core import operators, signature
 from tightbound.core.claims import AtMost, Claim, Holds
 from tightbound.core.clashes import check_assumptions, check_range, check_series
+from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import conditions, expression
 from tightbound.core.formula_text import is_named_in
@@ -18,6 +19,7 @@ from tightbound.core.implied_limits import implied_limits
 from tightbound.core.problem import Numbers, ProblemClass
 from tightbound.core.quantity import Quantity, terms_of
 from tightbound.core.ranges import declared_limits, limits
+from tightbound.core.sequences import FreeSequence, sequences_in
 from tightbound.core.signature import Algorithm
 from tightbound.core.spellings import check_own_t, meant, meant_by_T, spellings_in
 from tightbound.core.symbols import T, t
@@ -73,6 +75,7 @@ class Binding:
                 for name, spellings in self._spellings.items()
             },
             **_OPERATORS,
+            **{sequence.__name__: sequence for sequence in sequences_in(written)},
             **self.given.vocabulary,
             **({"t": t} if self.algorithm else {}),
             **declared,
@@ -197,6 +200,17 @@ class Binding:
         exact = () if self.exact is None else (self.exact,)
         sides = (self.claim.measure, self.claim.bound)
         return (*sides, *self.where, self.steps, self.holds.probability, *exact)
+
+    @cached_property
+    def sequences(self) -> list[type[FreeSequence]]:
+        return sequences_in([*self.formulas, *self.params.values()])
+
+    def build(
+        self, family: str, draw: Draw, constants: Mapping[str, Any]
+    ) -> tuple[Any, dict[str, Any]]:
+        """An instance, and the terms of each sequence that is left to the search."""
+        instance = self.given.build(family, draw, **constants)
+        return instance, {sequence.key(): sequence.drawn(draw) for sequence in self.sequences}
 
     @cached_property
     def hypotheses(self) -> tuple[sympy.Basic, ...]:

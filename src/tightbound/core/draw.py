@@ -17,7 +17,7 @@ from tightbound.core.errors import ClaimError, UnsuitableError
 
 _T = TypeVar("_T")
 Shape = int | tuple[int, ...]
-Spacing = Literal["uniform", "log", "fraction", "signed", "integer"]
+Spacing = Literal["uniform", "log", "fraction", "signed", "integer", "skew"]
 
 _EDGE = 0.2  # the share of the unit interval spent near each end of a fraction
 _RATE = math.log(1e7) / _EDGE  # so that each end is approached over seven decades
@@ -46,7 +46,7 @@ class Knob(NamedTuple):
         match self.spacing:
             case "uniform":
                 value = low + (high - low) * u
-            case "log":
+            case "log" | "skew":
                 value = low * (high / low) ** u
             case "fraction":
                 return crowd_ends(u)
@@ -113,6 +113,7 @@ class Draw:
         self.sizes, self.values = dict(sizes), dict(values)
         self.asked_sizes: dict[str, Size] = {}
         self.knobs: dict[str, Knob] = {}
+        self.optional: set[str] = set()  # knobs that older witnesses lack, and have at the simplest
         self._choose = choose
 
     def size(self, name: str, low: int, high: int) -> int:
@@ -138,6 +139,10 @@ class Draw:
     ) -> Array:
         """A positive number, spread evenly over its orders of magnitude."""
         return self._take(name, "log", low, high, shape, simplest)
+
+    def skew(self, name: str) -> Array:
+        """A k from 1 up, for an event of chance about 1/k². The search goes as far as the claim."""
+        return self._take(name, "skew", 1, 1000, (), 1)
 
     def fraction(self, name: str, shape: Shape = (), simplest: float = 1) -> Array:
         """A number in [0, 1], often at or very near an end."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NamedTuple
 
 import sympy
 
@@ -19,6 +19,13 @@ from tightbound.core.run import Run, Setup
 Family = Callable[..., Any]
 
 
+class Rounds(NamedTuple):
+    """The knob of a family that has a row for each round, in which zeros stand for no round."""
+
+    knob: str
+    has_edges: bool = False  # whether the hardest rows only just force a mistake, or are corners
+
+
 class ProblemClass:
     """A set of instances with assumptions: how to make one, run on it, and audit it.
 
@@ -29,6 +36,8 @@ class ProblemClass:
     families: Mapping[str, Family] = MappingProxyType({"": lambda draw, **constants: None})
     # Further names that `build` accepts. Only `estimator` proposes them; they are not searched.
     extra_families: Sequence[str] = ()
+    # By family. The search looks ahead there, round by round.
+    rounds: Mapping[str, Rounds] = MappingProxyType({})
     # The quantities, operators and abbreviations that a bound given as text may name.
     vocabulary: Mapping[str, Any] = MappingProxyType({})
     # Where to look unless told otherwise, by symbol. These are not hypotheses.

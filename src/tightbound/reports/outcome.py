@@ -30,6 +30,8 @@ def print_verdicts(results: Sequence[Result], out: Path, *, audits: bool) -> Non
             console.print("\n  ".join([f"{name}, step by step", *part.trace]), end="\n\n")
     rows = audit.audited(results)
     terminal.print_table(audit.table(rows) if rows else terminal.closing_table(results))
+    if not rows and (lines := terminal.grounds_lines(results)):
+        console.print("\n".join(["", *lines]))
     if audits:
         console.print("\n".join(["", *audit.closing_lines(rows)]))
     console.print(f"\n{terminal.closing_line(results)}\nreport: {out / 'index.html'}")

@@ -9,8 +9,10 @@ from rich.text import Text
 
 from tightbound.results.finding import Statement, Verdict
 from tightbound.results.result import Result
+from tightbound.results.summary import grounds
 from tightbound.results.worst_case import certified_at
 
+_MOST_EXPLAINED = 30  # statements
 _COLOURS = {
     Verdict.PROVED: "green",
     Verdict.UPHELD: "green",
@@ -57,6 +59,17 @@ def _certified(result: Result) -> str:
     upheld = (part for part in result.parts if part.verdict is Verdict.UPHELD)
     found = ((part.name, certified_at(part.worst_case)) for part in upheld)
     return "; ".join(f"{name} {words}".strip() for name, words in found if words)
+
+
+def grounds_lines(results: Sequence[Result]) -> list[str]:
+    """What each `upheld` rests on. For a whole course, the report says it."""
+    upheld = [(r.id, p) for r in results for p in r.parts if p.verdict is Verdict.UPHELD]
+    return [
+        f"{id}{f':{part.name}' * bool(part.name)} rests on "
+        + "; ".join([f"{part.instances:,} instances", *grounds(part)])
+        for id, part in upheld
+        if len(results) <= _MOST_EXPLAINED
+    ]
 
 
 def closing_line(results: Sequence[Result]) -> str:

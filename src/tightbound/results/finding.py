@@ -116,6 +116,7 @@ class PartResult(Finding):
     statement: Statement | None = None
     covered: dict[str, tuple[float, float]] = field(default_factory=dict)  # ranges tried
     families: list[str] = field(default_factory=list)
+    calls_per_step: float | None = None  # gradients that the method asked for, where it has any
     closest: Witness | None = None  # the instance that came nearest to the bound
     curve: Curve | None = None
     trace: list[str] = field(default_factory=list)  # preformatted lines, from --explain

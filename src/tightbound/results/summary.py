@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from tightbound.results.confidence import Estimate
-from tightbound.results.finding import Finding, Witness
+from tightbound.results.finding import Finding, PartResult, Witness
 
 _MOST_ENTRIES = 12
 
@@ -52,6 +52,17 @@ def estimate_line(estimate: Estimate) -> str:
         return f"{line}; no smallest excess can be promised to show"
     amount = f"{100 * excess:.2g}% of" if excess < 0.995 else f"{excess:,.1f} times"
     return f"{line}; an excess of {amount} the bound would show"
+
+
+def grounds(part: PartResult) -> list[str]:
+    """The horizons, the other sizes and the calls that its search covered."""
+    at = part.closest.at if part.closest else {}
+    names = dict.fromkeys(["T", "d", *(name for name in at if isinstance(at[name], int))])
+    spans = ((name, *part.covered[name]) for name in names if name in part.covered)
+    words = [f"{n} = {low:,.0f}" + f" to {high:,.0f}" * (high > low) for n, low, high in spans]
+    if calls := part.calls_per_step:
+        words.append(f"{calls:.3g} oracle call{'s' * (calls != 1)} a step")
+    return words
 
 
 def explain(name: str, finding: Finding) -> str:

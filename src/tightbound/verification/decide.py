@@ -34,6 +34,7 @@ from tightbound.verification.search.horizons import horizon_grid, search
 from tightbound.verification.search.polish import polish
 from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.shrink import shrink
+from tightbound.verification.search.strata import FEWEST
 from tightbound.verification.search.tally import Tally
 from tightbound.verification.sharpen import sharpen
 from tightbound.verification.trials.confirm import Confirmation
@@ -43,6 +44,7 @@ from tightbound.verification.trials.trial import RunError
 from tightbound.verification.witness import to_witness
 
 _CURVE_SHARE = 0.2
+_TOPPING_UP = 40  # generations
 _NOTHING_LEARNT = {
     Status.VACUOUS: "the bound was never better than the measure's trivial limit; "
     "raise T or tighten the bound",
@@ -88,7 +90,11 @@ def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResul
     result = _outcome(searcher, effort, partial(by, searcher, effort))
     if result.verdict in (Verdict.UPHELD, Verdict.REFUTED, Verdict.PROVED):
         result = _outcome(searcher, effort, partial(judge.review, result))
-    if theorem.exists or isinstance(theorem.claim, Eventually) or not effort.follows:
+    if theorem.exists or not effort.follows:
+        return result
+    if result.verdict is Verdict.UPHELD and result.instances < FEWEST // 2:
+        result = _outcome(searcher, effort, partial(_with_more_instances, searcher, result))
+    if isinstance(theorem.claim, Eventually):
         return result
     for further in (_with_worst_cases, _with_growth):
         if result.verdict is Verdict.UPHELD:
@@ -145,6 +151,24 @@ def _by_sampling(searcher: Searcher, effort: Effort) -> PartResult:
         # What passed for evidence on a few runs missed a side condition on more.
         tally.counts[Status.EVIDENCE] = 0
     return result or _from_no_example(searcher, effort)
+
+
+def _with_more_instances(searcher: Searcher, upheld: PartResult) -> PartResult:
+    """Where hypotheses or trivial bounds left few, more are drawn beside the closest."""
+    tally = searcher.tally
+    if tally.closest is None or not len(tally.closest.point.cube):
+        return upheld
+    closest = tally.closest.point
+    population = searcher.populate(closest.structure, [closest])
+    for _ in range(_TOPPING_UP):
+        if (count := tally.counts[Status.EVIDENCE]) >= FEWEST // 2:
+            return upheld
+        population.evolve()
+    reason = (
+        f"only {count} of the instances tried could have broken the claim; "
+        "confine the symbols to where its side conditions hold, or raise the effort"
+    )
+    return replace(upheld, verdict=Verdict.INCONCLUSIVE, reason=reason)
 
 
 def _with_worst_cases(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:

@@ -30,7 +30,17 @@ def present(theorem: Theorem, name: str, result: PartResult) -> None:
     if result.witness and result.verdict is Verdict.REFUTED:
         result.notes = [*_about_the_run(part, result.witness), *result.notes]
     if shown and result.verdict is Verdict.UPHELD:
+        result.calls_per_step = _calls_per_step(part, drawn or shown)
         result.steps_needed = steps_needed(part, result.curve.at if result.curve else shown.at)
+
+
+def _calls_per_step(part: Theorem, witness: Witness) -> float | None:
+    """A method that asks more often than its statement counts steps may look faster than it is."""
+    with suppress(Exception, SystemExit):
+        trial = Trial(part)
+        run = trial.run(from_witness(trial, witness)).run if part.algorithm else None
+        return len(run.queries) / run.steps or None if run else None
+    return None
 
 
 def _about_the_run(part: Theorem, witness: Witness) -> list[str]:

@@ -39,7 +39,9 @@ def to_witness(trial: Trial, example: Example, confirmation: Confirmation | None
     except Exception:
         values = example.values
     try:
-        description = _plain(dict(theorem.given.describe(_run(trial, example, confirmation))))
+        run = _run(trial, example, confirmation)
+        chosen = {each.key(): run.at[each.key()][: run.steps] for each in theorem.sequences}
+        description = _plain({**theorem.given.describe(run), **chosen})
     except Exception:  # the family itself may be what failed
         description = {}
     return Witness(
@@ -98,7 +100,7 @@ def from_witness(trial: Trial, witness: Witness) -> Example:
     for name in draw.sizes.keys() - example.sizes.keys():
         raise ClaimError(f"the witness's instance is damaged (it has no {name}); make a new one")
     for name, knob in draw.knobs.items():
-        value = example.values.get(name)
+        value = example.values.get(name, draw.values[name] if name in draw.optional else None)
         if value is None or (np.shape(value) != knob.shape and all(knob.shape)):
             raise ClaimError(
                 f"the witness's instance is damaged ({name} should have the shape {knob.shape}); "

@@ -7,7 +7,7 @@ import numpy as np
 import sympy
 
 from tightbound.core.picture import Picture
-from tightbound.core.problem import ProblemClass
+from tightbound.core.problem import ProblemClass, Rounds
 from tightbound.core.run import Run, Setup
 from tightbound.core.symbols import K as ARMS
 from tightbound.problems.bandits import instances
@@ -117,8 +117,10 @@ class AdversarialBandit(_Bandits, built_in=True):
             "late leader": instances.late_leader,
             "two phases": instances.two_phases,
             "periodic": instances.periodic,
+            "any table": instances.any_table,
         }
     )
+    rounds = MappingProxyType({"any table": Rounds("rewards")})
     vocabulary = MappingProxyType({"regret": regret})
 
     def assumptions(self) -> Sequence[str]:

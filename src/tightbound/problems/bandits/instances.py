@@ -7,7 +7,10 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
+from tightbound.core.errors import UnsuitableError
 from tightbound.problems.arrays import numbered
+
+_LONGEST_TABLE = 100
 
 # A reward from its mean, its spread and a number that is uniform on [0, 1).
 Noise = Callable[[Array, Array, Array], Array]
@@ -102,5 +105,10 @@ def two_phases(draw: Draw, K: int) -> Bandit:
 
 
 def periodic(draw: Draw, K: int) -> Bandit:
-    """Over a horizon of one period, this is any table of rewards at all."""
     return Bandit(draw.uniform("rewards", 0, 1, (draw.size("period", 1, 12), K)))
+
+
+def any_table(draw: Draw, K: int) -> Bandit:
+    if not 1 <= draw.steps <= _LONGEST_TABLE:
+        raise UnsuitableError("steps")
+    return Bandit(draw.uniform("rewards", 0, 1, (draw.steps, K)))

@@ -145,6 +145,24 @@ def nesterov_chain(draw: Draw) -> Shape:
     return Shape(lambda u: dot(links(u), links(u)) / 8, grad, start, formula)
 
 
+def chebyshev(draw: Draw) -> Shape:
+    """The spectrum on which no polynomial of degree d − 1 is small, so no Krylov method is fast."""
+    d = draw.size("d", 2, min(one_per_step(draw), 64))
+    ones = draw.constant(1, d)
+    c = ones * draw.arithmetic.convert(np.sin(np.pi / 2 * indices(ones) / (d - 1)) ** 2)
+    is_inner = (indices(ones) > 0) & (indices(ones) < d - 1)
+    # Weights of 1/λ are the worst for the gap, where the floor stands for μ/(L − μ).
+    weights = (1 + is_inner * ones * 2 / 5) / (c + draw.scale("floor", 1e-6, 1e3))
+    return Shape(
+        value=lambda u: dot(u, c * u) / 2,
+        grad=lambda u: c * u,
+        hessian=lambda u: diagonal(c),
+        start=draw.fraction("start_radius") * unit(weights),
+        formula="Σ cᵢuᵢ²/2",
+        numbers={"c": c},
+    )
+
+
 def strengthened(shape: Shape, ratio: Array) -> Shape:
     """A 1-smooth convex shape made `ratio`-strongly convex. Every such function has this form."""
     rest, inner = 1 - ratio, shape.hessian
@@ -171,4 +189,5 @@ FAMILIES: dict[str, Family] = {
     "dense-quadratic": dense_quadratic,
     "log-sum-exp": log_sum_exp,
     "nesterov-chain": nesterov_chain,
+    "chebyshev": chebyshev,
 }

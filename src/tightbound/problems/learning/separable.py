@@ -50,7 +50,7 @@ def cone(draw: Draw, count: int, d: int, gamma: Array) -> Examples:
     tilt = draw.signed("separator", 10, d, simplest=1)
     separator = unit(np.where(norm(tilt) == 0, tilt + 1, tilt))[:, None]
     along = 1 - (1 - gamma) * draw.fraction("nearness to the margin", count)
-    across = draw.uniform("across", -2, 2, (count, d)).swapaxes(0, 1)
+    across = draw.uniform("across", -8, 8, (count, d)).swapaxes(0, 1)
     across = across - dot(across, separator) * separator
     across = across / np.maximum(norm(across), 1) * sqrt(1 - along**2)
     return _labelled(draw, (along * separator + across).swapaxes(0, 1), separator[:, 0])

@@ -8,6 +8,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.draw import Draw
 from tightbound.core.picture import Picture
+from tightbound.core.problem import Rounds
 from tightbound.core.quantity import OfRun, Quantity
 from tightbound.core.run import Run, Setup
 from tightbound.problems.doubt import relative_rounding, size_of_doubt
@@ -109,6 +110,7 @@ class SeparableStream(Separable, built_in=True):
     families = MappingProxyType(
         {"axes": axes, "lopsided": lopsided, "cycle": cycle, "any examples": cone}
     )
+    rounds = MappingProxyType({"any examples": Rounds("across", has_edges=True)})
     vocabulary = MappingProxyType(
         {"misclassified": misclassified, "mistakes": misclassified, "margin_errors": margin_errors}
     )

@@ -174,6 +174,9 @@ class BoundedGradient(FunctionClass, built_in=True):
         super().__init__(L=B, R=R)
 
 
+_QUADRATICS = ("quadratic", "dense-quadratic", "chebyshev")
+
+
 class Quadratic(Variation, built_in=True):
     """The quadratics of a smooth class, as in `Quadratic(SmoothStronglyConvex(L, mu, R))`.
 
@@ -189,7 +192,7 @@ class Quadratic(Variation, built_in=True):
 
     def __init__(self, functions: FunctionClass) -> None:
         super().__init__(functions)
-        names = [name for name in ("quadratic", "dense-quadratic") if name in self.families]
+        names = [name for name in _QUADRATICS if name in self.families]
         if not names:
             raise ClaimError(f"{functions!r} has no quadratics; use a smooth class")
         self.families = MappingProxyType({name: self.families[name] for name in names})

@@ -11,7 +11,7 @@ import sympy
 from tightbound.core.arithmetic import Array, as_float, dot, norm, unit
 from tightbound.core.draw import Draw
 from tightbound.core.errors import unknown
-from tightbound.core.problem import ProblemClass
+from tightbound.core.problem import ProblemClass, Rounds
 from tightbound.core.run import Run, Setup
 from tightbound.problems.constants import positive
 from tightbound.problems.faults import OF_ONLINE_ORACLES
@@ -80,6 +80,7 @@ class OnlineConvex(ProblemClass, built_in=True):
             "distance": adversaries.distance,
         }
     )
+    rounds = MappingProxyType({"raw linear": Rounds("slopes")})
     vocabulary = MappingProxyType(
         {q.name: q for q in (online_regret, gap_at_mean_play, squared_gradients, squared_partials)}
         | {"regret": online_regret}

@@ -6,7 +6,7 @@ from types import MappingProxyType
 import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
-from tightbound.core.problem import ProblemClass
+from tightbound.core.problem import ProblemClass, Rounds
 from tightbound.core.quantity import Quantity, operator
 from tightbound.core.rounded import Rounded
 from tightbound.core.run import Run, Setup
@@ -62,6 +62,7 @@ class Experts(ProblemClass, built_in=True):
         {q.name: q for q in (mistakes, expected_loss, best_loss, expert_regret)}
         | {"regret": expert_regret}
     )
+    rounds = MappingProxyType({"raw bits": Rounds("wrong")})
     searched = MappingProxyType({"T": (1, 100), "n": (2, 16)})
     batched = precise = True
     rational_steps = 300

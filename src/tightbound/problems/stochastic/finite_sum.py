@@ -15,14 +15,17 @@ from tightbound.problems.stochastic.classes import TOLERANCE, RandomOracle
 from tightbound.problems.stochastic.noise import NoisyObjective, finite, with_noise
 from tightbound.problems.stochastic.run import IndexedOracle, StochasticRun
 
+_HOLD_A_PARABOLA = ("smooth", "smooth convex", "smooth strongly convex", "Lipschitz convex")
+
 
 class _Terms:
     """Term i is r·φ(Hᵢu) + bᵢ·u for a reflection Hᵢ, which keeps it in φ's class.
 
     The tilts bᵢ sum to zero, so the terms disagree about the minimiser and their mean does not.
+    Where the class's flattest member is known, m‖u‖²/2, each term mixes in its own share of that.
     """
 
-    def __init__(self, draw: Draw, shape: Shape, is_smooth: bool) -> None:
+    def __init__(self, draw: Draw, shape: Shape, is_smooth: bool, m: Array | None) -> None:
         self.shape, self.n, d = shape, draw.size("n", 1, 6), len(shape.start)
         self.mirrors = draw.uniform("mirrors", -1, 1, (self.n, d))
         rows = draw_rows(draw, "tilts", self.n, d)
@@ -31,26 +34,39 @@ class _Terms:
         else:
             size = draw.fraction("tilt_size", simplest=0.5)
             self.rest = 1 - size
+        self.m, self.shares = m, None
+        if m is not None:
+            self.shares = draw.fraction("term_shares", self.n)
+            draw.optional.add("term_shares")
         centred = rows - rows.sum(axis=0) / self.n
         longest = norm(centred.swapaxes(0, 1)).max(axis=0)
         self.tilts = size * centred / np.maximum(longest, draw.constant(1))
 
     def value(self, u: Array, i: int) -> Array:
-        return self.rest * self.shape.value(_reflect(self.mirrors[i], u)) + dot(self.tilts[i], u)
+        value = self.shape.value(_reflect(self.mirrors[i], u))
+        if self.shares is not None:
+            value = self.shares[i] * value + (1 - self.shares[i]) * self.m * dot(u, u) / 2
+        return self.rest * value + dot(self.tilts[i], u)
 
     def grad(self, u: Array, i: Array) -> Array:
         mirror = _row(self.mirrors, i)
         slope = _reflect(mirror, self.shape.grad(_reflect(mirror, u)))
+        if self.shares is not None:
+            (share,) = _row(self.shares[:, None], i)
+            slope = share * slope + (1 - share) * self.m * u
         return self.rest * slope + _row(self.tilts, i)
 
     def mean(self) -> Shape:
+        term, mixed = "ψ(Hᵢu)", {}
+        if self.shares is not None and np.any(self.shares != 1):
+            term, mixed = "(sᵢψ(Hᵢu) + (1 − sᵢ)m‖u‖²/2)", {"s": self.shares, "m": self.m}
         return Shape(
             value=lambda u: sum(self.value(u, i) for i in range(self.n)) / self.n,
             grad=lambda u: sum(self.grad(u, i) for i in range(self.n)) / self.n,
             start=self.shape.start,
-            formula="the mean of r·ψ(Hᵢu) + tiltᵢ·u, where Hᵢ reflects along mirrorᵢ (or is I "
+            formula=f"the mean of r·{term} + tiltᵢ·u, where Hᵢ reflects along mirrorᵢ (or is I "
             f"if that is 0) and ψ(u) = {self.shape.formula}",
-            numbers={"r": self.rest, "mirror": self.mirrors, "tilt": self.tilts}
+            numbers={"r": self.rest, "mirror": self.mirrors, "tilt": self.tilts, **mixed}
             | dict(self.shape.numbers),
             slope=norm(self.tilts.swapaxes(0, 1)).max(axis=0),
         )
@@ -99,7 +115,9 @@ class FiniteSum(RandomOracle, built_in=True):
 
     def build(self, family: str, draw: Draw, **constants: Array) -> NoisyObjective:
         one = self.functions.build(family, draw, **constants)
-        terms = _Terms(draw, one.shape, self.is_smooth)
+        is_known = self.functions.is_built_in and self.interpolation.name in _HOLD_A_PARABOLA
+        m = constants.get("mu", 0) / constants["L"] * draw.constant(1) if is_known else None
+        terms = _Terms(draw, one.shape, self.is_smooth, m)
         f = replace(one, shape=terms.mean())
 
         def answer(x: Array, i: Array) -> Array:

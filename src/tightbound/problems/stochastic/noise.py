@@ -68,13 +68,9 @@ def noiseless(draw: Draw, f: Objective) -> Noise:
     return finite(draw.constant(1, 1), lambda x, _: f.grad(x), "∇f(x), with no noise")
 
 
-def draw_skew(draw: Draw) -> Array:
-    return draw.scale("skew", 1, 10)
-
-
 def two_point(draw: Draw, f: Objective, spread: Spread, words: str, **numbers: Array) -> Noise:
     """Along one direction, a rare large error against a common small one."""
-    skew, direction = draw_skew(draw), draw_direction(draw, "noise_direction", len(f.start))
+    skew, direction = draw.skew("skew"), draw_direction(draw, "noise_direction", len(f.start))
     rare = 1 / (1 + skew**2)
 
     def answer(x: Array, outcome: Array) -> Array:

@@ -142,7 +142,7 @@ class NoisyStronglyConvex(RandomOracle, built_in=True):
         limit = f.steepness * (ball + weight)
         if not is_noisy:
             return with_noise(f, replace(noise.noiseless(draw, f), limit=limit))
-        most = f.steepness * error / noise.draw_skew(draw)
+        most = f.steepness * error / draw.skew("skew")
         two_point = noise.two_point(
             draw,
             f,

@@ -80,6 +80,9 @@ def by_mean(sample: Replications, has_ratio: bool, caution: float = CAUTION) -> 
 def by_quantile(sample: Replications) -> Reading:
     """Failures may be rare, so score the run that would have to fail to make them too many."""
     reading, runs = by_mean(sample, True), sample.runs
+    if sample.is_certain:
+        quantile = np.where(reading.score > -np.inf, sample.score[0, ..., 0], -np.inf)
+        return reading._replace(score=np.where(quantile > 0, quantile, quantile - 1))
     allowed = np.clip(reading.bound, 0, 1)
     tolerated = runs * allowed + CAUTION * np.sqrt(runs * allowed * (1 - allowed))
     rank = np.minimum(np.nan_to_num(tolerated), runs - 1).astype(int)

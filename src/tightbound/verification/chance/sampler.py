@@ -55,7 +55,7 @@ class Sampler(Trial):
     def __init__(self, theorem: Theorem) -> None:
         super().__init__(theorem)
         self._enumerated: set[tuple[object, ...]] = set()
-        self.lists_outcomes = not is_about_probability(theorem)
+        self.lists_outcomes = True
 
     def is_enumerated(self, family: str, sizes: Mapping[str, int]) -> bool:
         """Whether one run has so far been enough for examples of this kind."""
@@ -127,6 +127,8 @@ class Sampler(Trial):
         return Averaged(scope, outcomes) if outcomes else scope
 
     def judge(self, scope: Scope, admitted: Array = True) -> Reading:
+        if isinstance(scope, Averaged) and is_about_probability(self.theorem):
+            return self._chance_of_failure(scope, admitted)
         reading = _Detailed(*super().judge(scope, admitted))
         sides = self._sides(scope, reading)
         if is_about_probability(self.theorem):
@@ -134,6 +136,36 @@ class Sampler(Trial):
         elif not sides.is_certain:
             self._check_floor(sides)
         reading.sides = sides if scope.run.setup.batch else sides.at(np.s_[..., None])
+        return reading
+
+    def _chance_of_failure(self, scope: Averaged, admitted: Array) -> Reading:
+        """Exact, from every outcome. Its score is the quantile's, so it has a slope to climb."""
+        each = [self.judge(outcome, admitted).sides for _, outcome in scope.outcomes]  # type: ignore[attr-defined]
+        runs = Replications(*map(np.concatenate, zip(*each, strict=True)))  # a row for each outcome
+        chances = np.array([filled(as_float(p), runs.score.shape[1:]) for p, _ in scope.outcomes])
+        allowed, order = runs.bound[0], np.argsort(-runs.score, axis=0, kind="stable")
+        is_too_likely = np.take_along_axis(chances, order, 0).cumsum(axis=0) > allowed * (1 + 1e-9)
+        quantile = np.where(is_too_likely, np.take_along_axis(runs.score, order, 0), -np.inf)
+        failing, status = (chances * runs.measured).sum(axis=0), np.zeros(allowed.shape)
+        for fault in (Status.DOUBTFUL, Status.UNDEFINED, Status.EXCLUDED):
+            status = np.where(((runs.status == fault) & (chances > 0)).any(axis=0), fault, status)
+        ceiling = runs.ceiling.max(axis=0)
+        score = np.where(status, -np.inf, quantile.max(axis=0).clip(-1e300))
+        fields = (
+            failing,
+            allowed,
+            1,
+            failing - allowed,
+            -allowed,
+            ceiling,
+            score,
+            status,
+            len(each),
+        )
+        sides = Replications(*(filled(field, allowed.shape)[None] for field in fields))
+        figures = (failing, allowed, 1e-9 * allowed, score, failing / allowed, status)
+        reading = _Detailed(*(f if scope.run.setup.batch else f[0] for f in figures))
+        reading.sides = sides
         return reading
 
     def _sides(self, scope: Scope, reading: Reading) -> Replications:

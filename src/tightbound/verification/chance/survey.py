@@ -15,9 +15,11 @@ from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.evolution import Population
 from tightbound.verification.search.explore import explore
 from tightbound.verification.search.far import look_far
-from tightbound.verification.search.horizons import horizon_grid, search_at
+from tightbound.verification.search.horizons import further_budget, horizon_grid, search_at
+from tightbound.verification.search.look_ahead import look_ahead
 from tightbound.verification.search.searcher import Found, Searcher, distinct
-from tightbound.verification.search.space import Point, Space, Structure, greatest, smallest
+from tightbound.verification.search.space import Point, Space, Structure
+from tightbound.verification.search.strata import cover, strata
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading, Status
 
@@ -105,6 +107,8 @@ def survey(searcher: NoisySearcher, effort: Effort) -> list[Finalist]:
     judge.credit = budget / 8
     if 20 * costs[-1] < budget:
         explore(searcher, effort.examples, budget / 4)
+    judge.credit = max(judge.credit, budget / 4)
+    cover(searcher, grid, budget / (4 if judge.trial.batched else 2))
     # Long runs get less than their due, and the longest only what it takes to measure the leaders.
     weights = np.sqrt(costs) * np.where(costs <= max(budget / 6, costs[0]), 1, 1e-3)
     finalists: list[Finalist] = []
@@ -119,6 +123,8 @@ def survey(searcher: NoisySearcher, effort: Effort) -> list[Finalist]:
         finalists += measured
         carried = [finalist.point for finalist in measured] or carried
     judge.credit = max(judge.credit, budget / 4)
+    if ahead := look_ahead(searcher, further_budget(judge, effort)):
+        finalists += _measure(searcher, [[point] for point in ahead], budget / 20)
     look_far(searcher, budget / 8)
     for horizon in sorted(set(searcher.tally.best_by_horizon) - set(grid), key=lambda h: h or 0):
         # Hypothesis strays between the grid's horizons, and may have done better there.
@@ -138,15 +144,18 @@ def _candidates(
     """Climb in full, or scout, or only carry the leaders up, as the budget allows."""
     judge, moved = searcher.judge, _moved(searcher, carried, horizon)
     generations = int(budget / _generation(judge, horizon))
+    covered = [group[0] for group in _leaders_at(searcher, horizon)[:2]]
     if moved and not generations:
-        return moved
+        return [*moved, *([point] for point in covered)]
+    carried = [*covered[:1], *carried]
     if generations * judge.population(horizon or 0, {}) >= _FULL_CLIMB * len(
         searcher.space.families
     ):
         search_at(searcher, horizon, budget, carried)
     else:
+        starts = [*covered[:1], *(group[0] for group in moved)]
         # A user's code gets so few runs for its price that it needs more.
-        _scout(searcher, horizon, budget * (1 if judge.trial.batched else 2), [g[0] for g in moved])
+        _scout(searcher, horizon, budget * (1 if judge.trial.batched else 2), starts)
     return _leaders_at(searcher, horizon)
 
 
@@ -156,17 +165,15 @@ def _scout(
     """Spend two generations in three on new ground, since a rare disaster leaves no slope."""
     space, end = searcher.space, searcher.spent + budget
     wanted = {} if horizon is None else {"T": horizon}
-    leading = [start.structure for start in starts[:1]]
-    # A bound may bite at the greatest sizes only now that the horizon is long.
-    large = (space.structure(family, wanted, greatest) for family in space.families)
-    small = distinct(space.structure(family, wanted, smallest) for family in space.families)
-    tour = [s for other in distinct(large) for s in (other, *small)] or small
-    # One horizon's budget may not reach the end of the tour, so the next begins with what is left.
-    seen = Counter(group[0][1].structure.family for group in searcher.leaders.values())
-    tour.sort(key=lambda structure: seen[structure.family])
+    leading = distinct(start.structure for start in starts[:2])
+    # A horizon's budget may not reach the end of the tour, so the next begins with what is left.
+    seen = Counter(_kind(group[0][1].structure) for group in searcher.leaders.values())
+    tour = sorted(strata(space, wanted), key=lambda structure: seen[_kind(structure)])
     populations: list[Population] = []
     # A family without noise shows nothing of a chance of failure, so each must have its turn.
-    owed = len(small) if searcher.judge.is_probability and searcher.judge.trial.batched else 0
+    owed = (
+        len(space.families) if searcher.judge.is_probability and searcher.judge.trial.batched else 0
+    )
     for visit, structure in enumerate(chain(leading, cycle(tour))):
         if searcher.spent >= end and visit > len(leading) + owed:
             break
@@ -176,6 +183,10 @@ def _scout(
         movable = [population for population in populations if len(population.cube)]
         if visit % 2 and searcher.spent < end and movable:
             max(movable, key=lambda p: (not p.has_stalled, p.score)).evolve()
+
+
+def _kind(structure: Structure) -> tuple[object, ...]:
+    return structure.family, *structure.choices
 
 
 def _leaders_at(searcher: NoisySearcher, horizon: int | None) -> list[list[Point]]:

@@ -11,8 +11,10 @@ from tightbound.core.draw import Size
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.explore import explore
 from tightbound.verification.search.far import look_far
+from tightbound.verification.search.look_ahead import look_ahead
 from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, at_fraction
+from tightbound.verification.search.strata import cover
 from tightbound.verification.trials.judge import Judge
 
 _H = TypeVar("_H", int, int | None)
@@ -40,11 +42,18 @@ def by_cost(judge: Judge, grid: Sequence[_H], budget: float) -> dict[_H, float]:
     return dict(zip(grid, budget * costs / costs.sum(), strict=True))
 
 
+def further_budget(judge: Judge, effort: Effort) -> float:
+    """For a search beyond the families. They were written for the built-in methods."""
+    seconds = 0.2 if judge.trial.is_trusted else 1.5 if judge.trial.batched else 4
+    return seconds * effort.scale * judge.theorem.budget
+
+
 def search(searcher: Searcher, effort: Effort) -> None:
     """Raises `Found` if it finds one; the searcher's tally says what was tried."""
     judge, horizons = searcher.judge, searcher.space.horizons
     budget = judge.budget * effort.scale
     explore(searcher, effort.examples, budget / 2)
+    cover(searcher, [*horizon_grid(horizons)] if horizons else [None], budget / 8)
     for _ in range(round(judge.restarts * effort.scale)):
         searcher.successive_halving(searcher.structures({}), judge.budget / 2)
     if horizons is None:
@@ -71,6 +80,7 @@ def search(searcher: Searcher, effort: Effort) -> None:
                 leaders[below][:2] + leaders[horizon][:2],
                 shares[horizon] / 2,
             )
+    look_ahead(searcher, further_budget(judge, effort))
     _vary_sizes(searcher, budget / 10)
     _unbalance_sizes(searcher, budget / 20)
     if not judge.anytime:

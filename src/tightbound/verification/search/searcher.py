@@ -122,7 +122,7 @@ class Searcher:
                 self._turns[structure.family] += not is_first
         field = len(entered)
         while self.spent < end:
-            running = sorted((p for p in entered if not p.has_stalled), key=lambda p: -p.score)
+            running = variants_first([p for p in entered if not p.has_stalled])
             if not running:
                 break
             field = max(1, min(math.ceil(field / 2), len(running)))
@@ -132,6 +132,13 @@ class Searcher:
                 while self.spent < until and not population.has_stalled:
                     population.evolve()
         return sorted(entered, key=lambda p: -p.score)
+
+
+def variants_first(populations: Iterable[Population]) -> list[Population]:
+    """Best first, but the best of each variant, such as a law of noise, before any runner-up."""
+    ranked = sorted(populations, key=lambda p: -p.score)
+    leaders = {choice: p for p in reversed(ranked) for choice in p.structure.choices}
+    return sorted(ranked, key=lambda p: p is not ranked[0] and p not in leaders.values())
 
 
 def distinct(structures: Iterable[Structure | None]) -> list[Structure]:

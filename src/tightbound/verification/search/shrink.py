@@ -7,6 +7,8 @@ from tightbound.verification.search.space import Point, Structure
 
 _SHARE = 0.12  # of the search's budget, for each attempt
 _DEAR = 0.5  # of that, for one generation
+_MOST = 1.0  # nominal seconds of that budget that count, however slow the code
+_IN_ALL = 6  # budgets, after which nothing is climbed again
 _MOST_ROUNDS = 4
 _MOST_STEPS_BACK = 100
 _FINEST = 500  # beyond the window, a size is lowered to within one part in so many
@@ -15,6 +17,8 @@ _FINEST = 500  # beyond the window, a size is lowered to within one part in so m
 class _Shrinker:
     def __init__(self, searcher: Searcher, found: Found) -> None:
         self.searcher, self.space, self.found = searcher, searcher.space, found
+        self.budget = min(searcher.judge.budget, _MOST * searcher.judge.theorem.budget)
+        self.end = searcher.spent + _IN_ALL * self.budget
         self.seen: list[Point] = [found.point]
         self.failed: set[tuple[object, ...]] = set()
 
@@ -34,9 +38,10 @@ class _Shrinker:
         generation = judge.cost(
             first.steps, first.sizes, judge.population(first.steps, first.sizes)
         )
-        budget = effort * min(max(_SHARE * judge.budget, 40 * generation), 2 * judge.budget)
+        budget = effort * min(max(_SHARE * self.budget, 40 * generation), 2 * self.budget)
         self.searcher.tally.unconfirmed = 0
-        if self.space.reach and generation > _SHARE * judge.budget * _DEAR:
+        is_dear = self.space.reach and generation > _SHARE * self.budget * _DEAR
+        if is_dear or self.searcher.spent > self.end:
             return self._fails_as_it_is(first)
         end = self.searcher.spent + budget
         try:
@@ -53,7 +58,7 @@ class _Shrinker:
         return False
 
     def _fails_as_it_is(self, structure: Structure) -> bool:
-        """Where runs are too long for another climb."""
+        """Where there is no budget for another climb."""
         try:
             self.searcher.score(structure, self.found.point.moved_to(structure).cube[:, None])
         except Found as found:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, cycle, islice, pairwise
@@ -16,6 +17,8 @@ from tightbound.core.theorem import Theorem
 from tightbound.verification.search.domain import domains
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.trial import constants_of, steps_of
+
+_USUAL_SKEW = 10.0  # beyond it, a sample of a mean would miss the rare event
 
 Chooser = Callable[[str, Size], int]
 
@@ -53,6 +56,10 @@ class Structure:
     @property
     def horizon(self) -> int | None:
         return self.sizes.get("T")
+
+    @property
+    def choices(self) -> list[tuple[str, int]]:
+        return [(name, self.sizes[name]) for name, size in self.ranges.items() if size.is_choice]
 
     @cached_property
     def shapes(self) -> dict[str, tuple[int, ...]]:
@@ -157,10 +164,30 @@ class Space:
             steps = steps_of(self.theorem, sizes)
             draw = Draw(sizes, {}, steps=steps, choose=choose)
             constants = self._middling_constants(sizes)
-            self.theorem.given.build(family, draw, **constants)
+            self.theorem.build(family, draw, constants)
         except UnsuitableError:
             return None
-        return Structure(family, draw.sizes, ranges, self.real, draw.knobs, steps)
+        knobs = {
+            name: knob._replace(high=min(knob.high, self._skew)) if knob.spacing == "skew" else knob
+            for name, knob in draw.knobs.items()
+        }
+        return Structure(family, draw.sizes, ranges, self.real, knobs, steps)
+
+    @cached_property
+    def _skew(self) -> float:
+        """An event rarer than the chance of failure that is allowed cannot break the claim."""
+        allowed = 1 - self.theorem.holds.probability
+        if allowed == 0:
+            return _USUAL_SKEW
+        whole = {name: self.domains[name].whole_numbers for name in self.whole}
+        sizes: dict[str, int] = {}
+        with suppress(UnsuitableError, KeyError):
+            for name, numbers in whole.items():
+                sizes[name] = numbers(sizes).high
+            ends = dict.fromkeys((f"@{name}" for name in self.real), np.array([0.0, 0.5, 1.0]))
+            chances = np.ravel(Scope({**sizes, **self._symbols(sizes, ends)}).value(allowed))
+            return float(max(_USUAL_SKEW, chances[chances > 0].min(initial=1) ** -0.5))
+        return _USUAL_SKEW
 
     def simplest_structure(self, wanted: Mapping[str, int]) -> Structure | None:
         """That of the first family which has one."""

@@ -177,5 +177,5 @@ def knobs_of(trial: Trial, example: Example) -> Draw:
     theorem = trial.theorem
     draw = Draw(example.sizes, example.values, steps=trial.prepare(example).steps)
     constants = constants_of(theorem, Scope({**example.sizes, **example.symbols}))
-    theorem.given.build(example.family, draw, **constants)
+    theorem.build(example.family, draw, constants)
     return draw

@@ -145,8 +145,8 @@ class Trial:
         constants = constants_of(theorem, Scope(at, arithmetic))
         steps = steps_of(theorem, example.sizes)
         draw = Draw(example.sizes, example.values, steps=steps, batch=batch, arithmetic=arithmetic)
-        instance = theorem.given.build(example.family, draw, **constants)
-        at = constants | at
+        instance, sequences = theorem.build(example.family, draw, constants)
+        at = constants | at | sequences
         setup = Setup(instance, at, steps, None, {}, batch, arithmetic, example.seed, constants)
         if theorem.precision != "float64":
             setup.least_eps = FLOAT_TYPES[theorem.precision].eps

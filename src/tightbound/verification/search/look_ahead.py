@@ -1,0 +1,125 @@
+"""An adversary that looks ahead: a beam search over what a family draws for each round.
+
+Rounds that are not yet chosen hold zeros, which change no regret, so each node is a whole instance.
+Of the sequences with one sum, the best is kept first. For a learner that sees the past only through
+that sum, a wide enough beam is thus dynamic programming.
+"""
+
+from itertools import product
+
+import numpy as np
+
+from tightbound.core.arithmetic import Array
+from tightbound.core.draw import simplest_unit
+from tightbound.core.problem import Rounds
+from tightbound.verification.search.searcher import Searcher, distinct
+from tightbound.verification.search.space import Point, Structure
+
+_MOVES = 8  # that are tried in a round; all the corners of its cube, if they are no more
+_NARROWEST, _WIDEST = 6, 256
+_REFINEMENTS = 2  # of an edge, each to one part in _MOVES
+_EDGE_DIMENSION = 3
+
+
+def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
+    """The best sequence of each beam."""
+    space, closest = searcher.space, searcher.tally.closest
+    if closest is None or space.horizons is None or space.theorem.algorithm is None:
+        return []
+    leader, found = closest.point, []
+    for family, rounds in space.theorem.given.rounds.items():
+        sizes = [{"d": _EDGE_DIMENSION}] if rounds.has_edges else [{}, leader.structure.sizes]
+        wanted = (_longest(searcher, family, each, budget / 4, rounds) for each in sizes)
+        structures = distinct(wanted) if family in space.families else []
+        for structure in structures:
+            share = budget / len(structures) / 2
+            start = Point(structure, structure.simplest.copy())
+            start.cube[: len(structure.symbols)] = leader.cube[: len(structure.symbols)]
+            population = searcher.populate(structure, [start, leader])
+            for base in (start.cube, population.best.cube):
+                beam = _Beam(searcher, structure, rounds.knob, base)
+                found.append(beam.along_edges() if rounds.has_edges else beam.by_corners(share))
+            searcher.successive_halving([structure], budget / 8, found[-2:])
+    return found
+
+
+def _longest(
+    searcher: Searcher, family: str, sizes: dict[str, int], budget: float, rounds: Rounds
+) -> Structure | None:
+    """About the horizon of the closest instance, or as near to it as a narrow beam can afford."""
+    horizons, closest = searcher.space.horizons, searcher.tally.closest
+    assert horizons is not None
+    assert closest is not None
+    horizon = horizons.high if closest.reading.score > -1e-6 else closest.point.structure.horizon
+    horizon = min(max(int((horizon or 0) * (1.5 if rounds.has_edges else 1)), 30), horizons.high)
+    while horizon >= max(horizons.low, 1):
+        if structure := searcher.space.structure(family, sizes | {"T": horizon}):
+            count, size = structure.knobs[rounds.knob].shape
+            moves = (_REFINEMENTS + 1) * [_MOVES] if rounds.has_edges else []
+            moves = moves or [_NARROWEST * min(2 ** min(size, 8), _MOVES)]
+            price = count * sum(searcher.cost(structure, each) for each in moves)
+            if price <= budget * (8 if horizon == horizons.low else 1):
+                return structure
+        horizon = max(int(horizon * 0.7), horizons.low) if horizon > horizons.low else 0
+    return None
+
+
+class _Beam:
+    def __init__(self, searcher: Searcher, structure: Structure, knob: str, base: Array) -> None:
+        self.searcher, self.structure = searcher, structure
+        self.rows = structure.split(np.arange(len(base)))[knob]  # the coordinates of each round
+        self.cube = base[:, None].copy()
+        self.cube[self.rows] = simplest_unit(structure.knobs[knob]._replace(simplest=0))
+
+    def by_corners(self, budget: float) -> Point:
+        searcher, (count, size) = self.searcher, self.rows.shape
+        width, moves = _WIDEST, self._corners(size).shape[1]
+        while width > _NARROWEST and count * searcher.cost(self.structure, width * moves) > budget:
+            width = max(int(width * 0.7), _NARROWEST)
+        for row in self.rows:
+            children, scores = self._children(row, self._corners(size))
+            order = np.argsort(-scores, kind="stable")
+            sums = children[self.rows].sum(axis=0)[:, order]
+            is_repeat = np.ones(len(order), bool)
+            is_repeat[np.unique(sums, axis=1, return_index=True)[1]] = False
+            self.cube = children[:, order[np.argsort(is_repeat, kind="stable")[:width]]]
+        return Point(self.structure, self.cube[:, 0])
+
+    def along_edges(self) -> Point:
+        """Each round, a move that only just forces a mistake. It teaches the learner least."""
+        rng, idle = self.searcher.rng, 0
+        for row in self.rows:
+            moves = _outermost(rng.random((len(row), _MOVES // 2)))
+            moves = np.hstack([moves, 1 - moves])
+            children, scores = self._children(row, moves)
+            gaining, other = moves[:, scores.argmax()], moves[:, scores.argmin()]
+            idle = 0 if scores.max() > scores.min() else idle + 1
+            if not idle:
+                # The nearest pair, so that the way between them stays far from the centre.
+                pairs = product(moves.T[scores == scores.max()], moves.T[scores < scores.max()])
+                gaining, other = min(pairs, key=lambda pair: abs(pair[0] - pair[1]).sum())
+            for _ in range(0 if idle else _REFINEMENTS):
+                line = _outermost(np.linspace(gaining, other, _MOVES + 1).T)
+                gains = self._children(row, line[:, 1:-1])[1] >= scores.max()
+                last = np.append(gains, False).argmin()
+                gaining, other = line[:, last], line[:, last + 1]
+            self.cube = children[:, :1]
+            self.cube[row, 0] = gaining
+            if idle > 3:
+                break
+        return Point(self.structure, self.cube[:, 0])
+
+    def _corners(self, size: int) -> Array:
+        if 2 ** min(size, 8) <= _MOVES:
+            return np.array([*product((1.0, 0.0), repeat=size)]).T
+        return self.searcher.rng.integers(2, size=(size, _MOVES)).astype(float)
+
+    def _children(self, row: Array, moves: Array) -> tuple[Array, Array]:
+        children = np.repeat(self.cube, moves.shape[1], axis=1)
+        children[row] = np.tile(moves, self.cube.shape[1])
+        return children, self.searcher.score(self.structure, children)
+
+
+def _outermost(moves: Array) -> Array:
+    """The same directions from the centre, on the surface of the cube."""
+    return 0.5 + (moves - 0.5) / (2 * abs(moves - 0.5).max(axis=0) + 1e-300)

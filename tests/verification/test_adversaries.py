@@ -1,0 +1,176 @@
+"""Claims whose counterexamples no family was written for."""
+
+from itertools import count
+
+import numpy as np
+import pytest
+from sympy import Sum, Symbol, log, sqrt
+
+from tightbound import ClaimError, Theorem, any_sequence, check, get, in_expectation, with_probability
+from tightbound.problems import (
+    Constrained,
+    FiniteSum,
+    LipschitzConvex,
+    Noisy,
+    Quadratic,
+    SmoothConvex,
+    SmoothStronglyConvex,
+    distance,
+    first,
+    gap,
+    mean,
+)
+from tightbound.symbols import L, R, T, d, delta, gamma, mu, rho, t
+from tightbound.verification.replay import replay
+from tightbound.verification.search.space import Space
+from tightbound.verification.search.strata import strata
+
+DESCENT = get("gd.smooth")
+
+
+def sign_descent(f, x, step):
+    while True:
+        x = f.project(x - step * np.sign(f.grad(x)))
+        yield x
+
+
+SIGN = Theorem(
+    "sign",
+    given=Noisy(Constrained(LipschitzConvex(rho, R))),
+    algorithm=sign_descent,
+    params={"step": R / sqrt(T + 1)},
+    at={d: 1},
+    measure=gap.of(mean),
+    bound=2 * rho * R / sqrt(T + 1),
+    holds=in_expectation,
+)
+
+
+def refuted(theorem, effort="quick"):
+    result = check(theorem, effort=effort)
+    assert result.verdict == replay(theorem, result.witness).verdict == "refuted"
+    return result
+
+
+def test_every_family_is_tried_with_every_law_of_noise_and_every_kind_of_set():
+    space = Space(SIGN.replace(at={d: 2}))
+    tried = {(s.family, *choice) for s in strata(space, {"T": 5}) for choice in s.choices}
+    laws, sets = ([(name, k) for k in range(n)] for name, n in (("noise", 3), ("set", 4)))
+    assert tried == {(family, *choice) for family in space.families for choice in laws + sets}
+
+
+@pytest.mark.slow
+def test_noise_is_not_starved_by_the_noiseless_instances():
+    assert refuted(SIGN).witness.instance.sizes["noise"] > 0
+
+
+def test_no_budget_is_so_small_that_a_few_dozen_instances_uphold_a_claim():
+    assert check(DESCENT.replace(at={T: 3}, budget=1e-9), effort="quick").instances >= 80
+
+
+def test_a_chance_of_failure_is_exact_where_the_outcomes_can_be_listed():
+    sub_gaussian = get("sgd.convex").replace(
+        at={T: 2, delta: 0.001},
+        bound=rho * R / sqrt(T) * (1 + sqrt(log(1 / delta))),
+        holds=with_probability(1 - delta),
+    )
+    result = refuted(sub_gaussian)
+    skew = result.witness.instance.values["skew"]
+    assert (result.estimate.replications, skew > 10) == (0, True)
+    assert result.witness.measured == pytest.approx(1 / (1 + skew**2))
+    markov = sub_gaussian.replace(bound=rho * R / sqrt(T) / delta)
+    assert check(markov, effort="quick").verdict == "upheld"
+
+
+@pytest.mark.slow
+def test_a_stream_in_three_dimensions_nearly_meets_the_perceptron_bound():
+    tighter = get("perceptron.mistake-bound").replace(at={d: 3, gamma: 0.2}, bound=20.5)
+    assert refuted(tighter, "default").witness.measured > 20
+
+
+@pytest.mark.slow
+def test_the_terms_of_a_finite_sum_differ_in_curvature():
+    def two_steps_on_each_term(f, x, L):
+        while True:
+            ends = [x - f.grad(x, i) / (2 * L) for i in range(f.n)]
+            x = sum(z - f.grad(z, i) / (2 * L) for i, z in enumerate(ends)) / f.n
+            yield x
+
+    # With one curvature for all the terms, their drifts would cancel.
+    drifts = Theorem(
+        "local",
+        given=FiniteSum(SmoothConvex(L, R)),
+        algorithm=two_steps_on_each_term,
+        at={T: 1, d: 1},
+        measure=distance,
+        bound=1.001 * R,
+    )
+    witness = refuted(drifts.replace(budget=0.3)).witness
+    del witness.instance.values["term_shares"]  # as it was saved before there were any
+    assert replay(drifts, witness).verdict != "error"
+
+
+@pytest.mark.slow
+def test_the_dimension_of_a_quadratic_follows_the_horizon():
+    def conjugate_gradient(f, x):
+        g = f.grad(x)
+        p = -g
+        while True:
+            curved = f.grad(x + p) - f.grad(x)
+            if p @ curved > 0:
+                x = x - (g @ p) / (p @ curved) * p
+                g, old = f.grad(x), g
+                p = -g + (g @ g) / (old @ old) * p
+            yield x
+
+    # The worst case is 1/cosh²(T ln(11/9)), by Chebyshev's polynomial.
+    tight = Theorem(
+        "cg",
+        given=Quadratic(SmoothStronglyConvex(L, mu, R)),
+        algorithm=conjugate_gradient,
+        at={T: 14, L: 1, mu: 0.01, R: 1},
+        measure=gap,
+        bound=0.99 / np.cosh(14 * np.log(11 / 9)) ** 2 * gap.of(first),
+    )
+    assert refuted(tight).witness.instance.sizes["d"] == 15
+
+
+def test_a_schedule_can_be_left_to_the_search():
+    h, k = any_sequence("h", 0, 1), Symbol("k", integer=True)
+    total = Sum(h(k), (k, 1, T))
+    # Drori and Teboulle's bound holds for any steps up to 1/L.
+    free = DESCENT.replace(
+        params={"step": h(t) / L}, at={T: (1, 4)}, bound=L * R**2 / (4 * total + 2)
+    )
+    result = check(free, effort="quick")
+    assert (result.verdict, result.worst_case) == ("upheld", [])
+    assert result.ratio > 0.999
+    witness = refuted(free.replace(bound=L * R**2 / (4 * T * h(1) + 2))).witness
+    steps = witness.instance.description["h(1), h(2), …"]
+    assert len(steps) == witness.at["T"] == 2
+    assert steps[1] < steps[0]
+    rising = any_sequence("h", 0, 1, decreasing=True)
+    sorted_steps = free.replace(params={"step": rising(t) / L}, bound=L * R**2 / (4 * T * rising(T) + 2))
+    assert check(sorted_steps, effort="quick").verdict == "upheld"
+
+
+def test_a_rule_for_ties_can_be_left_to_the_search():
+    def downhill_or_stay(f, x, L, tie):
+        for k in count(1):
+            x = [x - f.grad(x) / L, x][int(tie(k))]
+            yield x
+
+    pick = any_sequence("pick", 0, 1, whole=True)
+    lazy = DESCENT.replace(algorithm=downhill_or_stay, params={"tie": pick(t)}, at={T: 5})
+    assert set(refuted(lazy).witness.instance.description["pick(1), pick(2), …"]) == {1}
+
+
+@pytest.mark.parametrize(("low", "high"), [(1, 0), (0, L), (0, float("inf")), (0, 1.5)])
+def test_the_ends_of_a_sequence_are_checked(low, high):
+    with pytest.raises(ClaimError, match="the ends of h"):
+        any_sequence("h", low, high, whole=True)
+
+
+def test_the_terminal_says_what_a_verdict_rests_on(cli):
+    out = cli("verify", "gd.smooth", "--at", "T=1..3", "--effort", "quick").out
+    assert "instances; T = 1 to 3; d = 1 to 12; 1 oracle call a step" in out
