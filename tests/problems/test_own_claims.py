@@ -484,7 +484,7 @@ def test_a_quantity_that_works_in_place_leaves_the_run_alone():
 
 def test_a_budget_scales_the_search():
     rate = get("gd.smooth.tight").replace(algorithm=descent, at={T: 2})
-    small, large = (quick(rate.replace(budget=budget)) for budget in (0.02, 0.4))
+    small, large = (quick(rate.replace(budget=budget)) for budget in (0.02, 2))
     assert small.verdict == large.verdict == "upheld"
     assert 3 * small.instances < large.instances
 

@@ -46,6 +46,8 @@ def cover(searcher: Searcher, horizons: list[int | None], budget: float) -> None
         Population(structure, each if len(structure.group) else 1, searcher.score, searcher.rng)
         for structure, each in zip(structures, counts, strict=True)
     ]
+    for _ in range(_CLIMBS // 2 if tried and not searcher.judge.trial.is_trusted else 0):
+        max(tried, key=lambda p: (not p.has_stalled, p.score)).evolve()
     # A variant that starts behind may end far ahead, so each climbs among its own.
     variants = dict.fromkeys(choice for structure in structures for choice in structure.choices)
     for variant in islice(cycle(variants), _CLIMBS * len(variants)):
