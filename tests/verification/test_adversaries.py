@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 from sympy import Sum, Symbol, log, sqrt
 
-from tightbound import ClaimError, Theorem, any_sequence, check, get, in_expectation, with_probability
+from tightbound import (
+    ClaimError,
+    Theorem,
+    any_sequence,
+    check,
+    get,
+    in_expectation,
+    with_probability,
+)
 from tightbound.problems import (
     Constrained,
     FiniteSum,
@@ -150,7 +158,9 @@ def test_a_schedule_can_be_left_to_the_search():
     assert len(steps) == witness.at["T"] == 2
     assert steps[1] < steps[0]
     rising = any_sequence("h", 0, 1, decreasing=True)
-    sorted_steps = free.replace(params={"step": rising(t) / L}, bound=L * R**2 / (4 * T * rising(T) + 2))
+    sorted_steps = free.replace(
+        params={"step": rising(t) / L}, bound=L * R**2 / (4 * T * rising(T) + 2)
+    )
     assert check(sorted_steps, effort="quick").verdict == "upheld"
 
 

@@ -27,7 +27,7 @@ class MDPRun(Run):
         model = self.instance
         start = {"values": model.initial_values, "policy": model.initial_policy}
         self.outputs: list[Mapping[str, Array]] = [start]
-        self._table = model.initial_policy.shape[: -1 if setup.batch else None]
+        self._table = np.shape(model.initial_policy)[: -1 if setup.batch else None]
         is_trusted = setup.is_trusted
         given = model if is_trusted else copy.deepcopy(model)
         for output in setup.outputs(given, example="`yield values` or `yield policy`"):
