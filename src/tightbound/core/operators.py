@@ -113,6 +113,7 @@ def recurrence(
         "words": f"{name}(0) = {first}, and {name}(k) = {following}",
         "reads_run": False,
         "uses": outside,
+        "rule": (first, following, before, k),  # for a proof
         "compute": compute,
     }
     return type(name, (Operator,), members)

@@ -50,6 +50,7 @@ class Theorem(Binding):
             holds. A change of algorithm, parameters or class drops it.
         exists: for each value of the symbols, some instance meets the claim strictly. A list
             names the symbols that are chosen along with the instance.
+        potential: a formula in quantities and T that never rises, as a hint for a proof.
         precision: the coarsest type of float that the code computes in, where it does not show.
         budget: a factor on the search's work at every effort; 0.1 suits code ten times too slow.
         expected: the verdict that counts as success.
@@ -77,6 +78,7 @@ class Theorem(Binding):
         holds: Holds = always,
         exact: object = None,
         exists: bool | Sequence[Any] = False,
+        potential: object = None,
         precision: Precision = "float64",
         budget: float = 1,
         expected: Literal["upheld", "refuted"] = "upheld",
@@ -105,6 +107,7 @@ class Theorem(Binding):
                 self.parts = {"": self}
                 self._resolve(claim, self._arguments)
                 self.chosen = self._chosen(exists)
+                self.potential = None if potential is None else self._read(potential, "potential")
             else:
                 self.parts = {name: self._part(name, part) for name, part in claim.items()}
         except ClaimError as error:

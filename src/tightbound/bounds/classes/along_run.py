@@ -1,6 +1,9 @@
 """Quantities that proofs build from a whole run: from its outputs, or from what it asked."""
 
+from typing import Any
+
 import numpy as np
+from sympy import S
 
 from tightbound.core.arithmetic import Array, as_float, dot, norm, sqrt
 from tightbound.core.errors import ClaimError
@@ -8,6 +11,7 @@ from tightbound.core.quantity import Quantity, operator
 from tightbound.core.rounded import Rounded
 from tightbound.core.scope import Scope
 from tightbound.problems.first_order.trajectory import Trajectory
+from tightbound.proofs.meanings import meaning
 
 
 def _queried(run: Trajectory) -> Array:
@@ -96,6 +100,28 @@ def _least_estimate(run: Trajectory) -> Array:
 def _least_estimate_size(run: Trajectory) -> Array:
     phi = _EstimateSequence(run)
     return phi.size(phi.centre())
+
+
+@meaning(linearised_gaps)
+def _sum_of_tangents(model: Any, steps: Any) -> Any:
+    words = "the sum of the gaps that the tangents predict"
+    return model.over_calls(steps, lambda x, g: g @ (x - model.centre), words)
+
+
+@meaning(estimate)
+def _estimate_by_steps(model: Any, steps: Any, point: Any) -> Any:
+    """For a point that stays, Φ there is a number that each gradient moves."""
+    L, mu = (model.constants.get(role) for role in ("L", "mu"))
+    calls = model.gradients_given()
+    if not (L and mu and len(calls) == 1 and len(model.parts) == 1) or point.expression.has(*steps.free_symbols):
+        return None
+    (x, g), share, f = calls[0], model.recurrence.power(mu / L, S.Half), model.value
+    phi = model.recurrence.sequence("Phi", "number", words="the estimate at the point")
+    start, move = point - model.start, point - x
+    below = f(x) + g @ move + mu / 2 * (move @ move)
+    first = f(model.start) + mu / 2 * (start @ start)
+    model.recurrence.carry(phi, first, (1 - share) * phi + share * below)
+    return phi.at(steps)
 
 
 least_estimate = Quantity(

@@ -56,6 +56,16 @@ class over_normal(_Expectation):
     variable = z
     template = r"\mathbb{E}_z\left[%s \mid z \sim N(%s, 1)\right]"
 
+    def in_closed_form(self) -> sympy.Expr | None:
+        """For a polynomial in z, from the moments of the normal law. A proof uses this."""
+        formula, centre = self.args
+        logarithms = {e: sympy.expand_log(e) for e in formula.atoms(sympy.log)}
+        polynomial = formula.xreplace(logarithms).xreplace({z: centre + z}).as_poly(z)
+        if polynomial is None or centre.has(z):
+            return None
+        terms = polynomial.terms()
+        return sympy.Add(*(c * sympy.factorial2(n - 1) for (n,), c in terms if n % 2 == 0))
+
     def compute(self, scope: Scope) -> Rounded:
         nodes = np.arange(-_PER_UNIT * _REACH, _PER_UNIT * _REACH + 1)
         offsets, centre = self._on_new_axis(scope, nodes) / _PER_UNIT, scope.evaluate(self.args[1])

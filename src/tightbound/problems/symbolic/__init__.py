@@ -1,0 +1,1 @@
+"""What each problem class is to a proof."""

@@ -1,0 +1,26 @@
+"""What a user's subclass may change and still be modelled."""
+
+from tightbound.core.problem import ProblemClass
+from tightbound.proofs.errors import NoProofError
+
+# These say where to search. Any other member decides what an instance is, or how it is run.
+_HARMLESS = {"searched", "vocabulary", "effort", "describe", "pictures", "cost", "batched", "precise"}
+_HARMLESS |= {"conditions", "families", "shape", "is_smooth", "is_built_in", "longest_horizon"}
+_HARMLESS |= {"own_families", "is_confined", "takes_families", "faults", "rational_steps"}
+_IN_WORDS = {"interpolation", "assumptions", "promises", "audit"}
+
+
+def stock_class(given: ProblemClass) -> type[ProblemClass]:
+    """The built-in class that it is an instance of, unless a user has changed what that means."""
+    kinds = type(given).__mro__
+    stock = next(kind for kind in kinds if kind.__module__.startswith("tightbound."))
+    own = [kind for kind in kinds if kind not in stock.__mro__]
+    states = next((place for place, kind in enumerate(own) if "interpolation" in vars(kind)), None)
+    changed = {name for name, value in vars(given).items() if callable(value)}
+    for place, kind in enumerate(own):
+        is_defining = states is not None and place >= states
+        changed |= vars(kind).keys() - (_IN_WORDS if is_defining else set())
+    for name in sorted(changed - _HARMLESS):
+        if hasattr(stock, name) and not name.startswith("__"):
+            raise NoProofError(f"{type(given).__name__} has its own {name}, which is not modelled")
+    return stock

@@ -1,0 +1,1 @@
+"""Finds potentials and weights. Nothing here is trusted."""

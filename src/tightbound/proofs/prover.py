@@ -1,0 +1,81 @@
+"""Reads a statement, finds a proof of each of its cases, and has each checked."""
+
+import ast
+from dataclasses import replace
+
+from tightbound.core.theorem import Theorem
+from tightbound.proofs.checking.checker import check
+from tightbound.proofs.errors import InvalidProofError, NoProofError
+from tightbound.proofs.finding.program import Budget
+from tightbound.proofs.finding.search import find
+from tightbound.proofs.reading.statement import read
+from tightbound.results.proof import Argument, Lemma, Theory
+
+_MOST_REMEMBERED = 256
+_found: dict[tuple[str, float], list[Lemma] | str] = {}  # the search depends on nothing else
+
+
+def prove(theorem: Theorem, work: float, *, thorough: bool = False) -> list[Argument]:
+    """One checked argument for each case. Raises `NoProofError` with the reason if there is none."""
+    arguments = []
+    for problem in read(theorem):
+        key = (f"{problem.theory} {problem.hint} {thorough}", work)
+        if key not in _found:
+            if len(_found) >= _MOST_REMEMBERED:
+                _found.clear()
+            try:
+                _found[key] = find(problem, Budget(work), thorough=thorough)
+            except NoProofError as error:
+                _found[key] = str(error)
+        if isinstance(lemmas := _found[key], str):
+            raise NoProofError(lemmas)
+        argument = _trimmed(problem.theory, lemmas)
+        try:
+            check(argument)
+        except InvalidProofError as error:
+            raise NoProofError(f"the checker rejected the proof that was found: {error}") from None
+        arguments.append(argument)
+    return arguments
+
+
+def compare(theorem: Theorem, arguments: list[Argument]) -> None:
+    """Raises `InvalidProofError` unless the lemmas also prove what the statement's code reads as."""
+    try:
+        problems = read(theorem)
+    except NoProofError as error:
+        raise InvalidProofError(f"the statement can no longer be read: {error}") from None
+    if len(problems) != len(arguments):
+        raise InvalidProofError("the statement has other cases than the proof")
+    for problem, argument in zip(problems, arguments, strict=True):
+        *earlier, last = argument.lemmas
+        lemmas = [*earlier, replace(last, statement=problem.theory.claim)]
+        try:
+            check(Argument(theory=problem.theory, lemmas=lemmas))
+        except InvalidProofError as error:
+            raise InvalidProofError(f"it does not fit the statement's code: {error}") from None
+
+
+def _names(*texts: str) -> set[str]:
+    return {n.id for text in texts for n in ast.walk(ast.parse(text)) if isinstance(n, ast.Name)}
+
+
+def _trimmed(theory: Theory, lemmas: list[Lemma]) -> Argument:
+    """Without the hypotheses, lemmas and definitions that the claim does not rest on."""
+    used, kept = {lemmas[-1].name}, []
+    for lemma in reversed(lemmas):
+        if lemma.name in used:
+            kept.insert(0, lemma) if kept else kept.append(lemma)
+            for each in filter(None, (lemma.start, lemma.step)):
+                texts = [*each.given, *each.facts, *each.facts.values(), *each.signs]
+                used |= _names(lemma.statement, *texts, *each.squares, *each.squares.values())
+    hypotheses = {name: h for name, h in theory.hypotheses.items() if name in used}
+    premises = {name: h for name, h in theory.premises.items() if name in used}
+    used |= _names(*(h.statement for h in (*hypotheses.values(), *premises.values())))
+    heads = {d: ast.parse(d.partition("[")[0].partition("(")[0].partition(" ")[0]) for d in theory.definitions}
+    for _ in theory.definitions:
+        definitions = [d for d, head in heads.items() if ast.unparse(head) in used]
+        used |= _names(*definitions)
+    definitions = [d for d, head in heads.items() if ast.unparse(head) in used]
+    names = {label: name for label, name in theory.names.items() if label in used}
+    fewer = replace(theory, names=names, definitions=definitions, hypotheses=hypotheses, premises=premises)
+    return Argument(theory=fewer, lemmas=kept)

@@ -1,0 +1,1 @@
+"""A saved proof as a textbook page, and as a Lean file."""
