@@ -11,6 +11,7 @@ import typer
 
 from tightbound.cli.listing import list_statements, show
 from tightbound.cli.new import new
+from tightbound.cli.prove import prove
 from tightbound.cli.replay import replay
 from tightbound.cli.report import report
 from tightbound.cli.verify import AuditCommand, verify
@@ -25,6 +26,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(verify)
+app.command()(prove)
 app.command("audit", cls=AuditCommand)(verify)
 app.command("worst-case")(worst_case)
 app.command("list")(list_statements)

@@ -11,7 +11,7 @@ from tightbound.verification.resources import Limits
 
 
 def replay(
-    file: Annotated[Path, Argument(metavar="WITNESS.json | CERTIFICATE.json")],
+    file: Annotated[Path, Argument(metavar="WITNESS.json | CERTIFICATE.json | PROOF.json")],
     claim_file: Annotated[
         str | None, Argument(metavar="[FILE.py]", help="The claim file that it was made with.")
     ] = None,
@@ -19,19 +19,21 @@ def replay(
     time_limit: options.TimeLimit = Limits.seconds,
     memory_limit: options.MemoryLimit = Limits.gigabytes,
 ) -> int:
-    """Run a witness again, or recheck a certificate.
+    """Run a witness again, or recheck a certificate or a proof.
 
     The exit status is 0 if it still shows what it showed.
     """
-    repeat = _recheck if _is_certificate(file) else _rerun
+    fields = _fields(file)
+    is_certificate = {"proof", "certified"} & fields
+    repeat = _recheck_proof if "proofs" in fields else _recheck if is_certificate else _rerun
     return repeat(file, claim_file, algorithm, Limits(time_limit, memory_limit))
 
 
-def _is_certificate(file: Path) -> bool:
+def _fields(file: Path) -> set[str]:
     try:
-        return bool({"proof", "certified"} & json.loads(file.read_bytes()).keys())
+        return set(json.loads(file.read_bytes()).keys())
     except (OSError, ValueError, RecursionError, AttributeError):
-        return False  # reading it as a witness says what is wrong
+        return set()  # reading it as a witness says what is wrong
 
 
 def _recheck(file: Path, claim_file: str | None, algorithm: str | None, limits: Limits) -> int:
@@ -47,6 +49,22 @@ def _recheck(file: Path, claim_file: str | None, algorithm: str | None, limits: 
         print(f"{certificate.id}: certificate rejected: {error}")
         return 1
     print(f"{certificate.id}: certificate accepted, in exact rationals", *lines, sep="\n  ")
+    return 0
+
+
+def _recheck_proof(file: Path, claim_file: str | None, algorithm: str | None, limits: Limits) -> int:
+    from tightbound.proofs.errors import InvalidProofError
+    from tightbound.reports.saved import read
+    from tightbound.results.proof_file import ProofFile
+    from tightbound.suite.replaying import recheck_proof
+
+    saved = read(file, ProofFile)
+    try:
+        lines = recheck_proof(saved, claim_file, algorithm, limits)
+    except InvalidProofError as error:
+        print(f"{saved.id}: proof rejected: {error}")
+        return 1
+    print(f"{saved.id}: proof accepted, in exact arithmetic", *lines, sep="\n  ")
     return 0
 
 

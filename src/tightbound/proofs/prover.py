@@ -38,23 +38,6 @@ def prove(theorem: Theorem, work: float, *, thorough: bool = False) -> list[Argu
     return arguments
 
 
-def compare(theorem: Theorem, arguments: list[Argument]) -> None:
-    """Raises `InvalidProofError` unless the lemmas also prove what the statement's code reads as."""
-    try:
-        problems = read(theorem)
-    except NoProofError as error:
-        raise InvalidProofError(f"the statement can no longer be read: {error}") from None
-    if len(problems) != len(arguments):
-        raise InvalidProofError("the statement has other cases than the proof")
-    for problem, argument in zip(problems, arguments, strict=True):
-        *earlier, last = argument.lemmas
-        lemmas = [*earlier, replace(last, statement=problem.theory.claim)]
-        try:
-            check(Argument(theory=problem.theory, lemmas=lemmas))
-        except InvalidProofError as error:
-            raise InvalidProofError(f"it does not fit the statement's code: {error}") from None
-
-
 def _names(*texts: str) -> set[str]:
     return {n.id for text in texts for n in ast.walk(ast.parse(text)) if isinstance(n, ast.Name)}
 

@@ -24,6 +24,8 @@ Need = tuple[str, str]  # a citation and "", or a factor and the form that shows
 _ELEVATIONS = (0, 1, 3, 7)
 _MOST_REORDERED = 4
 _PROBES = 24
+_MOST_TERMS, _MOST_DEGREE = 40, 14  # beyond these, factoring may take minutes
+_MOST_SIGNS = 400
 
 
 class Range(NamedTuple):
@@ -111,7 +113,9 @@ def _factors(ring: Any, terms: frozenset[Any]) -> tuple[int, tuple[tuple[Polynom
     content, p = p.quo_term((common, ring.domain.one)).primitive()
     if p.is_ground:
         return int(content * p.LC), tuple(found)
-    if p.is_linear:
+    if max(p.values()) < 0:
+        content, p = -content, -p
+    if p.is_linear or len(p) > _MOST_TERMS or max(map(sum, p)) > _MOST_DEGREE:
         return int(content), (*found, (p, 1))
     # SymPy's factoring slows with every variable of the ring, used or not.
     used = [s for s, degree in zip(ring.symbols, p.degrees(), strict=True) if degree]
@@ -308,6 +312,8 @@ class Domain:
     def signed(self, p: Polynomial) -> tuple[int, Shown] | None:
         """The sign of an irreducible polynomial, and the polynomial times that sign."""
         if p not in self._signs:
+            if len(self._signs) > _MOST_SIGNS or len(p) > 3 * _MOST_TERMS:
+                return None
             self._signs[p] = None  # and so a form that leads back to it is given up
             values = value_at(self.field(p), self.probes)
             for sign in (s for s in (1, -1) if (s * values > -1e-9).all()):

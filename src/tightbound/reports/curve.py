@@ -13,10 +13,10 @@ def curve_picture(part: PartResult) -> Picture | None:
     curve = part.curve
     is_identity = part.statement is not None and part.statement.relation == "="
     # No instance of a true identity is worse than another.
-    if curve is None or (is_identity and part.verdict is Verdict.UPHELD):
+    if curve is None or (is_identity and part.verdict in (Verdict.UPHELD, Verdict.PROVED)):
         return None
     values = curve.bound + curve.measured
-    if part.verdict is Verdict.UPHELD and _is_flat(values):
+    if part.verdict in (Verdict.UPHELD, Verdict.PROVED) and _is_flat(values):
         return None
     horizons = [float(horizon) for horizon in curve.horizons]
     measured, allowed = sides(part.statement)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from tightbound.reports import junit, markdown
 from tightbound.reports.certificates import certificate_files
+from tightbound.reports.proofs import proof_files, proof_names
 from tightbound.reports.saved import to_json
 from tightbound.results.result import Results
 
@@ -22,13 +23,14 @@ def witness_name(id: str) -> str:
 
 
 def possible_names(ids: Iterable[str]) -> list[str]:
-    return ["results.json", *_RENDERERS, *map(witness_name, ids)]
+    return ["results.json", *_RENDERERS, *(n for id in ids for n in (witness_name(id), *proof_names(id)))]
 
 
 def data_files(results: Results) -> dict[str, bytes]:
     witnesses = {witness_name(r.id): to_json(r.witness) for r in results.results if r.witness}
     certificates = {k: v for r in results.results for k, v in certificate_files(r).items()}
-    return witnesses | certificates | {"results.json": to_json(results)}
+    proofs = {k: v for r in results.results for k, v in proof_files(r).items()}
+    return witnesses | certificates | proofs | {"results.json": to_json(results)}
 
 
 def report_files(results: Results) -> dict[str, bytes]:

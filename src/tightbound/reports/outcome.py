@@ -9,6 +9,7 @@ from tightbound.reports import audit, terminal
 from tightbound.reports.certificates import certificate_files
 from tightbound.reports.files import witness_name
 from tightbound.reports.intervals import print_intervals
+from tightbound.reports.proofs import proof_lines, proof_names
 from tightbound.results.finding import Verdict
 from tightbound.results.result import Result
 from tightbound.results.summary import explain
@@ -24,6 +25,8 @@ def print_verdicts(results: Sequence[Result], out: Path, *, audits: bool) -> Non
             console.print(explain(result.id, result))
             if result.witness:
                 console.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}")
+            if any(part.proof for part in result.parts):
+                console.print(f"  proof: {out / proof_names(result.id)[0]}; `tightbound prove` prints it")
             console.print()
         for part in (part for part in result.parts if part.trace):
             name = ":".join(filter(None, [result.id, part.name]))
@@ -35,6 +38,23 @@ def print_verdicts(results: Sequence[Result], out: Path, *, audits: bool) -> Non
     if audits:
         console.print("\n".join(["", *audit.closing_lines(rows)]))
     console.print(f"\n{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
+
+
+def print_proofs(results: Sequence[Result], out: Path, *, as_latex: bool) -> None:
+    console = terminal.console()
+    for result in results:
+        if result.witness and result.verdict is not Verdict.PROVED:
+            console.print(explain(result.id, result))
+            console.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}\n")
+            continue
+        console.print("\n".join(proof_lines(result, as_source=as_latex)))
+        if any(part.proof for part in result.parts):
+            data, lean = (out / name for name in proof_names(result.id))
+            console.print(f"  recheck: {_replay_command(result, data)}")
+            console.print(f"  in Lean: {shlex.join(['lean', str(lean)])}\n")
+    if len(results) > _FEW:
+        terminal.print_table(terminal.closing_table(results))
+    console.print(f"{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
 
 
 def print_worst_cases(results: Sequence[Result], out: Path) -> None:

@@ -13,6 +13,7 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from tightbound.proofs.writing.textbook import how
 from tightbound.reports import audit, cost, instance, rates, setting, wording
 from tightbound.reports.curve import curve_picture
 from tightbound.reports.font import math_font
@@ -20,6 +21,7 @@ from tightbound.reports.latex import counterexample
 from tightbound.reports.mathml import math
 from tightbound.reports.outline import leading_part, outline
 from tightbound.reports.plot import plot
+from tightbound.reports.proofs import proof_latex, proof_pages
 from tightbound.results.result import Results
 from tightbound.results.summary import estimate_line
 from tightbound.results.worst_case import certified_at
@@ -121,6 +123,7 @@ def _environment() -> Environment:
     )
     helpers = (
         *(math, plot, curve_picture, counterexample, leading_part),
+        *(proof_pages, proof_latex, how),
         *(instance.fact_lines, instance.shown),
         *(setting.setting, setting.shared_setting, setting.shared_terms),
         *(setting.sense, setting.claim),

@@ -8,6 +8,7 @@ from tightbound.core.picture import Picture
 from tightbound.core.saved import FORMAT, Saved
 from tightbound.results.audit import Audit
 from tightbound.results.confidence import Estimate
+from tightbound.results.proof import Argument
 from tightbound.results.worst_case import WorstCase
 
 
@@ -123,4 +124,5 @@ class PartResult(Finding):
     pictures: list[Picture] = field(default_factory=list)  # of the witness, or else the closest
     steps_needed: Formula | None = None  # the horizon from which the bound is at most ε
     corrected: Statement | None = None  # for an erratum, the true statement that it departs from
+    proof: list[Argument] = field(default_factory=list)  # one for each case, if it is so proved
     audit: Audit | None = None  # from `tightbound audit`, where the part is upheld

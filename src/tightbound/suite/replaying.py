@@ -8,6 +8,12 @@ from tightbound.core.errors import ClaimError
 from tightbound.pep.certificate import recheck
 from tightbound.pep.checker import RejectedError
 from tightbound.problems.first_order.interpolations import NAMED
+from tightbound.proofs.checking.checker import check
+from tightbound.proofs.checking.syntax import Step
+from tightbound.proofs.comparison import compare
+from tightbound.proofs.errors import InvalidProofError
+from tightbound.proofs.writing.notation import Notation
+from tightbound.results.proof_file import ProofFile
 from tightbound.results.certificate import Certificate
 from tightbound.results.finding import Finding, Verdict, WhatIf, Witness
 from tightbound.suite.catalogue import headings
@@ -84,3 +90,33 @@ def recheck_certificate(
     if difference := mismatch(part, certificate):
         raise RejectedError(difference)
     return [proved, "its class, measure and coefficients are those of the statement's code"]
+
+
+def recheck_proof(
+    saved: ProofFile, claim_file: str | None, algorithm: str | None, limits: Limits
+) -> list[str]:
+    """What the file proves, and of which code. Raises `InvalidProofError`."""
+    if not saved.proofs or not all(saved.proofs.values()):
+        raise InvalidProofError("it has no argument")
+    lines = []
+    for part, cases in saved.proofs.items():
+        for case in cases:
+            check(case)
+            claim = Notation(case.theory).statement(case.theory.claim, {"k": Step(True, 0)})
+            lines.append(f"{part}{': ' * bool(part)}{claim}")
+    what_if, unmatched = saved.what_if or WhatIf(), "it was not compared with any code; to do so,"
+    if not claim_file and saved.claim_file:
+        return [*lines, f"{unmatched} name {saved.claim_file!r} after the file"]
+    if not algorithm and what_if.algorithm:
+        return [*lines, f"{unmatched} name {what_if.algorithm!r} with --algorithm"]
+    if not claim_file and saved.id not in headings():
+        return [*lines, f"{unmatched} name the claim's file after this one"]
+    changes = replace(what_if, algorithm=algorithm) if algorithm else saved.what_if
+    selected = Selected(saved.id, tuple(filter(None, saved.proofs)), claim_file, changes)
+    with pool_for(selected.named_files, selected.what_if, limits):
+        parts = selected.load().parts
+    if parts.keys() != saved.proofs.keys():
+        raise InvalidProofError("the statement has other parts than the proof")
+    for name, cases in saved.proofs.items():
+        compare(parts[name], cases)
+    return [*lines, "it proves the statement as its class, its claim and its code now read"]

@@ -37,6 +37,7 @@ class Job:
     explains: bool = False
     audits: bool = False
     comparisons: tuple[Comparison, ...] = ()  # those of the course that name it
+    proof: str = "default"
 
     @classmethod
     def without_search(cls, selected: Selected) -> "Job":
@@ -103,7 +104,7 @@ class Check(Task):
         if constant := job.selected.what_if and job.selected.what_if.fit:
             result = fit(theorem, constant, seed=job.seed, effort=job.effort)
         else:
-            result = check(theorem, seed=job.seed, effort=job.effort)
+            result = check(theorem, seed=job.seed, effort=job.effort, proof=job.proof)
         for part in result.parts if job.explains else ():
             if part.verdict is not Verdict.ERROR:
                 part.trace = trace(theorem.parts[part.name], part.witness)

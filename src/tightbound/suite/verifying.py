@@ -11,7 +11,7 @@ from tightbound.core.errors import InterruptedRunError
 from tightbound.reports import terminal
 from tightbound.reports.files import data_files, possible_names, report_files
 from tightbound.reports.folder import Folder
-from tightbound.reports.outcome import print_verdicts
+from tightbound.reports.outcome import print_proofs, print_verdicts
 from tightbound.results.result import Results
 from tightbound.suite.claim_files import Shipment
 from tightbound.suite.journal import Journal
@@ -35,6 +35,8 @@ class Request(NamedTuple):
     resume: bool
     explains: bool = False
     audits: bool = False
+    proves: bool = False
+    as_latex: bool = False
 
 
 def _prepare_page() -> None:
@@ -60,6 +62,7 @@ def verify_selection(
             request.explains,
             request.audits,
             course.comparisons_of(s.id) if course else (),
+            "thorough" if request.proves else "default",
         )
         for s in selection
     ]
@@ -93,5 +96,8 @@ def verify_selection(
         saved = f"{len(done)} of {len(work)} results are saved"
         raise InterruptedRunError(f"{cause}; {saved}; add --resume to go on") from error
     journal.forget(work)
-    print_verdicts(results.results, request.out, audits=request.audits)
+    if request.proves:
+        print_proofs(results.results, request.out, as_latex=request.as_latex)
+    else:
+        print_verdicts(results.results, request.out, audits=request.audits)
     return results

@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from tightbound.core.errors import ClaimError
+from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.operators import O
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
@@ -18,6 +18,7 @@ from tightbound.verification.carried_state import from_fresh_state
 from tightbound.verification.decide import decide
 from tightbound.verification.order import decide_order
 from tightbound.verification.present import present
+from tightbound.verification.prove import PROOF_WORK, seek_proof
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.sharpen import tabulate
 from tightbound.verification.trials.isolation import isolated
@@ -25,12 +26,23 @@ from tightbound.verification.trials.precision import at_its_precision
 
 # A theorem gets the first of these that any of its parts got.
 _PRECEDENCE = (Verdict.REFUTED, Verdict.ERROR, Verdict.INCONCLUSIVE, Verdict.UPHELD, Verdict.PROVED)
+_SURVIVED = (Verdict.UPHELD, Verdict.PROVED)
 
 
 def check(
-    theorem: Theorem, *, seed: int = 0, effort: str = "default", false_alarm: float = FALSE_ALARM
+    theorem: Theorem,
+    *,
+    seed: int = 0,
+    effort: str = "default",
+    false_alarm: float = FALSE_ALARM,
+    proof: str = "default",
 ) -> Result:
-    """Try to break the theorem. The same seed and effort give the same result."""
+    """Try to break the theorem, and then to prove it. The same arguments give the same result.
+
+    `proof` is "none", "default" or "thorough". The last also says why if it finds no proof.
+    """
+    if proof not in PROOF_WORK:
+        raise unknown("proof", proof, PROOF_WORK)
     if not isinstance(seed, int) or seed < 0:
         raise ClaimError(f"the seed must be a whole number from 0 up, not {seed!r}")
     if not (isinstance(false_alarm, float) and 0 < false_alarm < 1):
@@ -42,15 +54,15 @@ def check(
         by = decide_order if part.claim.bound.has(O) else decide
         return by(part, level, rng, false_alarm / len(theorem.parts))
 
-    return _part_by_part(theorem, examine)
+    return _part_by_part(theorem, examine, proof)
 
 
 def worst_case(theorem: Theorem) -> Result:
     """The exact worst case at each horizon that `at` allows. Nothing else is searched."""
-    return _part_by_part(theorem, lambda name, part: tabulate(part))
+    return _part_by_part(theorem, lambda name, part: tabulate(part), "none")
 
 
-def _part_by_part(theorem: Theorem, examine: Callable[[str, Theorem], PartResult]) -> Result:
+def _part_by_part(theorem: Theorem, examine: Callable[[str, Theorem], PartResult], proof: str) -> Result:
     if not isinstance(theorem, Theorem):
         raise ClaimError(f"a Theorem is needed, not {theorem!r}; use tightbound.get(id)")
     started, parts = time.perf_counter(), []
@@ -58,6 +70,7 @@ def _part_by_part(theorem: Theorem, examine: Callable[[str, Theorem], PartResult
         with isolated():
             result = from_fresh_state(part, partial(at_its_precision, part, partial(examine, name)))
             present(theorem, name, result)
+            seek_proof(part, result, proof)
         for witness in filter(None, (result.witness, result.closest)):
             witness.id, witness.part = theorem.id, name
         parts.append(result)
@@ -68,7 +81,7 @@ def combine(theorem: Theorem, parts: list[PartResult], seconds: float) -> Result
     deciding = min(parts, key=lambda part: _PRECEDENCE.index(part.verdict))
     prefix = f"{deciding.name}: " if deciding.reason and len(parts) > 1 else ""
     all_proved = deciding.verdict is Verdict.PROVED and len(parts) > 1
-    sampled = [part for part in parts if part.estimate and deciding.verdict is Verdict.UPHELD]
+    sampled = [part for part in parts if part.estimate and deciding.verdict in _SURVIVED]
     closest = max(sampled, key=lambda part: part.ratio or 0, default=deciding)
     return Result(
         id=theorem.id,

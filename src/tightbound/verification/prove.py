@@ -1,11 +1,39 @@
-"""Proves claims about symbols alone with SymPy."""
+"""Proves a claim: about symbols alone with SymPy, and about a run by a potential."""
 
 import sympy
 
 from tightbound.core.claims import AtLeast, Equal
 from tightbound.core.quantity import Operator, Quantity
 from tightbound.core.theorem import Theorem
+from tightbound.proofs.errors import NoProofError
+from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.definedness import is_defined
+
+# For each case of a claim, in the finder's own units. 200,000 take about a second.
+PROOF_WORK = {"none": 0, "default": 400_000, "thorough": 2_500_000}
+
+
+def seek_proof(theorem: Theorem, result: PartResult, level: str) -> None:
+    """Give a claim that the search could not break its proof, if one is found."""
+    is_thorough = level == "thorough"
+    is_open = result.verdict is Verdict.UPHELD or (
+        is_thorough and result.verdict is Verdict.INCONCLUSIVE and result.instances
+    )
+    by_sympy = result.verdict is Verdict.PROVED and is_about_symbols(theorem)
+    if not PROOF_WORK[level] or not (is_open or by_sympy):
+        return
+    from tightbound.proofs import prover
+
+    try:
+        result.proof = prover.prove(theorem, PROOF_WORK[level], thorough=is_thorough)
+    except Exception as error:  # whatever goes wrong, the search's verdict stands
+        why = error if isinstance(error, NoProofError) else f"the search for one failed ({error!r})"
+        result.notes += [f"No proof: {why}."] if is_thorough and is_open else []
+        return
+    if is_open:
+        is_induction = any(lemma.start for case in result.proof for lemma in case.lemmas)
+        how = "by a potential, for every T" if is_induction else "by a weighted sum of inequalities"
+        result.verdict, result.reason = Verdict.PROVED, f"{how}, checked in exact arithmetic"
 
 
 def is_about_symbols(theorem: Theorem) -> bool:

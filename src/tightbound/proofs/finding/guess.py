@@ -79,7 +79,7 @@ class Guesser:
             for share in (0.3, 0.02):
                 if c := simplest_between(middle[0] - share * half[0], middle[0] + share * half[0]):
                     yield self._number(c)
-        else:
+        elif np.median(half / abs(middle)) < 0.01:  # or nearly anything would fit
             yield from self._polynomials(middle, half)
 
     def _polynomials(self, middle: Array, half: Array) -> Iterator[Function]:
@@ -99,7 +99,7 @@ class Guesser:
                 fits = np.linalg.pinv(basis) @ (middle / half)
                 rounded = np.round(fits * 24) / 24
                 misses = abs((basis @ rounded[:, :, None])[:, :, 0] - middle / half).max(axis=1)
-                for n in np.flatnonzero((misses <= 1) & rounded.all(axis=1))[:1]:
+                for n in np.flatnonzero((misses <= 1) & rounded.all(axis=1) & (abs(rounded).max(axis=1) < 20))[:1]:
                     terms = zip(rounded[n], chosen[n], strict=True)
                     top = sum(self._number(Fraction(round(c * 24), 24)) * monomials[m] for c, m in terms)
                     yield top * self._product(row)

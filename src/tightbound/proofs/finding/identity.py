@@ -14,7 +14,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.proofs.finding.guess import Guesser
-from tightbound.proofs.finding.program import TOLERANCE, Block, Budget, solve
+from tightbound.proofs.finding.program import LENIENT, Block, Budget, solve
 from tightbound.proofs.finding.units import Units
 from tightbound.proofs.finding.window import Evaluator, Fact, Form, Window, scaled, table, total
 from tightbound.proofs.signs import (
@@ -35,7 +35,7 @@ Row = list[Function]  # a constant, and the coefficient of each unknown
 Rows = dict[Any, Row]  # by key; (None, n) is the weight of the fact n
 _STEPS = np.array([0.6, 2.3, 7.1, 19.0, 0.0, 0.0, 1.0, 60.0, 3.0, 0.0])
 _GENERIC = 4  # so many points come first, and lie on no edge of the domain
-_ATTEMPTS, _MOST_NODES, _MOST_FACTS = 3, 40, 14
+_ATTEMPTS, _MOST_NODES, _MOST_FACTS, _MOST_TERMS = 3, 24, 14, 40
 
 
 @dataclass
@@ -108,10 +108,13 @@ def find_identity(goal: Goal, budget: Budget) -> Identity | None:
         facts.append(Fact("", scale, goal.excess.values))
     keys, entries = table([form, *map(evaluator.of, facts)], points.shape[1])
     blocks, tried = blocks_of(keys, entries, 0, facts), []
-    if solve(blocks[:1], budget).defect > 50 * TOLERANCE:
+    if solve(blocks[:1], budget).defect > 10 * LENIENT:
         return None
     for attempt in range(_ATTEMPTS):
         support = _few_facts(blocks, attempt, budget)
+        if support is None and len(blocks) > _GENERIC:  # the solver may have failed on an edge
+            blocks = blocks[:_GENERIC]
+            support = _few_facts(blocks, attempt, budget)
         if support is None:
             return None
         if support not in tried and len(support) <= _MOST_FACTS:
@@ -129,7 +132,7 @@ def _few_facts(blocks: list[Block], attempt: int, budget: Budget) -> list[int] |
 
     def will_do(kept: list[int]) -> bool:
         fewer = [b._replace(facts=b.facts[:, kept], is_equation=b.is_equation[kept]) for b in blocks]
-        return all(solve(some, budget).defect < TOLERANCE for some in (fewer[:1], fewer[1:]) if some)
+        return all(solve(some, budget).defect < LENIENT for some in (fewer[:1], fewer[1:]) if some)
 
     cheap = solve(blocks, budget, prices=[1e-5 * (1 + 3 * rank / max(count, 1))] * len(blocks))
     if not cheap.weights:
@@ -210,7 +213,9 @@ class _Weights:
         self.nodes += 1
         if rows is None or self.nodes > _MOST_NODES:
             return None
-        self.budget.spend(30 * len(rows) * len(rows[()]))
+        if max(len(c.numer) for row in rows.values() for c in row) > _MOST_TERMS:
+            return None
+        self.budget.spend(15 * sum(map(_length, rows.values())))
         if len(rows[()]) == 1:
             return self._finished(rows)
         kept = [key for key in rows if not (key and key[0] is None and self.facts[key[1]].is_equation)]
@@ -241,7 +246,7 @@ class _Weights:
     def _allows(self, keys: list[Any], numbers: Array, equation: Array) -> bool:
         more = np.concatenate([numbers, equation.T[:, None, :]], axis=1)
         blocks = self._blocks([*keys, ("equation",)], more)
-        return all(solve(b, self.budget).defect < TOLERANCE for b in (blocks[:1], blocks[1:]) if b)
+        return all(solve(b, self.budget).defect < LENIENT for b in (blocks[:1], blocks[1:]) if b)
 
     def _equations(self, rows: Rows, keys: list[Any], numbers: Array) -> Iterator[Row]:
         """That an entry is 0, that two weights are equal, or that a minor is at its largest."""
@@ -356,6 +361,8 @@ class _Weights:
         sides = []
         for p in (e.numer, e.denom):
             content, found = factors(p)
+            content *= prod((-1) ** n for f, n in found if max(f.values()) < 0)
+            found = tuple((-f if max(f.values()) < 0 else f, n) for f, n in found)
             texts = [(Shown(polynomial_text(f), False) ** n).text for f, n in found]
             parts = [str(abs(content))] * (abs(content) != 1 or not texts) + texts
             sides.append((content, "*".join(tight(text, "+-") for text in parts)))
@@ -369,7 +376,9 @@ class _Weights:
         if not square:
             return []
         pivots = [u for u, v in square if u == v]
-        self.budget.spend(100 * len(square))
+        self.budget.spend(40 * _length(list(square.values())))
+        if max(len(c.numer) for c in square.values()) > 2 * _MOST_TERMS:
+            return None
         if {name for key in square for name in key} - {*pivots}:
             return None
         if any((value_at(square[u, u], domain.probes) < -1e-7).any() for u in pivots):
@@ -415,7 +424,7 @@ class _Weights:
             is_negative = all(sign for sign, _ in members)
             inside = _sum_text([(sign != is_negative, name) for sign, name in members])
             terms += members if size == "1" else [(is_negative, f"{size}*{tight(inside, '+-')}")]
-        flip = sum(sign for sign, _ in terms) == len(terms)
+        flip = all(sign for sign, _ in terms) or (False, str(centre)) in terms
         return _sum_text([(sign != flip, text) for sign, text in terms])
 
     def _shortened(self, vector: Form, point: str) -> Form:

@@ -6,7 +6,7 @@ start, the step and the end. Terms are then dropped, and what is left is made si
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from math import prod
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ import sympy
 from tightbound.core.arithmetic import Array
 from tightbound.proofs.finding.guess import Guesser
 from tightbound.proofs.finding.identity import blocks_of, distinct
-from tightbound.proofs.finding.program import TOLERANCE, Block, Budget, solve
+from tightbound.proofs.finding.program import LENIENT, TOLERANCE, Block, Budget, solve
 from tightbound.proofs.finding.units import Units
 from tightbound.proofs.finding.window import Fact, Window, scaled, table, total
 from tightbound.proofs.signs import Function, text_of, value_at
@@ -97,9 +97,9 @@ class Ansatz:
             blocks.append(block._replace(goal=goal, shared=block.shared[:, free], size=sizes.max()))
         return blocks
 
-    def allows(self, free: list[int], values: Array, groups: int | None = None) -> bool:
+    def allows(self, free: list[int], values: Array, groups: int | None, limit: float = TOLERANCE) -> bool:
         return all(
-            solve(self._blocks(group, free, values), self.budget).defect < TOLERANCE
+            solve(self._blocks(group, free, values), self.budget).defect < limit
             for group in range(len(self.groups))[:groups]
         )
 
@@ -137,33 +137,57 @@ class Ansatz:
         """Each coefficient in turn gets the simplest formula that its range allows."""
         seen = []
         for order in (self.free, self.free[::-1]):
-            found = self._fixed(list(order), self.values, guesser, 2)
+            found = self._fixed(list(order), self.values, guesser, 1)
             if found is not None and found not in seen:
                 seen.append(found)
                 yield sympy.Add(*(self._term(n, c, units, unit) for n, c in found.items()))
 
-    def _fixed(self, free: list[int], values: Array, guesser: Guesser, retries: int) -> dict[int, Function] | None:
-        if not free:
-            return {}
-        ends = np.zeros((2, len(self.groups)))
+    def _extremes(self, free: list[int], values: Array, direction: Array) -> Array | None:
+        """The coefficients when pulled each way, by way, coefficient and sample."""
+        ends = np.zeros((2, len(free), len(self.groups)))
         for group in range(len(self.groups)):
             blocks = self._blocks(group, free, values)
-            for side, pull in enumerate((_PULL, -_PULL)):
-                found = solve(blocks, self.budget, np.eye(len(free))[0] * pull)
+            for way, pull in enumerate((_PULL, -_PULL)):
+                found = solve(blocks, self.budget, direction * pull)
                 if found.defect > 1e-3:
                     return None
-                ends[side, group] = found.shared[0]
-        low, high = np.sort(ends, axis=0)
-        low, high = low - 3e-4 * abs(low) - 2e-5, high + 3e-4 * abs(high) + 2e-5
-        for value in islice(guesser.within(low, high), 5):
+                ends[way, :, group] = found.shared
+        return np.sort(ends, axis=0)
+
+    def _fixed(
+        self, free: list[int], values: Array, guesser: Guesser, retries: int
+    ) -> dict[int, Function] | None:
+        if not free:
+            return {}
+        # Those that no pull moves are forced, and can all be read at once.
+        ends = self._extremes(free, values, np.cos(1 + 2.4 * np.arange(len(free))))
+        if ends is None:
+            return None
+        more, forced = values.copy(), {}
+        for n, low, high in zip(free, *ends, strict=True):
+            is_forced = (high - low <= 2e-3 * abs(high) + 1e-4).all()
+            if is_forced and (value := next(guesser.within(*_padded(low, high)), None)) is not None:
+                forced[n], more[n] = value, value_at(value, guesser.points)
+        left = [n for n in free if n not in forced]
+        if forced and self.allows(left, more, 3, LENIENT):
+            rest = self._fixed(left, more, guesser, retries)
+            return None if rest is None else forced | rest
+        if len(free) > 1 and (ends := self._extremes(free, values, np.eye(len(free))[0])) is None:
+            return None
+        low, high = _padded(*ends[:, 0])
+        # The solver may stop short of an end, where the simplest value often is.
+        beyond = islice(guesser.within(1.5 * low - 0.5 * high, 1.5 * high - 0.5 * low), 1)
+        guesses = chain(islice(guesser.within(low, high), 2), beyond, guesser.within(low, high))
+        tried: list[Function] = []
+        for value in islice(guesses, 7):
             more = values.copy()
             more[free[0]] = value_at(value, guesser.points)
-            if self.allows(free[1:], more):
+            if value not in tried and self.allows(free[1:], more, None, LENIENT):
                 if (rest := self._fixed(free[1:], more, guesser, retries - 1)) is not None:
                     return {free[0]: value, **rest}
-                if retries <= 0:
+                if (retries := retries - 1) < 0:
                     break
-                retries -= 1
+            tried.append(value)
         return None
 
     def _term(self, n: int, value: Function, units: Units, unit: dict[str, int]) -> sympy.Expr:
@@ -175,3 +199,6 @@ class Ansatz:
         return sympy.parse_expr(text, scalars) * monomial * term
 
 
+
+def _padded(low: Array, high: Array) -> tuple[Array, Array]:
+    return low - 3e-4 * abs(low) - 2e-5, high + 3e-4 * abs(high) + 2e-5

@@ -10,7 +10,8 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.proofs.errors import NoProofError
 
-TOLERANCE = 2e-7
+TOLERANCE = 4e-7
+LENIENT = 2e-6  # once exact values are put in, a program has no interior and is solved less well
 _LARGEST = 300.0  # to which a cost can pull a coefficient
 _FIXED_COST = 300
 _SETTINGS = ((1e-9, 1e-8), (1e-11, 1e-10))  # damping and regularisation; the second breaks a tie

@@ -1,6 +1,7 @@
 """From a theory to the lemmas that prove its claim."""
 
 import ast
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -21,7 +22,7 @@ from tightbound.proofs.finding.window import Fact, Window, excess_of, terms_in, 
 from tightbound.proofs.reading.cases import Problem
 from tightbound.proofs.signs import Function, Range, factors, text_of, variables_of
 from tightbound.proofs.terms import k, linear, written
-from tightbound.results.proof import Hypothesis, Identity, Lemma
+from tightbound.results.proof import Hypothesis, Identity, Lemma, Theory
 
 AXIOM = "it is one of the inequalities that define its class, and may not cite itself"
 _SHARES = np.array([0.41, 0.9, 0.06, 0.67, 0.22, 0.78, 0.53, 0.13, 0.32, 0.6])
@@ -36,8 +37,9 @@ def find(problem: Problem, budget: Budget, *, thorough: bool) -> list[Lemma]:
 
 class _Search:
     def __init__(self, problem: Problem, budget: Budget) -> None:
-        self.problem, self.theory, self.budget = problem, problem.theory, budget
-        self.known = dict(self.theory.hypotheses)
+        self.known = _relevant(problem.theory)
+        self.theory = replace(problem.theory, hypotheses=dict(self.known))
+        self.problem, self.budget = problem._replace(theory=self.theory), budget
         self._windows: dict[object, Window] = {}
         self.origin = self.window(False, 0, 0)
         domain, constants = self.origin.domain, self.origin.constants
@@ -168,6 +170,8 @@ class _Search:
             for place, n in enumerate(free):
                 is_first = not (place or attempt)
                 shares[n] = _SHARES[:count] if is_first else rng.permutation(_SHARES)[:count]
+                if None in domain.ends[n]:  # far out, the program would be badly scaled
+                    shares[n] = 0.17 + 0.7 * shares[n]
             points = domain.points(shares, {names.index(u): np.ones(count) for u in units})
             kept = np.column_stack([kept, points[:, domain.admits(points)]])
             if kept.shape[1] >= count:
@@ -240,6 +244,19 @@ class _Search:
 def _is_value(atom: sympy.Expr, terms: dict[sympy.Expr, sympy.Expr]) -> bool:
     """Whether it is f(x*) or the like, and so belongs beside a value that changes with k."""
     return len(atom.args) == 2 and any(a.has(k) and a.args[0] == atom.args[0] for a in terms if a.args)
+
+
+def _relevant(theory: Theory) -> dict[str, Hypothesis]:
+    """Without a limit such as R on the start, if nothing else speaks of that constant."""
+    texts = [theory.claim, *theory.definitions, *(p.statement for p in theory.premises.values())]
+    stated = [h.statement for h in theory.hypotheses.values() if not h.statement.startswith("0 < ")]
+    counts = Counter(name for text in [*texts, *texts, *stated] for name in {*_names(text)})
+    alone = {n for n, name in theory.names.items() if name.kind == "scalar" and counts[n] == 1}
+    return {
+        label: hypothesis
+        for label, hypothesis in theory.hypotheses.items()
+        if not any(hypothesis.statement.endswith(f") <= {name}**2") for name in alone)
+    }
 
 
 def _products(text: str) -> int:

@@ -12,7 +12,6 @@ from tightbound.proofs.finding.window import Window
 from tightbound.proofs.reading.cases import Problem
 from tightbound.proofs.terms import (
     Atom,
-    Dot,
     Label,
     Norm2,
     NumberAtom,
@@ -69,6 +68,9 @@ class Shapes:
                 found[atom.args[1]] = found.get(atom.args[1], 0) + gap
             elif not is_value and atom != 1:
                 found[atom] = atom
+        values = [c for atom, c in linear(self.excess).items() if str(atom).startswith("f(")]
+        if values and centre is not None and sympy.cancel(sympy.Add(*values)) != 0:
+            found[centre] = NumberAtom(Label("f"), centre)  # some other number holds values
         terms = [*found.values(), *(t for t in self.carried if isinstance(t, NumberAtom))]
         terms = list(dict.fromkeys([*terms, *self.problem.gaps]))
         moving = [term for term in terms if term.has(k) and self._is_current(term, memory)]
@@ -159,7 +161,6 @@ class Shapes:
         rates = [*problem.rates[:1], sympy.S.One][: 1 + (thorough or bool(clocks))]
         states = [self.centred(state) for state in self.states()]
         auxiliary, anchors, start = self.auxiliary(), self.anchors(), int(problem.steps - k)
-        is_in_claim = self.excess.atoms(Norm2, Dot)
         slopes = [s for s in problem.slopes if self._is_current(s, 0)]
         lean = [*(auxiliary or states), *anchors]
 
@@ -188,7 +189,7 @@ class Shapes:
         if not states and start <= 2:
             yield Shape((Column(_at(self.excess, self.now), sympy.S.One),), start, 0, sympy.S.One, False)
         for rate in rates:
-            if not (is_in_claim and slopes and any(self.excess.has(s.args[0]) for s in slopes) and anchors):
+            if not anchors or not slopes or self.numbers(0)[0][:1] != [Norm2(slopes[0])]:
                 yield shape(lean, 0, 0, rate)
                 yield shape(lean, 0, 0, rate, grows=True)
                 yield shape(lean, 1, 0, rate, grows=True)

@@ -299,7 +299,7 @@ class _Reader:
     def _quantity(self, quantity: Quantity, back: int) -> Any:
         model, interpreter = self.model, self.interpreter
         steps = model.steps - back
-        if yielded := getattr(quantity, "yielded", None):
+        if not quantity.is_own and (yielded := getattr(quantity, "yielded", None)):
             return self._state(*yielded, steps)
         if not quantity.is_own:
             return model.term(quantity, steps, ())

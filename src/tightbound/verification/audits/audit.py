@@ -26,7 +26,8 @@ def audit(theorem: Theorem, result: Result, *, seed: int = 0, effort: str = "def
     level = effort_named(effort)
     for found in result.parts:
         part = theorem.parts[found.name]
-        if found.verdict is Verdict.UPHELD and not (part.exists or part.claim.bound.has(O)):
+        is_searched = found.verdict is Verdict.UPHELD or (found.proof and found.closest)
+        if is_searched and not (part.exists or part.claim.bound.has(O)):
             # Its streams share nothing with the check's.
             key = zlib.crc32(f"audit of {theorem.id}:{found.name}".encode())
             for_bound, for_faults = np.random.default_rng([seed, key]).spawn(2)

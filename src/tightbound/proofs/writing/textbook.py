@@ -1,0 +1,168 @@
+"""A proof as a textbook would set it out: each inequality by name, with its weight."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tightbound.proofs.checking import syntax
+from tightbound.proofs.checking.checker import Goal, goals_of
+from tightbound.proofs.checking.syntax import Atom, Bound, Step
+from tightbound.proofs.writing.notation import LaTeX, Notation
+from tightbound.results.finding import Formula
+from tightbound.results.proof import Argument, Lemma
+
+_K: Bound = {"k": Step(True, 0), "j": Step(True, 0)}
+_TITLES = {"potential": "Potential", "claim": "Claim"}
+_LATEX_ESCAPES = {c: rf"\{c}" for c in "&%$#_{}"} | {"\\": "/", "^": " ", "~": " "}
+_LATEX_ESCAPES |= {"‖": r"$\|$", "²": "$^2$", "≤": r"$\le$", "−": "$-$", "∇": r"$\nabla$", "–": "--"}
+_LATEX_ESCAPES |= {"μ": r"$\mu$", "ρ": r"$\rho$", "λ": r"$\lambda$", "·": r"$\cdot$", "*": "$^*$"}
+
+
+class Row(NamedTuple):
+    weight: Formula
+    fact: Formula
+    name: str
+
+
+class Sum(NamedTuple):
+    """Inequalities whose weighted sum is the goal."""
+
+    heading: str
+    goal: Formula
+    scale: Formula | None  # the sum is the goal times this
+    rows: list[Row]
+
+
+class Section(NamedTuple):
+    title: str
+    statement: Formula
+    sums: list[Sum]
+
+
+class Page(NamedTuple):
+    """The proof of one case."""
+
+    case: list[Formula]
+    terms: list[tuple[Formula, str]]
+    definitions: list[Formula]
+    horizon: Formula | None
+    sections: list[Section]
+
+
+def page_of(argument: Argument) -> Page:
+    return _Writer(argument).page()
+
+
+class _Writer:
+    def __init__(self, argument: Argument) -> None:
+        self.argument, self.theory = argument, argument.theory
+        self.notations = Notation(self.theory), LaTeX(self.theory)
+
+    def statement(self, text: str, bound: Bound = _K) -> Formula:
+        plain, latex = (notation.statement(text, bound) for notation in self.notations)
+        return Formula(text=plain, latex=latex)
+
+    def term(self, text: str, bound: Bound = _K) -> Formula:
+        plain, latex = (notation.term(text, bound) for notation in self.notations)
+        return Formula(text=plain, latex=latex)
+
+    def page(self) -> Page:
+        theory, terms = self.theory, []
+        for label, name in theory.names.items():
+            if name.words and label != "x0":
+                atom = Atom(label, {"step": Step(True, 0), "point": Atom("x")}.get(name.of))
+                plain, latex = (type(n)(theory).atom(atom)[0].replace("x_@", "x").replace("x_{@}", "x") for n in self.notations)
+                terms.append((Formula(text=plain, latex=latex), name.words))
+        facts = {**theory.hypotheses, **theory.premises}
+        definitions = [self.statement(definition) for definition in theory.definitions]
+        return Page(
+            case=[self.statement(f.statement) for n, f in facts.items() if n.startswith("case")],
+            terms=terms,
+            definitions=[d for d in definitions if len({*d.text.split(" = ")}) > 1]
+            + [self.statement(f.statement) for n, f in facts.items() if n.endswith("_rule")],
+            horizon=self.term(theory.horizon) if theory.horizon else None,
+            sections=[self.section(lemma, goals) for lemma, goals in goals_of(self.argument)],
+        )
+
+    def section(self, lemma: Lemma, goals: list[Goal]) -> Section:
+        headings = ["At k = 0", "From k to k + 1"] if lemma.start else [""]
+        if lemma.start and lemma.name == "claim":
+            headings[1] = "At k + 1"
+        sums = [self.sum(heading, goal) for heading, goal in zip(headings, goals, strict=True)]
+        return Section(_TITLES.get(lemma.name, "Lemma"), self.statement(lemma.statement), sums)
+
+    def sum(self, heading: str, goal: Goal) -> Sum:
+        identity, rows = goal.identity, []
+        words = {n: h.words for n, h in {**self.theory.hypotheses, **self.theory.premises}.items()}
+        for text, weight in identity.facts.items():
+            fact = goal.cited(text)
+            name = words.get(fact.name) or "the potential"
+            name = "the induction hypothesis" if fact.name == goal.statement.name else name
+            rows.append(Row(self.term(weight), self.statement(fact.statement, fact.bound), name))
+        for vector, weight in identity.squares.items():
+            rows.append(Row(self.term(weight), self.statement(f"0 <= norm2({vector})"), "a square"))
+        if identity.rest != "0":
+            rows.append(Row(self.term("1"), self.statement(f"0 <= {identity.rest}"), "what is left"))
+        scale = None if syntax.parse(identity.scale).__dict__.get("value") == 1 else self.term(identity.scale)
+        return Sum(heading, self.statement(goal.statement.statement, goal.statement.bound), scale, rows)
+
+
+def how(total: Sum) -> str:
+    """The sentence that introduces the rows. `{}` stands for the scale."""
+    if not total.rows:
+        return "The two sides are equal."
+    return "It is the sum of these, each times its weight" + (", over {}:" if total.scale else ":")
+
+
+def as_text(arguments: Sequence[Argument]) -> list[str]:
+    return [line for argument in arguments for line in _text(page_of(argument))]
+
+
+def _text(page: Page) -> Iterator[str]:
+    if page.case:
+        yield f"Case {', '.join(formula.text for formula in page.case)}."
+    labelled = {
+        "terms": [f"{term.text}: {words}" for term, words in page.terms],
+        "where": [formula.text for formula in page.definitions],
+    }
+    labelled["where"] += [f"T = {page.horizon.text}, for any k ≥ 0"] if page.horizon else []
+    for label, lines in labelled.items():
+        yield from (f"{label if n == 0 else '':<6} {line}" for n, line in enumerate(lines))
+    for section in page.sections:
+        yield from ("", f"{section.title}: {section.statement.text}")
+        for total in section.sums:
+            sentence = how(total).format(total.scale and total.scale.text)
+            yield f"  {total.heading}{'. ' * bool(total.heading)}{sentence}"
+            weights = min(max((len(row.weight.text) for row in total.rows), default=0), 28)
+            for row in total.rows:
+                yield f"    {row.weight.text:>{weights}} × [{row.name}]  {row.fact.text}"
+    yield ""
+
+
+def as_latex(arguments: Sequence[Argument]) -> str:
+    """For a document that loads amsmath and amsthm."""
+    lines = (line for argument in arguments for line in _latex(page_of(argument)))
+    return "\n".join([r"\begin{proof}", *lines, r"\end{proof}"])
+
+
+def _words(text: str) -> str:
+    return "".join(_LATEX_ESCAPES.get(character, character) for character in text)
+
+
+def _latex(page: Page) -> Iterator[str]:
+    if page.case:
+        yield rf"\textbf{{Case}} {', '.join(f'${formula.latex}$' for formula in page.case)}."
+    if page.terms:
+        yield f"Here {'; '.join(f'${term.latex}$: {_words(words)}' for term, words in page.terms)}."
+    equations = [formula.latex for formula in page.definitions]
+    equations += [f"T = {page.horizon.latex}"] if page.horizon else []
+    if equations:
+        yield from (r"\begin{gather*}", ", \\\\\n".join(equations) + ".", r"\end{gather*}")
+    for section in page.sections:
+        yield from ("", rf"\emph{{{section.title}.}} \[ {section.statement.latex} \]")
+        for total in section.sums:
+            sentence = how(total).format(total.scale and f"${total.scale.latex}$")
+            heading = total.heading.replace("k = 0", "$k = 0$").replace("k to k + 1", "$k$ to $k + 1$")
+            yield f"{heading}{'. ' * bool(heading)}{sentence}"
+            rows = [rf"{r.weight.latex} \times{{}} & \quad {r.fact.latex} && \text{{{_words(r.name)}}}" for r in total.rows]
+            if rows:
+                yield from (r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}")
