@@ -18,6 +18,20 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _search_alone():
+    """Most tests are of the search, and expect `upheld` of a true claim. See `with_proofs`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TIGHTBOUND_PROOF", "none")
+        yield
+
+
+@pytest.fixture
+def with_proofs(monkeypatch):
+    """Seek proofs, as a user's run does."""
+    monkeypatch.delenv("TIGHTBOUND_PROOF")
+
+
 class Outcome(NamedTuple):
     status: int
     out: str

@@ -52,7 +52,9 @@ def _recheck(file: Path, claim_file: str | None, algorithm: str | None, limits: 
     return 0
 
 
-def _recheck_proof(file: Path, claim_file: str | None, algorithm: str | None, limits: Limits) -> int:
+def _recheck_proof(
+    file: Path, claim_file: str | None, algorithm: str | None, limits: Limits
+) -> int:
     from tightbound.proofs.errors import InvalidProofError
     from tightbound.reports.saved import read
     from tightbound.results.proof_file import ProofFile

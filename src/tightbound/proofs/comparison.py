@@ -10,7 +10,7 @@ from tightbound.results.proof import Argument
 
 
 def compare(theorem: Theorem, arguments: list[Argument]) -> None:
-    """Raises `InvalidProofError` unless the lemmas also prove what the statement's code reads as."""
+    """Raises `InvalidProofError` unless the lemmas also prove the statement as it now reads."""
     try:
         problems = read(theorem)
     except NoProofError as error:
@@ -24,5 +24,3 @@ def compare(theorem: Theorem, arguments: list[Argument]) -> None:
             check(Argument(theory=problem.theory, lemmas=lemmas))
         except InvalidProofError as error:
             raise InvalidProofError(f"it does not fit the statement's code: {error}") from None
-
-

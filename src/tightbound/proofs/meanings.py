@@ -17,5 +17,3 @@ def meaning(*terms: Any) -> Callable[[_F], _F]:
         return function
 
     return register
-
-

@@ -16,7 +16,7 @@ _found: dict[tuple[str, float], list[Lemma] | str] = {}  # the search depends on
 
 
 def prove(theorem: Theorem, work: float, *, thorough: bool = False) -> list[Argument]:
-    """One checked argument for each case. Raises `NoProofError` with the reason if there is none."""
+    """One checked argument for each case. Raises `NoProofError`, with the reason."""
     arguments = []
     for problem in read(theorem):
         key = (f"{problem.theory} {problem.hint} {thorough}", work)
@@ -54,11 +54,16 @@ def _trimmed(theory: Theory, lemmas: list[Lemma]) -> Argument:
     hypotheses = {name: h for name, h in theory.hypotheses.items() if name in used}
     premises = {name: h for name, h in theory.premises.items() if name in used}
     used |= _names(*(h.statement for h in (*hypotheses.values(), *premises.values())))
-    heads = {d: ast.parse(d.partition("[")[0].partition("(")[0].partition(" ")[0]) for d in theory.definitions}
+    heads = {
+        d: ast.parse(d.partition("[")[0].partition("(")[0].partition(" ")[0])
+        for d in theory.definitions
+    }
     for _ in theory.definitions:
         definitions = [d for d, head in heads.items() if ast.unparse(head) in used]
         used |= _names(*definitions)
     definitions = [d for d, head in heads.items() if ast.unparse(head) in used]
     names = {label: name for label, name in theory.names.items() if label in used}
-    fewer = replace(theory, names=names, definitions=definitions, hypotheses=hypotheses, premises=premises)
+    fewer = replace(
+        theory, names=names, definitions=definitions, hypotheses=hypotheses, premises=premises
+    )
     return Argument(theory=fewer, lemmas=kept)

@@ -23,7 +23,11 @@ def witness_name(id: str) -> str:
 
 
 def possible_names(ids: Iterable[str]) -> list[str]:
-    return ["results.json", *_RENDERERS, *(n for id in ids for n in (witness_name(id), *proof_names(id)))]
+    return [
+        "results.json",
+        *_RENDERERS,
+        *(n for id in ids for n in (witness_name(id), *proof_names(id))),
+    ]
 
 
 def data_files(results: Results) -> dict[str, bytes]:

@@ -26,7 +26,9 @@ def print_verdicts(results: Sequence[Result], out: Path, *, audits: bool) -> Non
             if result.witness:
                 console.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}")
             if any(part.proof for part in result.parts):
-                console.print(f"  proof: {out / proof_names(result.id)[0]}; `tightbound prove` prints it")
+                console.print(
+                    f"  proof: {out / proof_names(result.id)[0]}; `tightbound prove` prints it"
+                )
             console.print()
         for part in (part for part in result.parts if part.trace):
             name = ":".join(filter(None, [result.id, part.name]))

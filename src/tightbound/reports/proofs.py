@@ -29,7 +29,9 @@ def proof_files(result: Result) -> dict[str, bytes]:
     proofs = {part.name: part.proof for part in result.parts if part.proof}
     if not proofs:
         return {}
-    saved = ProofFile(id=result.id, proofs=proofs, claim_file=result.claim_file, what_if=result.what_if)
+    saved = ProofFile(
+        id=result.id, proofs=proofs, claim_file=result.claim_file, what_if=result.what_if
+    )
     with _from_saved():
         lean = lean_file(result.id, proofs, [part.name for part in result.parts if not part.proof])
     return dict(zip(proof_names(result.id), (to_json(saved), lean.encode()), strict=True))

@@ -13,9 +13,9 @@ from tightbound.proofs.checking.syntax import Step
 from tightbound.proofs.comparison import compare
 from tightbound.proofs.errors import InvalidProofError
 from tightbound.proofs.writing.notation import Notation
-from tightbound.results.proof_file import ProofFile
 from tightbound.results.certificate import Certificate
 from tightbound.results.finding import Finding, Verdict, WhatIf, Witness
+from tightbound.results.proof_file import ProofFile
 from tightbound.suite.catalogue import headings
 from tightbound.suite.pool import pool_for, try_loading
 from tightbound.suite.sandbox import Breakdown, fresh_sandbox

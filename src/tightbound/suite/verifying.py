@@ -19,6 +19,7 @@ from tightbound.suite.progress import Board
 from tightbound.suite.scheduling import Machines, check_all
 from tightbound.suite.selection import Selected, course_for
 from tightbound.suite.tasks import Job
+from tightbound.verification.prove import proof_level
 from tightbound.verification.search.effort import effort_named
 
 
@@ -62,7 +63,7 @@ def verify_selection(
             request.explains,
             request.audits,
             course.comparisons_of(s.id) if course else (),
-            "thorough" if request.proves else "default",
+            proof_level("thorough" if request.proves else None),
         )
         for s in selection
     ]

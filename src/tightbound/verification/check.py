@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from tightbound.core.errors import ClaimError, unknown
+from tightbound.core.errors import ClaimError
 from tightbound.core.operators import O
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
@@ -18,7 +18,7 @@ from tightbound.verification.carried_state import from_fresh_state
 from tightbound.verification.decide import decide
 from tightbound.verification.order import decide_order
 from tightbound.verification.present import present
-from tightbound.verification.prove import PROOF_WORK, seek_proof
+from tightbound.verification.prove import proof_level, seek_proof
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.sharpen import tabulate
 from tightbound.verification.trials.isolation import isolated
@@ -35,14 +35,13 @@ def check(
     seed: int = 0,
     effort: str = "default",
     false_alarm: float = FALSE_ALARM,
-    proof: str = "default",
+    proof: str | None = None,
 ) -> Result:
     """Try to break the theorem, and then to prove it. The same arguments give the same result.
 
     `proof` is "none", "default" or "thorough". The last also says why if it finds no proof.
     """
-    if proof not in PROOF_WORK:
-        raise unknown("proof", proof, PROOF_WORK)
+    proof = proof_level(proof)
     if not isinstance(seed, int) or seed < 0:
         raise ClaimError(f"the seed must be a whole number from 0 up, not {seed!r}")
     if not (isinstance(false_alarm, float) and 0 < false_alarm < 1):
@@ -62,7 +61,9 @@ def worst_case(theorem: Theorem) -> Result:
     return _part_by_part(theorem, lambda name, part: tabulate(part), "none")
 
 
-def _part_by_part(theorem: Theorem, examine: Callable[[str, Theorem], PartResult], proof: str) -> Result:
+def _part_by_part(
+    theorem: Theorem, examine: Callable[[str, Theorem], PartResult], proof: str
+) -> Result:
     if not isinstance(theorem, Theorem):
         raise ClaimError(f"a Theorem is needed, not {theorem!r}; use tightbound.get(id)")
     started, parts = time.perf_counter(), []

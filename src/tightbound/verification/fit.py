@@ -19,7 +19,9 @@ def fit(theorem: Theorem, name: str, *, seed: int, effort: str) -> Result:
         at: dict[str, object] = {name: value}
         if not follows and (horizons := found.fitter.space.horizons):
             at["T"] = (horizons.low, max(min([horizons.high, *[*found.needs][-1:]]), horizons.low))
-        return check(theorem.with_parts({key: part.replace(at=at)}), seed=seed, effort=effort, proof="none")
+        return check(
+            theorem.with_parts({key: part.replace(at=at)}), seed=seed, effort=effort, proof="none"
+        )
 
     with isolated():
         found = fit_constant(part, name, effort_named(effort), np.random.default_rng(seed))

@@ -1,8 +1,11 @@
 """Proves a claim: about symbols alone with SymPy, and about a run by a potential."""
 
+import os
+
 import sympy
 
 from tightbound.core.claims import AtLeast, Equal
+from tightbound.core.errors import unknown
 from tightbound.core.quantity import Operator, Quantity
 from tightbound.core.theorem import Theorem
 from tightbound.proofs.errors import NoProofError
@@ -11,6 +14,13 @@ from tightbound.verification.definedness import is_defined
 
 # For each case of a claim, in the finder's own units. 200,000 take about a second.
 PROOF_WORK = {"none": 0, "default": 400_000, "thorough": 2_500_000}
+
+
+def proof_level(asked: str | None = None) -> str:
+    level = os.environ.get("TIGHTBOUND_PROOF") or "default" if asked is None else asked
+    if level not in PROOF_WORK:
+        raise unknown("TIGHTBOUND_PROOF" if asked is None else "proof", str(level), PROOF_WORK)
+    return level
 
 
 def seek_proof(theorem: Theorem, result: PartResult, level: str) -> None:

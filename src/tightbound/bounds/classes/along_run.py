@@ -113,7 +113,9 @@ def _estimate_by_steps(model: Any, steps: Any, point: Any) -> Any:
     """For a point that stays, Φ there is a number that each gradient moves."""
     L, mu = (model.constants.get(role) for role in ("L", "mu"))
     calls = model.gradients_given()
-    if not (L and mu and len(calls) == 1 and len(model.parts) == 1) or point.expression.has(*steps.free_symbols):
+    if not (L and mu and len(calls) == 1 and len(model.parts) == 1) or point.expression.has(
+        *steps.free_symbols
+    ):
         return None
     (x, g), share, f = calls[0], model.recurrence.power(mu / L, S.Half), model.value
     phi = model.recurrence.sequence("Phi", "number", words="the estimate at the point")

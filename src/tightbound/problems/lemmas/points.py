@@ -50,7 +50,7 @@ class Points(Variation, built_in=True):
     ... )
     >>> result = check(cocoercive, effort="quick")
     >>> print(result.verdict, round(result.ratio, 6))
-    upheld 1.0
+    proved 1.0
     """
 
     def __init__(self, functions: FunctionClass) -> None:

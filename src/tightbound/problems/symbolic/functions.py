@@ -98,7 +98,9 @@ class FunctionModel(PointModel):
             is_map = "complement" in self.calls.values()
             words = "r(x) = x − A(x)" if is_map else "the operator"
             answer = recurrence.function("r" if is_map else name, "vector", words=words)
-            return Part(name, conditions, constants, lambda x: sympy.S.Zero, answer, True, False, True)
+            return Part(
+                name, conditions, constants, lambda x: sympy.S.Zero, answer, True, False, True
+            )
         is_smooth = any(each and each.is_smooth for each in known)
         value = recurrence.function(name, "number", words="the function")
         looks = {"text": f"∇{name}(@)", "latex": rf"\nabla {sympy.latex(sympy.Symbol(name))}(@)"}
@@ -181,7 +183,9 @@ class FunctionModel(PointModel):
             return norm(self.output(steps) - self.output(steps - 1))
         if term == measures.diameter and self.is_constrained:
             words = "the diameter of the set"
-            return self.remember(term, lambda: self.recurrence.scalar("D", "nonnegative", words=words))
+            return self.remember(
+                term, lambda: self.recurrence.scalar("D", "nonnegative", words=words)
+            )
         if term == measures.squared_gradients:
             return self.over_calls(steps, lambda x, g: g @ g, "the sum of ‖g‖² so far")
         found = self.of_lemma(term, steps, *map(as_vector, arguments[:1]))

@@ -41,7 +41,9 @@ class SpectralModel(PointModel):
         if isinstance(given, QuadraticForm):
             if term == measures.least_positive and (given.definite or given.stable_start):
                 return self.remember(term, lambda: self._least(term))
-        elif term == measures.operator_norm or (term == measures.stable_radius and given.stable_start):
+        elif term == measures.operator_norm or (
+            term == measures.stable_radius and given.stable_start
+        ):
             return self.remember(term, lambda: self._radius(term))
         return super().term(term, steps, arguments)
 

@@ -28,7 +28,9 @@ class OnlineModel(PointModel):
 
     def _gradient(self, point: Any) -> Vector:
         self.within_steps("a gradient")
-        slope: Vector = self.recurrence.fresh("g", "vector", words="the loss's gradient at the play")
+        slope: Vector = self.recurrence.fresh(
+            "g", "vector", words="the loss's gradient at the play"
+        )
         self.asked.append((self.recurrence.named(point), slope, "loop"))
         return slope
 

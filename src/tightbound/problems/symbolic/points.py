@@ -68,13 +68,17 @@ class PointModel(Model):
 
     def _feasible(self) -> list[Vector]:
         recurrence = self.recurrence
-        carried = {term: key for key, term in recurrence.carried.items() if type(term) is VectorAtom}
+        carried = {
+            term: key for key, term in recurrence.carried.items() if type(term) is VectorAtom
+        }
         while True:
             known, weights = [*self.inside, *carried], list[sympy.Expr]()
             left = {
                 term: rules
                 for term, rules in carried.items()
-                if all(rule is not None and self._is_mixture(rule, known, weights) for rule in rules)
+                if all(
+                    rule is not None and self._is_mixture(rule, known, weights) for rule in rules
+                )
             }
             if left == carried:
                 break
@@ -116,7 +120,9 @@ class PointModel(Model):
                 chord = point - other.at(j)
                 assume("diameter", chord @ chord, "<=", diameter**2, "the diameter")
 
-    def over_calls(self, steps: sympy.Expr, term: Callable[[Vector, Vector], Any], words: str) -> Any:
+    def over_calls(
+        self, steps: sympy.Expr, term: Callable[[Vector, Vector], Any], words: str
+    ) -> Any:
         """The sum of `term(point, answer)` over the gradients that the code has been given."""
         total = sympy.Add(*(term(point, answer) for point, answer in self.gradients_given()))
         return self.recurrence.total("S", 0, total, words=words).at(steps)

@@ -4,7 +4,16 @@ from tightbound.core.problem import ProblemClass
 from tightbound.proofs.errors import NoProofError
 
 # These say where to search. Any other member decides what an instance is, or how it is run.
-_HARMLESS = {"searched", "vocabulary", "effort", "describe", "pictures", "cost", "batched", "precise"}
+_HARMLESS = {
+    "searched",
+    "vocabulary",
+    "effort",
+    "describe",
+    "pictures",
+    "cost",
+    "batched",
+    "precise",
+}
 _HARMLESS |= {"conditions", "families", "shape", "is_smooth", "is_built_in", "longest_horizon"}
 _HARMLESS |= {"own_families", "is_confined", "takes_families", "faults", "rational_steps"}
 _IN_WORDS = {"interpolation", "assumptions", "promises", "audit"}

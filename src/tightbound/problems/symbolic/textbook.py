@@ -42,11 +42,15 @@ _LOWER = Condition("smoothness, from below", above_parabola, "smooth_below")
 KNOWN: dict[Any, Known] = {
     convex: Known("convex", "convexity", is_convex=True),
     strongly_convex: Known("strongly_convex", "strong convexity", is_convex=True),
-    interpolations.smooth_convex: Known("cocoercive", "cocoercivity", (_CONVEX, _UPPER), True, True),
+    interpolations.smooth_convex: Known(
+        "cocoercive", "cocoercivity", (_CONVEX, _UPPER), True, True
+    ),
     interpolations.smooth_strongly_convex: Known(
         "interpolation", "smooth strong convexity", (_STRONG, _UPPER), True, True
     ),
-    interpolations.smooth: Known("interpolation", "smooth interpolation", (_UPPER, _LOWER), False, True),
+    interpolations.smooth: Known(
+        "interpolation", "smooth interpolation", (_UPPER, _LOWER), False, True
+    ),
     interpolations.descent_stays_above: Known("descent", "a step cannot pass below f*"),
     interpolations.bounded_slope: Known("bounded", "bounded gradient"),
     operators.monotone: Known("monotone", "monotonicity"),

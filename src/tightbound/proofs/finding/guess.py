@@ -99,7 +99,11 @@ class Guesser:
                 fits = np.linalg.pinv(basis) @ (middle / half)
                 rounded = np.round(fits * 24) / 24
                 misses = abs((basis @ rounded[:, :, None])[:, :, 0] - middle / half).max(axis=1)
-                for n in np.flatnonzero((misses <= 1) & rounded.all(axis=1) & (abs(rounded).max(axis=1) < 20))[:1]:
+                for n in np.flatnonzero(
+                    (misses <= 1) & rounded.all(axis=1) & (abs(rounded).max(axis=1) < 20)
+                )[:1]:
                     terms = zip(rounded[n], chosen[n], strict=True)
-                    top = sum(self._number(Fraction(round(c * 24), 24)) * monomials[m] for c, m in terms)
+                    top = sum(
+                        self._number(Fraction(round(c * 24), 24)) * monomials[m] for c, m in terms
+                    )
                     yield top * self._product(row)

@@ -52,7 +52,9 @@ class Goal:
     domain: Domain | None = None
 
     def form(self, evaluator: Evaluator) -> Form:
-        taken = (scaled(evaluator.of(fact), -evaluator.scalar(weight)) for fact, weight in self.known)
+        taken = (
+            scaled(evaluator.of(fact), -evaluator.scalar(weight)) for fact, weight in self.known
+        )
         return total([scaled(evaluator.of(self.excess), evaluator.scalar(self.scale)), *taken])
 
 
@@ -79,18 +81,22 @@ def distinct(facts: Sequence[Fact], evaluator: Evaluator) -> list[Fact]:
     found: dict[Any, Fact] = {}
     for fact in facts:
         form = evaluator.of(fact)
-        key = frozenset((key, c.round(9).tobytes()) for key, c in form.items() if abs(c).max() > 1e-12)
+        key = frozenset(
+            (key, c.round(9).tobytes()) for key, c in form.items() if abs(c).max() > 1e-12
+        )
         if any(name != () for name, _ in key):
             found.setdefault(key, fact)
     return list(found.values())
 
 
 def blocks_of(keys: list[Any], entries: Array, shared: int, facts: Sequence[Fact]) -> list[Block]:
-    """One for each point that gives another. Columns are the goal, the shared ones and the facts."""
+    """One for each distinct point. Columns are the goal, the shared ones and the facts."""
     is_equation = np.array([fact.is_equation for fact in facts], bool)
     entries = np.where(abs(entries) > 1e-12 * abs(entries).max(axis=1, keepdims=True), entries, 0)
     unique = {(each.round(10) + 0.0).tobytes(): each for each in entries}.values()
-    return [Block(keys, e[:, 0], e[:, 1 : 1 + shared], e[:, 1 + shared :], is_equation) for e in unique]
+    return [
+        Block(keys, e[:, 0], e[:, 1 : 1 + shared], e[:, 1 + shared :], is_equation) for e in unique
+    ]
 
 
 def find_identity(goal: Goal, budget: Budget) -> Identity | None:
@@ -131,7 +137,9 @@ def _few_facts(blocks: list[Block], attempt: int, budget: Budget) -> list[int] |
     rank = np.random.default_rng(attempt).permutation(count) if attempt else np.arange(count)
 
     def will_do(kept: list[int]) -> bool:
-        fewer = [b._replace(facts=b.facts[:, kept], is_equation=b.is_equation[kept]) for b in blocks]
+        fewer = [
+            b._replace(facts=b.facts[:, kept], is_equation=b.is_equation[kept]) for b in blocks
+        ]
         return all(solve(some, budget).defect < LENIENT for some in (fewer[:1], fewer[1:]) if some)
 
     cheap = solve(blocks, budget, prices=[1e-5 * (1 + 3 * rank / max(count, 1))] * len(blocks))
@@ -159,7 +167,9 @@ def _few_facts(blocks: list[Block], attempt: int, budget: Budget) -> list[int] |
 
 
 class _Weights:
-    def __init__(self, goal: Goal, domain: Domain, facts: list[Fact], points: Array, budget: Budget) -> None:
+    def __init__(
+        self, goal: Goal, domain: Domain, facts: list[Fact], points: Array, budget: Budget
+    ) -> None:
         self.goal, self.domain, self.facts, self.budget = goal, domain, facts, budget
         self.window, self.field, self.points = goal.window, goal.window.field, points[:, :_GENERIC]
         variables = goal.window.exact.variables
@@ -167,7 +177,10 @@ class _Weights:
         self.nodes = 0
         own = goal.units.of(f"({goal.scale})*({goal.excess.excess})")
         self.sizes = [
-            prod((variables[u] ** (own[u] - n) for u, n in goal.units.of(f.excess).items()), start=self.field.one)
+            prod(
+                (variables[u] ** (own[u] - n) for u, n in goal.units.of(f.excess).items()),
+                start=self.field.one,
+            )
             for f in facts
         ]
 
@@ -175,8 +188,12 @@ class _Weights:
         zero, count = self.field.zero, len(self.facts)
         forms = [self.goal.form(self.exact)]
         # Each unknown is a weight over its units, and so is a pure number.
-        forms += [scaled(self.exact.of(f), -size) for f, size in zip(self.facts, self.sizes, strict=True)]
-        keys = sorted({(), *(key for form in forms for key in form)}, key=lambda key: (len(key), key))
+        forms += [
+            scaled(self.exact.of(f), -size) for f, size in zip(self.facts, self.sizes, strict=True)
+        ]
+        keys = sorted(
+            {(), *(key for form in forms for key in form)}, key=lambda key: (len(key), key)
+        )
         rows = {key: [self.domain.simplest(form.get(key, zero)) for form in forms] for key in keys}
         for n in range(count):
             rows[None, n] = [self.field(int(m == n + 1)) for m in range(count + 1)]
@@ -218,7 +235,9 @@ class _Weights:
         self.budget.spend(15 * sum(map(_length, rows.values())))
         if len(rows[()]) == 1:
             return self._finished(rows)
-        kept = [key for key in rows if not (key and key[0] is None and self.facts[key[1]].is_equation)]
+        kept = [
+            key for key in rows if not (key and key[0] is None and self.facts[key[1]].is_equation)
+        ]
         numbers = np.array([self._numbers(rows[key]) for key in kept]).transpose(2, 0, 1)
         if not np.isfinite(numbers).all():
             return None
@@ -226,7 +245,11 @@ class _Weights:
         for equation in self._equations(rows, kept, numbers):
             values = self._numbers(equation)
             values = values / np.maximum(abs(values).max(axis=0), 1e-300)
-            is_new = not any(np.allclose(abs(values), abs(other)) and np.allclose(values * values[:1], other * other[:1]) for other in tried)
+            is_new = not any(
+                np.allclose(abs(values), abs(other))
+                and np.allclose(values * values[:1], other * other[:1])
+                for other in tried
+            )
             if is_new and any(equation[1:]) and np.isfinite(values).all():
                 tried.append(values)
                 if self._allows(kept, numbers, values):
@@ -302,13 +325,19 @@ class _Weights:
             columns = each * np.r_[1, size, -np.ones(len(free))]
             block = blocks_of(keys, columns[None], 1, free)
             found = [solve(block, self.budget, np.array([c])).shared[0] for c in (1e-4, -1e-4)]
-            ends.append(size * (np.array(found) + [-2e-4, 2e-4]))
+            ends.append(size * np.add(found, [-2e-4, 2e-4]))
         units = {self.window.variables.index(unit) for unit in self.goal.units.units}
         scales = {self.field.gens[n] for n in units}
         entries = (c for row in rows.values() for c in row if c)
-        pool = dict.fromkeys(f for c in entries for p in (c.denom, c.numer) for f, _ in factors(p)[1])
+        pool = dict.fromkeys(
+            f for c in entries for p in (c.denom, c.numer) for f, _ in factors(p)[1]
+        )
         pure = (self.goal.units.pure(self.field(f), self.window) for f in sorted(pool, key=len))
-        usable = [(f, bool(self.domain.nonnegative(f * f, strictly=True))) for f in pure if f not in scales and variables_of(f)]
+        usable = [
+            (f, bool(self.domain.nonnegative(f * f, strictly=True)))
+            for f in pure
+            if f not in scales and variables_of(f)
+        ]
         low, high = np.array(ends).T
         zeros = [self.field.zero] * (numbers.shape[2] - 2)
         for value in islice(Guesser(self.field, usable, self.points).within(low, high), 4):
@@ -343,7 +372,7 @@ class _Weights:
             sign = 1 if value_at(divisor, self.points)[0] > 0 else -1
             if (form := shown(sign * divisor, strictly=True)) is None:
                 return None
-            if not sign * divisor in self.field.gens or form != text_of(sign * divisor):
+            if sign * divisor not in self.field.gens or form != text_of(sign * divisor):
                 needs.append((text_of(sign * divisor), form))
         roots = [root.citation for _, root in sorted(domain.roots.items())]
         given = [text for text, form in needs if not form]
@@ -395,7 +424,9 @@ class _Weights:
                 common = common.lcm(c.denom)
             if weight := domain.nonnegative(domain.simplest(pivot / self.field(common) ** 2)):
                 taken = (
-                    {tuple(sorted((u, v))): -pivot * x * y} for u, x in row.items() for v, y in row.items()
+                    {tuple(sorted((u, v))): -pivot * x * y}
+                    for u, x in row.items()
+                    for v, y in row.items()
                 )
                 left = {key: domain.simplest(c) for key, c in total([square, *taken]).items()}
                 if (others := self._squares(left)) is not None:
@@ -407,12 +438,20 @@ class _Weights:
         """In the window's own points, where a later one makes it shorter."""
         window, centre = self.window, self.window.problem.centre
         names = window.theory.names
-        for label in (n for n in window.rules if names[n].kind == "point" and names[n].of == "step"):
-            for offset in range(window.base, window.last + (label not in window.problem.within_step)):
+        for label in (
+            n for n in window.rules if names[n].kind == "point" and names[n].of == "step"
+        ):
+            for offset in range(
+                window.base, window.last + (label not in window.problem.within_step)
+            ):
                 vector = self._shortened(vector, window.term(label, offset))
         weights = dict(vector)
         if centre is not None:
-            points = [c for u, c in vector.items() if names[_label(u)].kind == "point" and u != str(centre)]
+            points = [
+                c
+                for u, c in vector.items()
+                if names[_label(u)].kind == "point" and u != str(centre)
+            ]
             weights[str(centre)] = 2 * vector.get(str(centre), 0) - sum(points, self.field.zero)
         groups: dict[str, list[tuple[bool, str]]] = {}
         for name, c in weights.items():

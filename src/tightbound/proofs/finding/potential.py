@@ -46,13 +46,17 @@ class Stage:
         own = [(self.goal.excess, int(self.goal.values[0][1]))] if self.goal else []
         return self.window.facts([*texts, *own])
 
-    def blocks(self, columns: Sequence[Column], constants: Array, may_grow: bool) -> list[list[Block]]:
+    def blocks(
+        self, columns: Sequence[Column], constants: Array, may_grow: bool
+    ) -> list[list[Block]]:
         """For each value of the constants, at a few values of k."""
         window, groups, each = self.window, constants.shape[1], len(_STEPS)
         fixed = dict(enumerate(np.repeat(constants, each, axis=1)))
         if "k" in window.variables:
             fixed[window.variables.index("k")] = np.tile(_STEPS, groups)
-        shares = np.array([np.tile(np.roll(_SHARES, n % 2), groups) for n in range(window.field.ngens)])
+        shares = np.array(
+            [np.tile(np.roll(_SHARES, n % 2), groups) for n in range(window.field.ngens)]
+        )
         evaluator = window.at(window.domain.points(shares, fixed))
         facts = distinct(self.facts(list(dict.fromkeys(c.term for c in columns))), evaluator)
         forms = [scaled(evaluator.of(self.goal), evaluator.scalar(self.scale)) if self.goal else {}]
@@ -97,7 +101,9 @@ class Ansatz:
             blocks.append(block._replace(goal=goal, shared=block.shared[:, free], size=sizes.max()))
         return blocks
 
-    def allows(self, free: list[int], values: Array, groups: int | None, limit: float = TOLERANCE) -> bool:
+    def allows(
+        self, free: list[int], values: Array, groups: int | None, limit: float = TOLERANCE
+    ) -> bool:
         return all(
             solve(self._blocks(group, free, values), self.budget).defect < limit
             for group in range(len(self.groups))[:groups]
@@ -110,7 +116,10 @@ class Ansatz:
         """Drop high powers, whole terms, and then single coefficients, the last ones first."""
         columns = self.columns
         degrees = [0 if c.monomial == 1 else abs(int(c.monomial.as_base_exp()[1])) for c in columns]
-        sets = [[n for n, d in enumerate(degrees) if d == high] for high in sorted({*degrees} - {0})[::-1]]
+        sets = [
+            [n for n, d in enumerate(degrees) if d == high]
+            for high in sorted({*degrees} - {0})[::-1]
+        ]
         terms = list(dict.fromkeys(column.term for column in columns))[::-1]
         for group in sets:
             if not self._drop(group):
@@ -133,7 +142,9 @@ class Ansatz:
             self.free = rest
         return self.free == rest
 
-    def potentials(self, guesser: Guesser, units: Units, unit: dict[str, int]) -> Iterator[sympy.Expr]:
+    def potentials(
+        self, guesser: Guesser, units: Units, unit: dict[str, int]
+    ) -> Iterator[sympy.Expr]:
         """Each coefficient in turn gets the simplest formula that its range allows."""
         seen = []
         for order in (self.free, self.free[::-1]):
@@ -197,7 +208,6 @@ class Ansatz:
         scalars = {name: window.problem.constants[name] for name in window.constants}
         text = text_of(units.restored(value, window) * size)
         return sympy.parse_expr(text, scalars) * monomial * term
-
 
 
 def _padded(low: Array, high: Array) -> tuple[Array, Array]:

@@ -60,13 +60,20 @@ def _layout(keys: tuple[Any, ...], squared: tuple[str, ...]) -> tuple[Array, ...
     rows = np.array([place.get(key, -1) for key in (*zeros, *signs, *square)])
     factors = [1.0] * (len(zeros) + len(signs)) + [1.0 if a == b else 0.5**0.5 for a, b in square]
     slips = [0.0] * len(zeros) + [1.0] * len(signs) + [float(a == b) for a, b in square]
-    return rows, np.array(factors), np.array(slips), np.array([len(zeros), len(signs), len(squared)])
+    return (
+        rows,
+        np.array(factors),
+        np.array(slips),
+        np.array([len(zeros), len(signs), len(squared)]),
+    )
 
 
 def _reduced(block: Block) -> tuple[tuple[str, ...], Array]:
     """The vectors that may be squared, and the facts that may have a weight."""
     fixed = (block.goal != 0) | block.shared.any(axis=1)
-    diagonal = {key[0]: row for row, key in enumerate(block.keys) if len(key) == 2 and key[0] == key[1]}
+    diagonal = {
+        key[0]: row for row, key in enumerate(block.keys) if len(key) == 2 and key[0] == key[1]
+    }
     values = [row for row, key in enumerate(block.keys) if len(key) == 1]
     alive = block.facts.any(axis=0)
     while True:
@@ -146,7 +153,9 @@ def solve(
     return found
 
 
-def _clarabel(square: Any, linear: Array, matrix: Any, right: Array, cones: Any, shift: float) -> Any:
+def _clarabel(
+    square: Any, linear: Array, matrix: Any, right: Array, cones: Any, shift: float
+) -> Any:
     import clarabel
 
     settings = clarabel.DefaultSettings()

@@ -57,7 +57,9 @@ class _Search:
         return self._windows[key]
 
     def lemmas(self, thorough: bool) -> list[Lemma]:
-        if identity := self._direct(self._end(0, 0) if self.has_k else self.window(False, 0, self.steps, 0), 0):
+        if identity := self._direct(
+            self._end(0, 0) if self.has_k else self.window(False, 0, self.steps, 0), 0
+        ):
             return [Lemma(name="claim", statement=self.theory.claim, step=identity)]
         if not self.has_k:
             raise NoProofError("it does not follow from the class's inequalities at its points")
@@ -84,7 +86,9 @@ class _Search:
     def _end(self, at: int, memory: int) -> Window:
         """The steps that the claim speaks of, when its k is k + at."""
         texts = [self.theory.claim, *(p.statement for p in self.theory.premises.values())]
-        offsets = [shift + at for text in texts for _, variable, shift in terms_in(text) if variable]
+        offsets = [
+            shift + at for text in texts for _, variable, shift in terms_in(text) if variable
+        ]
         return self.window(True, min([*offsets, self.steps + at - memory]), self.steps + at, at)
 
     def _direct(self, window: Window, at: int) -> Identity | None:
@@ -113,7 +117,9 @@ class _Search:
         """Lines that a recurrence such as Nesterov's stays above, each shown by induction."""
         for label, term in self.problem.terms.items():
             rule = self.known.get(f"{label}_rule")
-            if rule is None or self.origin.constants and {*self.origin.constants} & {*_names(rule.statement)}:
+            if rule is None or (
+                self.origin.constants and {*self.origin.constants} & {*_names(rule.statement)}
+            ):
                 continue
             window = self.window(False, 0, 1)
             starts = [window.exact.scalar(f"{label}[{n}]") for n in (0, 1)]
@@ -132,16 +138,29 @@ class _Search:
         excess, window = excess_of(statement), self.window(True, first, first + 1)
         before = Range(window.exact.scalar(excess, {"k": 0}), False, name)
         start = Goal(self.window(False, 0, first), self.units, Fact(name, excess, (("k", 0),)), [])
-        step = Goal(window, self.units, Fact(name, excess, (("k", 1),)), [], domain=window.domain_with([before]))
+        step = Goal(
+            window,
+            self.units,
+            Fact(name, excess, (("k", 1),)),
+            [],
+            domain=window.domain_with([before]),
+        )
         found = [find_identity(goal, self.budget) for goal in (start, step)]
-        return Lemma(name=name, statement=statement, start=found[0], step=found[1]) if found[0] and found[1] else None
+        return (
+            Lemma(name=name, statement=statement, start=found[0], step=found[1])
+            if found[0] and found[1]
+            else None
+        )
 
     def _stages(self, shape: Shape) -> list[Stage]:
         first, at = shape.first, max(shape.first - self.steps, 0)
         end = self._end(at, shape.memory)
         return [
             Stage(self.window(False, 0, first), [(first, "-1")]),
-            Stage(self.window(True, first - shape.memory, first + 1), [(first, written(shape.rate)), (first + 1, "-1")]),
+            Stage(
+                self.window(True, first - shape.memory, first + 1),
+                [(first, written(shape.rate)), (first + 1, "-1")],
+            ),
             Stage(end, [(self.steps + at, "1")], self._claim(at), self._clearing(end, at)),
         ]
 
@@ -192,8 +211,19 @@ class _Search:
             if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
         ]
         plain: list[Function] = [variables[name] for name in origin.constants if name not in units]
-        found = [*plain, *(origin.exact.scalar(s) for s in dict.fromkeys(sums) if {*_names(s)} <= {*origin.constants})]
-        found += [fact.excess for fact in origin.domain.ranges if max(variables_of(fact.excess)) < len(origin.constants)]
+        found = [
+            *plain,
+            *(
+                origin.exact.scalar(s)
+                for s in dict.fromkeys(sums)
+                if {*_names(s)} <= {*origin.constants}
+            ),
+        ]
+        found += [
+            fact.excess
+            for fact in origin.domain.ranges
+            if max(variables_of(fact.excess)) < len(origin.constants)
+        ]
         found += [1 + self.units.pure(x, origin) for x in plain]
         pool: dict[Function, bool] = {}
         for factor in (f for e in found if e for f, _ in factors(e.numer)[1]):
@@ -206,11 +236,17 @@ class _Search:
         points[: len(self.constants)] = self.constants
         return Guesser(field, list(pool.items()), points)
 
-    def _by_induction(self, shape: Shape, stages: list[Stage], potential: sympy.Expr) -> list[Lemma] | None:
+    def _by_induction(
+        self, shape: Shape, stages: list[Stage], potential: sympy.Expr
+    ) -> list[Lemma] | None:
         first, (start, step, end) = shape.first, stages
         terms = linear(potential.xreplace({k: k + first}))
-        left = sympy.Add(*(c * atom for atom, c in terms.items() if atom.has(k) or _is_value(atom, terms)))
-        right = -sympy.Add(*(c * atom for atom, c in terms.items() if not (atom.has(k) or _is_value(atom, terms))))
+        left = sympy.Add(
+            *(c * atom for atom, c in terms.items() if atom.has(k) or _is_value(atom, terms))
+        )
+        right = -sympy.Add(
+            *(c * atom for atom, c in terms.items() if not (atom.has(k) or _is_value(atom, terms)))
+        )
         statement = f"{written(left)} <= {written(right)}"
         excess = excess_of(statement)
 
@@ -231,7 +267,14 @@ class _Search:
         at = int(end.goal.values[0][1])
         offset = self.steps + at - first
         used = Fact(f"potential({end.window.step(offset)})", excess, (("k", offset),))
-        at_end = identity(end.window, offset, claim=end.goal, scale=end.scale, known=[(used, "1")], may_grow=shape.may_grow)
+        at_end = identity(
+            end.window,
+            offset,
+            claim=end.goal,
+            scale=end.scale,
+            known=[(used, "1")],
+            may_grow=shape.may_grow,
+        )
         early = at_end and at and self._direct(self.window(False, 0, self.steps, 0), 0)
         if at_end is None or (at and not early):
             return None
@@ -243,7 +286,9 @@ class _Search:
 
 def _is_value(atom: sympy.Expr, terms: dict[sympy.Expr, sympy.Expr]) -> bool:
     """Whether it is f(x*) or the like, and so belongs beside a value that changes with k."""
-    return len(atom.args) == 2 and any(a.has(k) and a.args[0] == atom.args[0] for a in terms if a.args)
+    return len(atom.args) == 2 and any(
+        a.has(k) and a.args[0] == atom.args[0] for a in terms if a.args
+    )
 
 
 def _relevant(theory: Theory) -> dict[str, Hypothesis]:

@@ -90,19 +90,36 @@ class Shapes:
     def remembered(self) -> list[sympy.Expr]:
         """What the oracle answered in the last step."""
         problem = self.problem
-        rules = [v for atom, v in problem.definitions.items() if atom.has(k) and type(atom) is VectorAtom]
-        atoms = {a for rule in rules for a in linear(rule) if a.has(k) and a not in problem.definitions}
+        rules = [
+            v for atom, v in problem.definitions.items() if atom.has(k) and type(atom) is VectorAtom
+        ]
+        atoms = {
+            a for rule in rules for a in linear(rule) if a.has(k) and a not in problem.definitions
+        }
         return [self.centred(_at(a, k - 1)) for a in sorted(atoms - {*self.carried}, key=str)]
 
     def clocks(self) -> list[sympy.Expr]:
         """The scalars that a coefficient may be a polynomial in."""
         rules = [v for a, v in self.problem.definitions.items() if type(a) is not ScalarAtom]
         used = {a for rule in rules for a in rule.atoms(ScalarAtom)}
-        lowest = {min((b for b in used if b.label == a.label), key=lambda b: b.args[1] - k) for a in used}
+        lowest = {
+            min((b for b in used if b.label == a.label), key=lambda b: b.args[1] - k) for a in used
+        }
         claimed = {a for a in _at(self.excess, self.now).atoms(ScalarAtom) if a.args[1] - k >= 0}
-        claimed |= {term for term in self.carried if term.at(k + 1) in self.problem.definitions and any(a.label == term.label for a in claimed)}
-        terms = [a for a in sorted(lowest | claimed, key=str) if not a.label.startswith(("exp", "power"))]
-        has_k = any(c.xreplace(dict.fromkeys(c.atoms(Atom), sympy.pi)).has(k) for e in [*rules, self.excess] for c in linear(e).values())
+        claimed |= {
+            term
+            for term in self.carried
+            if term.at(k + 1) in self.problem.definitions
+            and any(a.label == term.label for a in claimed)
+        }
+        terms = [
+            a for a in sorted(lowest | claimed, key=str) if not a.label.startswith(("exp", "power"))
+        ]
+        has_k = any(
+            c.xreplace(dict.fromkeys(c.atoms(Atom), sympy.pi)).has(k)
+            for e in [*rules, self.excess]
+            for c in linear(e).values()
+        )
         return [*[k] * (has_k or not (self.problem.rates or terms)), *terms]
 
     def powers(self) -> list[sympy.Expr]:
@@ -121,7 +138,9 @@ class Shapes:
             for atom in rule.atoms(VectorAtom):
                 if atom.args[-1].has(VectorAtom) and atom.args[-1] != problem.centre:
                     flat[atom] = problem.curvature * atom.args[1]
-        rules = {a: v.xreplace(flat) for a, v in problem.definitions.items() if type(a) is VectorAtom}
+        rules = {
+            a: v.xreplace(flat) for a, v in problem.definitions.items() if type(a) is VectorAtom
+        }
 
         def following(state: sympy.Expr) -> list[sympy.Expr]:
             value = state.at(k + 1)
@@ -132,7 +151,10 @@ class Shapes:
 
         matrix = sympy.Matrix([following(state) for state in states])
         rows = self._conserved(matrix) if matrix.has(k) else _slowest(matrix, self.step)
-        return [sympy.Add(*(c * self.centred(v) for c, v in zip(row, states, strict=True))) for row in rows]
+        return [
+            sympy.Add(*(c * self.centred(v) for c, v in zip(row, states, strict=True)))
+            for row in rows
+        ]
 
     def _conserved(self, matrix: sympy.Matrix) -> list[list[sympy.Expr]]:
         """The rows p, of degree 1 in the clocks, with p(k + 1) · matrix = p(k)."""
@@ -164,15 +186,26 @@ class Shapes:
         slopes = [s for s in problem.slopes if self._is_current(s, 0)]
         lean = [*(auxiliary or states), *anchors]
 
-        def shape(vectors: list[sympy.Expr], first: int, memory: int, rate: sympy.Expr, degree: int = 2, grows: bool = False) -> Shape:
+        def shape(
+            vectors: list[sympy.Expr],
+            first: int,
+            memory: int,
+            rate: sympy.Expr,
+            degree: int = 2,
+            grows: bool = False,
+        ) -> Shape:
             moving, fixed = self.numbers(memory)
-            pairs = sorted(combinations_with_replacement(range(len(vectors)), 2), key=lambda p: (p[1], -p[0]))
+            pairs = sorted(
+                combinations_with_replacement(range(len(vectors)), 2), key=lambda p: (p[1], -p[0])
+            )
             products = [Vector(vectors[m]) @ Vector(vectors[n]) for m, n in pairs]
             monomials = [sympy.S.One, *(c**n for n in range(1, degree + 1) for c in clocks)]
             if rate == 1 or degree > 2:
                 monomials += [p**n for p in powers for n in (1, 2)]
             columns = [Column(term, m) for term in moving for m in monomials]
-            columns += [Column(term, m) for term in fixed for m in dict.fromkeys([*monomials, *powers])]
+            columns += [
+                Column(term, m) for term in fixed for m in dict.fromkeys([*monomials, *powers])
+            ]
             if any(term.label == "ln" for term in self.carried):  # the harmonic sum's last term
                 columns.append(Column(sympy.S.One, 1 / (k + 1)))
             columns += [Column(term, m) for term in products for m in monomials]
@@ -183,11 +216,18 @@ class Shapes:
             for first in (0, 1):
                 if self._is_current(hint, first):
                     memory = int(not self._is_current(hint, 0))
-                    fixed = [Column(t, m) for t in self.numbers(0)[1] for m in (1, *clocks, *powers)]
-                    columns = [Column(hint, sympy.S.One), *(Column(t, sympy.S(m)) for t, m in fixed)]
+                    fixed = [
+                        Column(t, m) for t in self.numbers(0)[1] for m in (1, *clocks, *powers)
+                    ]
+                    columns = [
+                        Column(hint, sympy.S.One),
+                        *(Column(t, sympy.S(m)) for t, m in fixed),
+                    ]
                     yield Shape(tuple(columns), first, memory, rate, True)
         if not states and start <= 2:
-            yield Shape((Column(_at(self.excess, self.now), sympy.S.One),), start, 0, sympy.S.One, False)
+            yield Shape(
+                (Column(_at(self.excess, self.now), sympy.S.One),), start, 0, sympy.S.One, False
+            )
         for rate in rates:
             if not anchors or not slopes or self.numbers(0)[0][:1] != [Norm2(slopes[0])]:
                 yield shape(lean, 0, 0, rate)
@@ -197,7 +237,9 @@ class Shapes:
             yield shape([*lean, *slopes], 1, 0, rate, grows=True)
         for rate in rates:
             yield shape([*states, *anchors, *slopes], 0, 0, rate, grows=True)
-            yield shape(list(dict.fromkeys([*lean, *slopes, *self.remembered()])), 1, 1, rate, grows=True)
+            yield shape(
+                list(dict.fromkeys([*lean, *slopes, *self.remembered()])), 1, 1, rate, grows=True
+            )
         for rate in rates if thorough else ():
             yield shape([*lean, *slopes], 1, 0, rate, 3, True)
             every = [*states, *anchors, *slopes, *self.remembered()]
@@ -207,12 +249,19 @@ class Shapes:
 def _slowest(matrix: sympy.Matrix, window: Window) -> list[list[sympy.Expr]]:
     """The left eigenvectors of the largest eigenvalue, if that is rational."""
     unknown, evaluator = sympy.Dummy(), window.at(window.domain.probes[:, -1:])
-    polynomial = sympy.numer(sympy.together((matrix - unknown * sympy.eye(matrix.rows)).det("berkowitz")))
+    polynomial = sympy.numer(
+        sympy.together((matrix - unknown * sympy.eye(matrix.rows)).det("berkowitz"))
+    )
     lines = (f for f, _ in sympy.factor_list(polynomial)[1] if sympy.degree(f, unknown) == 1)
     roots = [sympy.cancel(unknown - line / line.diff(unknown)) for line in lines]
     if not roots:
         return []
     root = max(roots, key=lambda root: abs(evaluator.scalar(written(root))[0]))
     shifted = (matrix - root * sympy.eye(matrix.rows)).T.applyfunc(sympy.cancel)
-    rows = [v.applyfunc(sympy.cancel) for v in shifted.nullspace(iszerofunc=lambda x: sympy.cancel(x) == 0)]
-    return [[sympy.factor(c * sympy.lcm([sympy.denom(x) for x in row])) for c in row] for row in rows]
+    rows = [
+        v.applyfunc(sympy.cancel)
+        for v in shifted.nullspace(iszerofunc=lambda x: sympy.cancel(x) == 0)
+    ]
+    return [
+        [sympy.factor(c * sympy.lcm([sympy.denom(x) for x in row])) for c in row] for row in rows
+    ]

@@ -35,7 +35,9 @@ class Units:
 
     def _resolved(self, degree: Degree) -> Degree:
         while name := next((name for name in degree if name in self._solved), None):
-            degree = _plus({n: c for n, c in degree.items() if n != name}, self._solved[name], degree[name])
+            degree = _plus(
+                {n: c for n, c in degree.items() if n != name}, self._solved[name], degree[name]
+            )
         return degree
 
     def _same(self, a: Degree | None, b: Degree | None) -> Degree | None:
@@ -81,7 +83,10 @@ class Units:
 
         def of(p: Any) -> Function:
             one = window.field.one
-            terms = (prod((x**n for x, n in zip(pure, m, strict=False)), start=c * one) for m, c in p.items())
+            terms = (
+                prod((x**n for x, n in zip(pure, m, strict=False)), start=c * one)
+                for m, c in p.items()
+            )
             return sum(terms, window.field.zero)
 
         return of(e.numer) / of(e.denom)

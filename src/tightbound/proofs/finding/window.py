@@ -94,7 +94,9 @@ class Window:
         ]
         self.variables = [*self.constants, *["k"] * (has_k and not self.horizon), *terms]
         self.field = field_of([sympy.Symbol(name) for name in self.variables])
-        self.exact = Evaluator(self, dict(zip(self.variables, self.field.gens, strict=False)), self.field)
+        self.exact = Evaluator(
+            self, dict(zip(self.variables, self.field.gens, strict=False)), self.field
+        )
 
     def step(self, offset: int) -> str:
         return f"k+{offset}".removesuffix("+0") if self.has_k else str(offset)
@@ -117,22 +119,26 @@ class Window:
 
     def is_about_scalars(self, statement: str) -> bool:
         names = self.theory.names
-        return all(n in "kj" or (n in names and names[n].kind == "scalar") for n in _names_in(statement))
+        return all(
+            n in "kj" or (n in names and names[n].kind == "scalar") for n in _names_in(statement)
+        )
 
     def _offsets(self, statement: str, variable: str) -> Iterator[int]:
         """Where a hypothesis lies wholly within the window."""
         terms = [term for term in terms_in(statement) if term[1] == variable]
         for offset in range(max(self.base - 2, 0), self.last + 3):
-            if all(self._has(label, offset + shift) for label, _, shift in terms):
-                if terms or offset == self.base:
-                    yield offset
+            is_inside = all(self._has(label, offset + shift) for label, _, shift in terms)
+            if is_inside and (terms or offset == self.base):
+                yield offset
 
     def _has(self, label: str, offset: int) -> bool:
         if self.theory.names[label].kind == "scalar":
             return self.term(label, offset) in self.variables or self.base <= offset <= self.last
         return self.base <= offset <= self.last - (label in self.problem.within_step)
 
-    def _instances(self, choices: Callable[[str, str], Iterable[Any]], scalar: bool) -> Iterator[Any]:
+    def _instances(
+        self, choices: Callable[[str, str], Iterable[Any]], scalar: bool
+    ) -> Iterator[Any]:
         for name, hypothesis in self.known.items():
             statement = hypothesis.statement
             if self.is_about_scalars(statement) == scalar:
@@ -158,7 +164,9 @@ class Window:
                 name = exact.name(node.left.left, at)
                 if name in self.variables:
                     value = exact.value(node.comparators[0], at).get((), self.field.zero)
-                    roots.append(Root(self.variables.index(name), node.left.right.value, value, citation))
+                    roots.append(
+                        Root(self.variables.index(name), node.left.right.value, value, citation)
+                    )
             elif (excess := exact.scalar(excess_of(statement), at)).denom.is_ground:
                 is_free = all(
                     not self.has_k or self.rule(label, at[v] + shift) is None
@@ -197,9 +205,9 @@ class Window:
                 points = {p for p in points if p.partition("[")[0] not in self.problem.averages}
             vectors = [head for head in heads if self.theory.names[head].kind == "vector"]
             points.discard(centre)
-            if self.problem.centre is not None:
-                if all((head, centre) in seen or self.rule(head, centre) for head in vectors):
-                    points.add(centre)
+            is_known = all((head, centre) in seen or self.rule(head, centre) for head in vectors)
+            if self.problem.centre is not None and is_known:
+                points.add(centre)
             return sorted(points)
 
         return [
@@ -235,7 +243,9 @@ def _calls(statement: str) -> frozenset[tuple[str, str]]:
 class Evaluator:
     """Points are measured from the solution, so a form that moves with them does not have it."""
 
-    def __init__(self, window: Window, variables: dict[str, Any], number: Callable[[int], Any]) -> None:
+    def __init__(
+        self, window: Window, variables: dict[str, Any], number: Callable[[int], Any]
+    ) -> None:
         self.window, self.variables, self.number = window, variables, number
         self.is_exact = number is window.field
         self.divisors: list[Any] = []
@@ -276,7 +286,10 @@ class Evaluator:
     def _k(self) -> Any:
         window = self.window
         if window.horizon and window.premises_at is not None:
-            return self.value(tree(window.horizon.statement).comparators[0], {})[()] - window.premises_at
+            return (
+                self.value(tree(window.horizon.statement).comparators[0], {})[()]
+                - window.premises_at
+            )
         return self.variables["k"] if window.has_k else self.number(0)
 
     def _operate(self, node: Any, values: Values) -> Form:
@@ -372,7 +385,10 @@ def _cancels(found: Any, term: Any) -> bool:
 def table(forms: Sequence[Form], count: int) -> tuple[list[Any], Array]:
     """The forms' keys, and their coefficients by point, key and form."""
     keys = sorted({(), *(key for form in forms for key in form)}, key=lambda key: (len(key), key))
-    rows, entries = {key: row for row, key in enumerate(keys)}, np.zeros((count, len(keys), len(forms)))
+    rows, entries = (
+        {key: row for row, key in enumerate(keys)},
+        np.zeros((count, len(keys), len(forms))),
+    )
     for column, form in enumerate(forms):
         for key, c in form.items():
             entries[:, rows[key], column] = c

@@ -10,7 +10,7 @@ from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.meanings import MEANINGS
 from tightbound.proofs.reading.interpreter import Modelled, StandIn
 from tightbound.proofs.reading.recurrence import Call, Recurrence
-from tightbound.proofs.terms import Vector, VectorAtom, as_vector, k
+from tightbound.proofs.terms import Vector, VectorAtom, as_vector
 
 
 class Model:

@@ -291,9 +291,8 @@ class _Reader:
                     if arguments[0].is_number:  # so that ln 2π and ln 2 + ln π are one number
                         return sympy.expand_log(e.func(*arguments))
                 return recurrence.power(*arguments) if e.is_Pow else e.func(*arguments)
-        elif isinstance(e, Operator) and (formula := getattr(e, "in_closed_form", None)):
-            if (closed := formula()) is not None:
-                return values([closed])[0]
+        elif (closed := getattr(e, "in_closed_form", lambda: None)()) is not None:
+            return values([closed])[0]
         raise NoProofError(f"{e!s:.60} is not modelled")
 
     def _quantity(self, quantity: Quantity, back: int) -> Any:

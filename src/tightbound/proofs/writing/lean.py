@@ -22,10 +22,14 @@ _BILINEAR = [
 ]
 
 
-def lean_file(id: str, parts: Mapping[str, Sequence[Argument]], unproved: Sequence[str] = ()) -> str:
+def lean_file(
+    id: str, parts: Mapping[str, Sequence[Argument]], unproved: Sequence[str] = ()
+) -> str:
     """One theorem for each case of each part. A proof that is wrong is written as it stands."""
     theorems = {
-        re.sub(r"\W", "_", f"thm_{part or id}{f'_case_{n}' * (len(cases) > 1)}", flags=re.ASCII): case
+        re.sub(
+            r"\W", "_", f"thm_{part or id}{f'_case_{n}' * (len(cases) > 1)}", flags=re.ASCII
+        ): case
         for part, cases in parts.items()
         for n, case in enumerate(cases, 1)
     }
@@ -97,16 +101,20 @@ class _Writer:
 
     def lines(self) -> list[str]:
         goal, lean, own, identity = self.goal, self.lean, self.goal.own, self.goal.identity
-        body = [line for place, entry in enumerate(goal.relied_on) for line in self._have(place, entry)]
+        body = [
+            line for place, entry in enumerate(goal.relied_on) for line in self._have(place, entry)
+        ]
         terms = []
         for text, weight in identity.facts.items():
             fact = goal.cited(text)
             if sides(fact.statement)[1] == "==":
                 terms.append(f"Weak.equal {lean.real(parse(weight), own)} {self._fact(fact)}")
             else:
-                terms.append(f"Weak.mul {self._weak(goal.sign(weight))} {self._excess(fact, weakly=True)}")
+                excess = self._excess(fact, weakly=True)
+                terms.append(f"Weak.mul {self._weak(goal.sign(weight))} {excess}")
         for text, weight in identity.squares.items():
-            terms.append(f"Weak.mul {self._weak(goal.sign(weight))} (Space.inner_self ({lean.term(text, own)}))")
+            square = f"(Space.inner_self ({lean.term(text, own)}))"
+            terms.append(f"Weak.mul {self._weak(goal.sign(weight))} {square}")
         total = self._weak(goal.sign(identity.rest))
         for place, term in enumerate(terms):
             body.append(f"have t'{place} := {term}")
@@ -145,7 +153,9 @@ class _Writer:
         """The instance, restated so that each step is written one way."""
         is_local = self.goal.local.get(fact.name) is fact
         values = () if is_local else fact.bound.values()
-        each = (self.lean.step(v, "k") if isinstance(v, Step) else self.lean.atom(v)[0] for v in values)
+        each = (
+            self.lean.step(v, "k") if isinstance(v, Step) else self.lean.atom(v)[0] for v in values
+        )
         applied = " ".join([prefix + fact.name, *(f"({value})" for value in each)])
         return f"(show {self.lean.statement(fact.statement, fact.bound)} from {applied})"
 
@@ -158,7 +168,8 @@ class _Writer:
         lean = self.lean
         if isinstance(entry, Instance):
             is_equation = sides(entry.statement)[1] == "=="
-            yield f"have s'{place} := {self._fact(entry) if is_equation else self._excess(entry, weakly=False)}"
+            fact = self._fact(entry) if is_equation else self._excess(entry, weakly=False)
+            yield f"have s'{place} := {fact}"
             if is_equation:
                 yield f"try simp only [{_INVERSES}] at s'{place}"
         elif isinstance(entry, Divisor):
@@ -169,9 +180,16 @@ class _Writer:
                 yield f"have : {term} ≠ 0 := {rule} {why}"
         else:
             text, why = entry
-            term, kind = lean.real(parse(text), self.goal.own), "Strict" if why.is_strict else "Weak"
+            term, kind = (
+                lean.real(parse(text), self.goal.own),
+                "Strict" if why.is_strict else "Weak",
+            )
             proof = self._proof(why)
-            proof = proof if ast.dump(why.node) == ast.dump(parse(text)) else f"{kind}.same {proof} (by expand)"
+            proof = (
+                proof
+                if ast.dump(why.node) == ast.dump(parse(text))
+                else f"{kind}.same {proof} (by expand)"
+            )
             yield f"have s'{place} : 0 {'<' if why.is_strict else '≤'} {term} := {proof}"
 
     def _weak(self, why: Sign) -> str:
@@ -183,7 +201,11 @@ class _Writer:
         part = self._proof if why.is_strict else self._weak
         if why.rule == "known":
             term = term or self.lean.real(node, self.goal.own)
-            return f"({kind}.same (b := {term}) s'{why.known} (by expand))" if not self._is_as_known(why, term) else self._as_known(why)
+            return (
+                f"({kind}.same (b := {term}) s'{why.known} (by expand))"
+                if not self._is_as_known(why, term)
+                else self._as_known(why)
+            )
         if why.rule == "whole":
             self.numerals |= {syntax.whole_number(node)} - {0}
             return f"n'{syntax.whole_number(node)}" if why.is_strict else "(Weak.zero (K := K))"
@@ -191,13 +213,22 @@ class _Writer:
             return "(Weak.step (K := K) k)"
         assert isinstance(node, ast.BinOp)
         if why.rule == "square":
-            base, half = self.lean.real(node.left, self.goal.own), syntax.whole_number(node.right) // 2
-            return f"(show 0 ≤ {self.lean.real(node, self.goal.own)} from Weak.square {base} {half})"
+            base, half = (
+                self.lean.real(node.left, self.goal.own),
+                syntax.whole_number(node.right) // 2,
+            )
+            return (
+                f"(show 0 ≤ {self.lean.real(node, self.goal.own)} from Weak.square {base} {half})"
+            )
         if why.rule == "power":
             return f"({kind}.pow {self._proof(why.parts[0])} {syntax.whole_number(node.right)})"
         a, b = why.parts
         if why.rule == "sum" and why.is_strict:
-            return f"(Strict.add {self._proof(a)} {self._weak(b)})" if a.is_strict else f"(Strict.add' {self._proof(a)} {self._proof(b)})"
+            return (
+                f"(Strict.add {self._proof(a)} {self._weak(b)})"
+                if a.is_strict
+                else f"(Strict.add' {self._proof(a)} {self._proof(b)})"
+            )
         if why.rule == "quotient":
             return f"({kind}.div {part(a)} {self._proof(b)})"
         return f"({kind}.{'add' if why.rule == 'sum' else 'mul'} {part(a)} {part(b)})"

@@ -93,7 +93,9 @@ class Notation:
         return text[1:] if text.startswith("√") else ""
 
     def raised(self, text: str, exponent: int) -> str:
-        return (self.brackets.format(text) if "^" in text else text) + str(exponent).translate(_SUPERSCRIPTS)
+        return (self.brackets.format(text) if "^" in text else text) + str(exponent).translate(
+            _SUPERSCRIPTS
+        )
 
     def template(self, label: str) -> str:
         return self.names[label].text if label in self.names else label
@@ -126,9 +128,16 @@ class LaTeX(Notation):
 
     def quotient(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
         bottom = self.written(right, bound)[0]
-        if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult) and not self._is_scalar(left.right):
+        if (
+            isinstance(left, ast.BinOp)
+            and isinstance(left.op, ast.Mult)
+            and not self._is_scalar(left.right)
+        ):
             top = self.written(left.left, bound)[0]
-            return rf"\frac{{{top}}}{{{bottom}}} {self.within(left.right, bound, _PRODUCT)}", _PRODUCT
+            return (
+                rf"\frac{{{top}}}{{{bottom}}} {self.within(left.right, bound, _PRODUCT)}",
+                _PRODUCT,
+            )
         if not self._is_scalar(left):
             return rf"\frac{{1}}{{{bottom}}} {self.within(left, bound, _PRODUCT)}", _PRODUCT
         return rf"\frac{{{self.written(left, bound)[0]}}}{{{bottom}}}", _PRODUCT
@@ -167,7 +176,9 @@ class Lean(Notation):
 
     def is_vector(self, node: ast.expr) -> bool:
         match node:
-            case ast.UnaryOp(operand=inner) | ast.BinOp(_, ast.Mult(), inner) | ast.BinOp(left=inner):
+            case (
+                ast.UnaryOp(operand=inner) | ast.BinOp(_, ast.Mult(), inner) | ast.BinOp(left=inner)
+            ):
                 return self.is_vector(inner)
             case ast.Name(name) | ast.Subscript(ast.Name(name)) | ast.Call(ast.Name(name)):
                 is_declared = name in self.names and self.names[name].kind in ("point", "vector")
@@ -193,7 +204,10 @@ class Lean(Notation):
     def product(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
         if self.is_vector(right):
             return f"{self._factor(left, bound)} ⬝ {self.within(right, bound, _POWER)}", _PRODUCT
-        return f"{self.within(left, bound, _PRODUCT)} * {self.within(right, bound, _POWER)}", _PRODUCT
+        return (
+            f"{self.within(left, bound, _PRODUCT)} * {self.within(right, bound, _POWER)}",
+            _PRODUCT,
+        )
 
     def _factor(self, node: ast.expr, bound: Bound) -> str:
         has_names = any(isinstance(n, ast.Name) for n in ast.walk(node))
@@ -204,7 +218,10 @@ class Lean(Notation):
             if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult):
                 return self.product(ast.BinOp(left.left, ast.Div(), right), left.right, bound)
             return self.product(ast.BinOp(ast.Constant(1), ast.Div(), right), left, bound)
-        return f"{self.within(left, bound, _PRODUCT)} / {self.within(right, bound, _POWER)}", _PRODUCT
+        return (
+            f"{self.within(left, bound, _PRODUCT)} / {self.within(right, bound, _POWER)}",
+            _PRODUCT,
+        )
 
     def power(self, base: ast.expr, exponent: int, bound: Bound) -> Written:
         return f"{self.within(base, bound, _ATOM)} ^ {exponent}", _POWER
@@ -212,7 +229,11 @@ class Lean(Notation):
     def atom(self, atom: Atom, variable: str = "k") -> Written:
         if atom.at is None:
             return atom.name, _ATOM
-        at = self.step(atom.at, variable) if isinstance(atom.at, Step) else self.atom(atom.at, variable)[0]
+        at = (
+            self.step(atom.at, variable)
+            if isinstance(atom.at, Step)
+            else self.atom(atom.at, variable)[0]
+        )
         return f"{atom.name} {f'({at})' if ' ' in at else at}", _POWER
 
 

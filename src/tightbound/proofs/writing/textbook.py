@@ -13,7 +13,14 @@ from tightbound.results.proof import Argument, Lemma
 _K: Bound = {"k": Step(True, 0), "j": Step(True, 0)}
 _TITLES = {"potential": "Potential", "claim": "Claim"}
 _LATEX_ESCAPES = {c: rf"\{c}" for c in "&%$#_{}"} | {"\\": "/", "^": " ", "~": " "}
-_LATEX_ESCAPES |= {"‖": r"$\|$", "²": "$^2$", "≤": r"$\le$", "−": "$-$", "∇": r"$\nabla$", "–": "--"}
+_LATEX_ESCAPES |= {
+    "‖": r"$\|$",
+    "²": "$^2$",
+    "≤": r"$\le$",
+    "−": "$-$",
+    "∇": r"$\nabla$",
+    "–": "--",
+}
 _LATEX_ESCAPES |= {"μ": r"$\mu$", "ρ": r"$\rho$", "λ": r"$\lambda$", "·": r"$\cdot$", "*": "$^*$"}
 
 
@@ -70,7 +77,10 @@ class _Writer:
         for label, name in theory.names.items():
             if name.words and label != "x0":
                 atom = Atom(label, {"step": Step(True, 0), "point": Atom("x")}.get(name.of))
-                plain, latex = (type(n)(theory).atom(atom)[0].replace("x_@", "x").replace("x_{@}", "x") for n in self.notations)
+                plain, latex = (
+                    type(n)(theory).atom(atom)[0].replace("x_@", "x").replace("x_{@}", "x")
+                    for n in self.notations
+                )
                 terms.append((Formula(text=plain, latex=latex), name.words))
         facts = {**theory.hypotheses, **theory.premises}
         definitions = [self.statement(definition) for definition in theory.definitions]
@@ -101,9 +111,17 @@ class _Writer:
         for vector, weight in identity.squares.items():
             rows.append(Row(self.term(weight), self.statement(f"0 <= norm2({vector})"), "a square"))
         if identity.rest != "0":
-            rows.append(Row(self.term("1"), self.statement(f"0 <= {identity.rest}"), "what is left"))
-        scale = None if syntax.parse(identity.scale).__dict__.get("value") == 1 else self.term(identity.scale)
-        return Sum(heading, self.statement(goal.statement.statement, goal.statement.bound), scale, rows)
+            rows.append(
+                Row(self.term("1"), self.statement(f"0 <= {identity.rest}"), "what is left")
+            )
+        scale = (
+            None
+            if syntax.parse(identity.scale).__dict__.get("value") == 1
+            else self.term(identity.scale)
+        )
+        return Sum(
+            heading, self.statement(goal.statement.statement, goal.statement.bound), scale, rows
+        )
 
 
 def how(total: Sum) -> str:
@@ -161,8 +179,13 @@ def _latex(page: Page) -> Iterator[str]:
         yield from ("", rf"\emph{{{section.title}.}} \[ {section.statement.latex} \]")
         for total in section.sums:
             sentence = how(total).format(total.scale and f"${total.scale.latex}$")
-            heading = total.heading.replace("k = 0", "$k = 0$").replace("k to k + 1", "$k$ to $k + 1$")
+            heading = total.heading.replace("k = 0", "$k = 0$").replace(
+                "k to k + 1", "$k$ to $k + 1$"
+            )
             yield f"{heading}{'. ' * bool(heading)}{sentence}"
-            rows = [rf"{r.weight.latex} \times{{}} & \quad {r.fact.latex} && \text{{{_words(r.name)}}}" for r in total.rows]
+            rows = [
+                rf"{r.weight.latex} \times{{}} & \quad {r.fact.latex} && \text{{{_words(r.name)}}}"
+                for r in total.rows
+            ]
             if rows:
                 yield from (r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}")
