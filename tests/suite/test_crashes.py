@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ import sympy
 import tightbound
 from tightbound.core.expressions import parse
 from tightbound.suite import tasks
+from tightbound.suite.progress import Board
 from tightbound.verification.trials.watch import Host, host
 
 FAULTS = """
@@ -216,11 +218,43 @@ def test_resume_does_not_reuse_a_result_of_other_code_or_another_seed(cli, write
     assert cli(*arguments, "--resume").results["first"]["verdict"] == "refuted"
 
 
+@pytest.mark.slow
+def test_resume_sees_a_change_in_a_module_that_is_imported_late(cli, write, monkeypatch):
+    late = GATED.replace("x - step", "x - __import__('late_factor').FACTOR * step")
+    write("late_factor.py", "FACTOR = 1")
+    arguments = ["verify", write("late.py", late) + ":first", "--effort", "quick", "--resume"]
+    for _ in range(2):
+        stopped = stopped_before_the_report(cli, monkeypatch, *arguments)
+    assert "with 1 of 1" in stopped.err
+    write("late_factor.py", "FACTOR = -3")
+    assert cli(*arguments).results["first"]["verdict"] == "refuted"
+
+
+@pytest.mark.slow
+def test_ctrl_c_shows_how_close_a_statement_had_come(cli, monkeypatch):
+    def interrupt(board, progress):
+        board.running[progress.id] = progress
+        if (progress.ratio or 0) > 0.4:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(Board, "update", interrupt)
+    for limit in (4, 3):  # in this process, and in a sandbox
+        run = cli("verify", "gd.smooth", "--bound", "L*R^2/(2*T+1)", "--memory-limit", limit)
+        assert run.status == 130
+        assert re.match(r"gd.smooth: [\d,]+ instances, ratio 0\.[45]\d* at T = \d+, L = ", run.err)
+
+
+def test_the_memory_limit_holds_for_a_built_in_statement(cli):
+    result = cli(*SOUND, "--memory-limit", 0.03).results["gd.smooth"]
+    assert (result["verdict"], "0.03 GB of memory" in result["reason"]) == ("error", True)
+
+
 def stopped_before_the_report(cli, monkeypatch, *arguments):
     with monkeypatch.context() as patch:
         patch.setattr(os, "fsync", lambda descriptor: os.close(-1))
         run = cli(*arguments)
     assert (run.status, "1 of 1 results are saved" in run.err) == (2, True)
+    return run
 
 
 def test_resume_checks_an_error_again(cli, monkeypatch):

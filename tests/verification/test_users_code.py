@@ -239,9 +239,10 @@ def test_a_marked_algorithm_keeps_its_batches():
             x -= step * f.grad(x)
             yield x
 
-    marked, plain = (
-        quick(algorithm=a, measure=gap.of(best), budget=1) for a in (in_place, descent)
-    )
+    def alone(f, x, step):
+        yield from descent(f, np.array(x.tolist()), step)
+
+    marked, plain = (quick(algorithm=a, measure=gap.of(best), budget=1) for a in (in_place, alone))
     assert (marked.verdict, marked.ratio) == ("upheld", pytest.approx(1, abs=1e-3))
     assert marked.instances > 2 * plain.instances
 
