@@ -20,6 +20,10 @@ class UnsuitableError(Exception):
     """A family has no instance with the sizes or constants asked for."""
 
 
+class NotOfferedError(UnsuitableError):
+    """An instance has no closed form for what a method asks of it, and so does not count."""
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> ClaimError:
     """The error for a wrong name: it lists the valid ones, or the nearest where there are many."""
     names = list(valid)

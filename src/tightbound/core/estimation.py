@@ -18,6 +18,11 @@ class NoWorstCaseError(Exception):
     """There is no exact worst case, or no certificate of it. The message says why."""
 
 
+class UnboundedError(NoWorstCaseError):
+    def __init__(self) -> None:
+        super().__init__(UNBOUNDED)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Proof(Saved):
     """Weights that add a class's defining inequalities up to an upper bound."""
@@ -55,11 +60,20 @@ class Estimation(Protocol):
 class Estimator(Protocol):
     """Finds the worst cases of one claim's measure."""
 
-    per: sympy.Expr  # the factor of the bound that values are multiples of; usually 1
-    multiple: sympy.Expr  # the bound over `per`
     typical: Mapping[str, sympy.Expr]  # values for the symbols at which 1 is degenerate
     longest: int  # the most steps
     may_fall_short: bool  # whether it may find no instance as bad as the conditions allow
 
+    @property
+    def per(self) -> sympy.Expr:
+        """The factor of the bound that values are multiples of; usually 1."""
+
+    @property
+    def multiple(self) -> sympy.Expr:
+        """The bound over `per`. If that is 1, it may lack terms that are taken off the measure."""
+
     def estimation(self, setup: Setup) -> Estimation:
-        """Raises `NoWorstCaseError` if the algorithm is of the wrong kind."""
+        """Raises `NoWorstCaseError` if the algorithm is of the wrong kind.
+
+        An argument that depends on the instance is given as its formula.
+        """

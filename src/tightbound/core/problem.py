@@ -54,6 +54,7 @@ class ProblemClass:
     rational_steps = 6  # the longest run to redo in rationals, whose digits may double each step
     own_families: frozenset[str] = frozenset()  # those that a user gave to a built-in class
     is_built_in = True  # whether its instances are trusted. A subclass does not inherit this.
+    sizes: tuple[str, ...] = ()  # the whole numbers that its worst cases depend on
     effort = 1.0  # scales the search's budget
 
     def __init_subclass__(cls, built_in: bool = False) -> None:

@@ -97,6 +97,7 @@ class Operator(sympy.Function):  # type: ignore[misc]
     template: ClassVar[str]  # LaTeX, with %s for each argument
     words: ClassVar[str] = ""
     reads_run: ClassVar[bool] = True
+    applies: ClassVar[str] = ""  # the instance's method that it stands for, if any
     uses: ClassVar[tuple[sympy.Basic, ...]] = ()  # expressions it depends on besides its arguments
     is_real = True
 

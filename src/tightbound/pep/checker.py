@@ -23,9 +23,9 @@ def proved_bound(program: Program, multipliers: Mapping[str, Fraction]) -> Fract
     for name, multiplier in multipliers.items():
         if name not in program.constraints:
             raise RejectedError(f"{name!r:.40} is not an inequality of this problem")
-        if multiplier < 0:
+        if multiplier < 0 and name not in program.equalities:
             raise RejectedError(f"the multiplier of {name} is negative")
-    rest = remainder(program, multipliers)
+    rest = program.expanded(remainder(program, multipliers))
     for key, weight in rest:
         if not isinstance(weight, Fraction | int):
             raise TypeError(f"the weight of {key} is not exact")

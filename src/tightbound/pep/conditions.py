@@ -90,6 +90,7 @@ class Interpolation:
             Without one, only a family can.
         is_single_valued: whether a point has one answer, as it has not at a kink.
         extension: what builds that instance from a table, where the class knows how.
+        is_strict: whether the theorem needs the inequalities to hold strictly.
     """
 
     name: str
@@ -97,6 +98,7 @@ class Interpolation:
     theorem: str = ""
     is_single_valued: bool = True
     extension: Any = None
+    is_strict: bool = False
 
     def uses(self, constant: str) -> bool:
         return any(condition.uses(constant) for condition in self.conditions)
@@ -110,6 +112,10 @@ class Summand(NamedTuple):
 
     interpolation: Interpolation
     prefix: str = ""
+    weight: float = 1.0  # in the sum
+    is_set: bool = False  # then its samples are its points, with a normal at each
+    holds_start: bool = False
+    shares_tilt: bool = False  # whether its answer at x* is that of the first part
 
     def constants(self, of_class: Mapping[str, Any]) -> dict[str, Any]:
         own = (role for role in of_class if role.startswith(self.prefix))

@@ -1,15 +1,16 @@
 """Linear forms in unknown scalars and in the inner products of unknown vectors."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import combinations_with_replacement
+from itertools import chain, combinations_with_replacement
 from typing import Any, TypeAlias
 
 Number: TypeAlias = Any  # a float, or a rational
 # A name stands for a scalar or a vector, a pair of names for an inner product, and () for 1.
 Key: TypeAlias = str | tuple[str, ...]
 ONE: Key = ()
+_ROUNDING = 1e-12
 
 
 class Linear:
@@ -77,6 +78,15 @@ def combination(weighted: Iterable[tuple[Number, Linear]]) -> Linear:
     return Linear((key, factor * w) for factor, form in weighted if factor for key, w in form)
 
 
+def cancelling(weighted: Iterable[tuple[Number, Linear]]) -> Linear:
+    """The combination of measured coefficients: what cancels but for their rounding is 0."""
+    terms = [(key, factor * w) for factor, form in weighted if factor for key, w in form]
+    sizes = Linear((key, abs(float(weight))) for key, weight in terms)
+    return Linear(
+        term for term in Linear(terms) if abs(float(term[1])) > _ROUNDING * sizes[term[0]]
+    )
+
+
 def inner(u: Linear, v: Linear) -> Linear:
     return Linear(((a, b) if a <= b else (b, a), p * q) for a, p in u for b, q in v)
 
@@ -101,15 +111,36 @@ def is_product(key: Key) -> bool:
 
 @dataclass(frozen=True)
 class Program:
-    """Maximise `objective` over scalars and vectors of any dimension, with each constraint ≤ 0."""
+    """Maximise `objective` over scalars and vectors of any dimension, with each constraint ≤ 0.
+
+    A product may name one of `points`, which stands for a combination of the unknown vectors.
+    That keeps a constraint to a few terms, however long the run.
+    """
 
     objective: Linear
     constraints: Mapping[str, Linear]
+    points: Mapping[str, Linear] = field(default_factory=dict)
+    equalities: frozenset[str] = frozenset()  # the constraints that are = 0
+    distant: frozenset[str] = frozenset()  # those between points far apart, which seldom bind
 
-    def unknowns(self) -> list[Key]:
-        """The unknown scalars and products, in a fixed order."""
-        forms = (self.objective, *self.constraints.values())
-        return [key for key in {key: None for form in forms for key in form.terms} if key != ONE]
+    def point(self, name: str) -> Linear:
+        return self.points[name] if name in self.points else Linear.of(name)
 
     def vectors(self) -> list[str]:
-        return list({name: None for key in self.unknowns() if is_product(key) for name in key})
+        """The unknown ones, in a fixed order."""
+        forms = (self.objective, *self.constraints.values())
+        named = {
+            name: None for form in forms for key in form.terms if is_product(key) for name in key
+        }
+        return list({vector: None for name in named for vector in self.point(name).terms})
+
+    def expanded(self, form: Linear) -> Linear:
+        """The form in the unknown vectors alone."""
+        partners: dict[str, list[tuple[Number, Linear]]] = {}
+        for key, weight in form:
+            if is_product(key):
+                short, long = sorted(key, key=lambda name: len(self.point(name).terms))
+                partners.setdefault(short, []).append((weight, self.point(long)))
+        products = (inner(self.point(a), combination(others)) for a, others in partners.items())
+        scalars = ((key, weight) for key, weight in form if not is_product(key))
+        return Linear(chain(scalars, *products))

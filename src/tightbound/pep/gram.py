@@ -5,220 +5,269 @@ they hold exactly when some function has those values and gradients (Taylor, Hen
 "Smooth strongly convex interpolation and exact worst-case performance of first-order methods",
 2017).
 
-Units make L = R = 1, and x* = 0 with f* = 0. In a homogeneous class f is
-p·x + m‖x‖²/2 + (1 − m) φ(x), where p is the gradient at x*, which only a constraint holds up, and
-m = μ/L.
+Units make L = R = 1, and x* = 0 with f* = 0.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
-from itertools import combinations, permutations
-from typing import Any, NamedTuple
+from functools import cached_property
+from itertools import combinations, product
 
 from tightbound.core.estimation import NoWorstCaseError
-from tightbound.pep.forms import ONE, Linear, Program, combination, constant, decimal, inner, square
-from tightbound.pep.inequality import ignores_shifts, ignores_tilts
-from tightbound.pep.problem import PEP, Addend, Metric
+from tightbound.pep.forms import (
+    Linear,
+    Program,
+    cancelling,
+    combination,
+    constant,
+    decimal,
+    inner,
+    square,
+)
+from tightbound.pep.inequality import ignores_shifts, may_be_tilted
+from tightbound.pep.parts import NORMAL_CONE, ZERO, Part, Region
+from tightbound.pep.problem import PEP, Call, Formula, Metric
 
-_ZERO, _ONE = Linear(), constant(1)
-_ROUNDING = 1e-12
-
-
-class Unknown(NamedTuple):
-    """The sample of φ at one point, or of f itself where the class is not homogeneous."""
-
-    name: str
-    x: Linear
-    grad: Linear
-    value: Linear
-
-
-class Part:
-    """What is known of one part of a sum. `tilt` is its answer at x*, which the others cancel."""
-
-    def __init__(self, label: str, addend: Addend, tilt: Linear, at_solution: Linear) -> None:
-        self.label, self.tilt = label, tilt
-        self.inequalities, self.is_differentiable = addend.inequalities, addend.differentiable
-        self.samples = {frozenset(_ZERO): Unknown(f"{label}*", _ZERO, at_solution, _ZERO)}
-        self.implicit: set[str] = set()
-
-    def sample(self, x: Linear) -> Unknown:
-        return self.samples.setdefault(frozenset(x), self.fresh()._replace(x=x))
-
-    def fresh(self) -> Unknown:
-        name = f"{self.label}{len(self.samples) - 1}"
-        return Unknown(name, _ZERO, Linear.of(f"g{name}"), Linear.of(f"f{name}"))
+_ONE = constant(1)
+_MOST_CONSTRAINTS = 4000
 
 
 class GramModel:
     """The points of a run as combinations of unknown vectors, and what is known about them."""
 
-    def __init__(self, pep: PEP) -> None:
-        self.pep, self.is_constrained = pep, pep.kind.constrained
-        self.m = decimal(pep.mu) / decimal(pep.L)
-        self.start = Linear.of("x0")
-        self.p = Linear.of("p") if self.is_constrained else _ZERO
-        self.parts = _parts(pep, self.p)
-        self.samples = self.parts[0].samples
-        self.feasible = {"*": _ZERO, "x0": self.start}
-        self._normals = {"*": -1 * self.p}
+    def __init__(self, pep: PEP, searches: Mapping[int, Sequence[float]] | None = None) -> None:
+        """`searches` fixes how far each search goes along its directions, by its call."""
+        self.pep, self.start, self._searches = pep, Linear.of("x0"), searches or {}
+        self.weights = [*map(decimal, pep.weights or [1] * len(pep.parts))]
+        self.parts = self._parts()
+        self.step_unit = pep.slope / decimal(pep.R)  # an answer of 1, as a displacement
+        self.answers: list[Linear] = []  # to the calls, as displacements
+        # The unknown vectors that may have no limit.
+        self.loose = {
+            name for part in self.parts for name in part.tilt.terms if isinstance(name, str)
+        }
+        self.loose |= {"x0"} if pep.per else set()
+        self.has_floor = pep.kind.constrained and any(
+            e.over == "solution" for e in pep.inequalities
+        )
         self._constraints: dict[str, Linear] = {}
+        self._equalities: dict[str, Linear] = {}
+        self._points: dict[frozenset[object], tuple[str, Linear]] = {}
+        self._blocks: dict[frozenset[object], list[Linear]] = {}
 
-        self.outputs = self._follow()
-        self.objective = self._measured(pep.metric)
-        size = self._measured(pep.per) if pep.per else square(self.start)
+        for call in pep.method.calls:
+            self.answers.append(self._answer(call))
+        self.outputs = [self.start, *(self.vector([1, *row]) for row in pep.method.outputs)]
+        self.objective = self._measured(pep.metric, 1)
+        size = self._measured(pep.per, -1) if pep.per else square(self.start)
         for term in pep.plus:
             assert pep.per is not None
             own, common = (pep.unit(m) ** m.modelled_power for m in (term.metric, pep.per))
-            size += decimal(term.weight) * own / common * self._measured(term.metric)
+            size += decimal(term.weight) * own / common * self._measured(term.metric, -1)
         self._constraints["start"] = size - _ONE
+        stated = enumerate(map(self.form, pep.where))
+        self._constraints |= {f"where({k})": form for k, form in stated if form}
+        if (
+            sum(len(p.samples) ** 2 * len(p.inequalities) for p in self.parts)
+            > 2 * _MOST_CONSTRAINTS
+        ):
+            raise NoWorstCaseError("the method asks too many questions; lower T")
 
-    def program(self, *, attaining: bool = False, slack: float = 0.0) -> Program:
-        """What every instance meets; with `attaining`, what lets one be built.
+    @cached_property
+    def program(self) -> Program:
+        """What every instance meets."""
+        found = self.attaining(0)
+        if not self.has_floor:
+            return found
+        # A constraint holds the answer at x* up, and all that is left of a floor is f ≥ f*.
+        (f, region), constraints = self.parts, dict(found.constraints)
+        for floor, s in product(f.inequalities, list(f.samples.values())[1:]):
+            if floor.over == "solution":
+                del constraints[f"{floor.name}({s.name})"]
+                if isinstance(region, Region) and region.holds(s.x):
+                    constraints[f"{floor.name}({s.name})"] = -f.value(s.x)
+        return replace(found, constraints=constraints)
 
-        The first is exact, and the second is in floats, which are quicker. `slack` breaks the
-        ties between the pieces of the function, and between the vertices of a set.
-        """
-        found = dict(self._constraints)
-        for part in self.parts:
-            found.update(self._of_the_class(part, attaining, slack))
-        if self.is_constrained:
-            for (i, x), (j, y) in permutations(self.feasible.items(), 2):
-                if i in self._normals:
-                    lead = constant(0 if i == "*" else slack)
-                    found[f"set({i},{j})"] = inner(self._normals[i], y - x) + lead
-        return Program(self.objective, found)
+    def attaining(self, slack: float) -> Program:
+        """What lets an instance be built. `slack` breaks the ties between pieces, or vertices."""
+        of_class = [c for p in self.parts for c in p.constraints(self._named, slack) if c.form]
+        return Program(
+            self.objective,
+            self._constraints | self._equalities | {c.name: c.form for c in of_class},
+            dict(self._points.values()),
+            frozenset(self._equalities),
+            frozenset(c.name for c in of_class if c.is_distant),
+        )
 
-    def _of_the_class(
-        self, part: Part, attaining: bool, slack: float
-    ) -> Iterator[tuple[str, Linear]]:
-        exact = list(part.samples.values())
-        samples = [s._replace(x=s.x.in_floats()) for s in exact] if attaining else exact
-        products: dict[tuple[str, ...], Linear] = {}
+    def vector(self, row: Sequence[float]) -> Linear:
+        return cancelling(zip(map(decimal, row), [self.start, *self.answers], strict=False))
 
-        def at(form: Linear, a: Unknown, b: Unknown) -> Linear:
-            return combination((weight, _term(key, a, b, products)) for key, weight in form)
+    def form(self, formula: Formula, unit: Fraction | None = None) -> Linear:
+        radius, vector = decimal(self.pep.R), self.vector
+        for part, row in formula.members:
+            self._region(part).value(vector(row))
+        products = ((w, inner(vector(u), vector(v))) for w, u, v in formula.products)
+        values = ((w, self.parts[k].value(vector(row))) for w, k, row in formula.values)
+        terms = [(decimal(w) * radius**2, form) for w, form in products]
+        terms += [(decimal(w) * radius * self.pep.slope, form) for w, form in values]
+        return (cancelling(terms) + decimal(formula.constant)) / (unit or 1)
 
-        for each in part.inequalities:
-            name, form = each.name, each.form.in_floats() if attaining else each.form
-            if each.over == "pairs":
-                for a, b in combinations(samples, 2):
-                    is_apart = slack and any(abs(weight) > slack for _, weight in a.x - b.x)
-                    for u, v in ((a, b), (b, a)):
-                        yield f"{name}({u.name},{v.name})", at(form, u, v) + slack * is_apart
-            elif each.over == "points":
-                yield from ((f"{name}({s.name})", at(form, s, s)) for s in samples if s.grad)
-            elif attaining or not self.is_constrained:
-                yield from ((f"{name}({s.name})", at(form, s, samples[0])) for s in samples[1:])
-            else:  # a constraint holds the answer at x* up, and all that is left is f ≥ f*
-                feasible = (s for s in exact[1:] if self._is_feasible(s.x))
-                yield from ((f"{name}({s.name})", -self._value(s.x)) for s in feasible)
+    def _parts(self) -> list[Part]:
+        pep, addends = self.pep, self.pep.parts
+        if not all(ignores_shifts(each) for addend in addends for each in addend.inequalities):
+            raise NoWorstCaseError("a condition depends on where x* or f* lies; use differences")
+        if not pep.addends:
+            p = Linear.of("p") if pep.kind.constrained else ZERO
+            f = Part(
+                *("", pep.inequalities, p),
+                is_tilted=may_be_tilted(pep.inequalities),
+                is_differentiable=pep.kind.differentiable,
+                m=decimal(pep.mu) / decimal(pep.L),
+            )
+            f.implicit.clear()
+            return [f, Region("", [NORMAL_CONE], -p, self.start)] if p else [f]
+        if pep.kind.constrained or pep.mu or not self.weights[0]:
+            raise NoWorstCaseError("a sum has no such first part")
+        if any(each.over == "solution" for addend in addends for each in addend.inequalities):
+            raise NoWorstCaseError("a part of the sum is defined by its own minimiser")
+        own = {k: Linear.of(f"p{k}") for k in range(1, len(addends)) if k not in pep.agreeing}
+        rest = sum(weight for k, weight in enumerate(self.weights) if k not in own)
+        first = combination((self.weights[k], p) for k, p in own.items()) / -rest
+        tilts = [own.get(k, first) for k in range(len(addends))]
+        return [
+            Region(f"{k}.", a.inequalities, p, self.start if k in pep.start_in else None)
+            if k in pep.sets
+            else Part(
+                *(f"{k}.", a.inequalities, p),
+                is_tilted=may_be_tilted(a.inequalities),
+                is_differentiable=a.differentiable,
+            )
+            for k, (a, p) in enumerate(zip(addends, tilts, strict=True))
+        ]
 
-    def _follow(self) -> list[Linear]:
-        pep, method = self.pep, self.pep.method
-        step_unit = decimal(pep.L) / (1 if self.pep.is_homogeneous else decimal(pep.R))
-        answers: list[Linear] = []
+    def _region(self, part: int) -> Region:
+        region = self.parts[-1 if self.pep.kind.constrained else part]
+        if not isinstance(region, Region):
+            raise NoWorstCaseError("the class has no set")
+        return region
 
-        def point(row: Sequence[float]) -> Linear:
-            weights = [decimal(weight) for weight in row]
-            of_points = [
-                k for k, w in enumerate(weights) if w and method.calls[k].asks != "gradient"
-            ]
-            # Weights of projected points that sum to 1 but for rounding leave none to the start.
-            left = 1 - sum(weights[k] for k in of_points)
-            if abs(float(left)) < _ROUNDING:
-                weights[of_points[-1]] += left
-            scaled = (w if k in of_points else w * step_unit for k, w in enumerate(weights))
-            return self.start + combination(zip(scaled, answers, strict=False))
+    def _named(self, v: Linear) -> Linear:
+        if not v or list(v.terms.values()) == [1]:
+            return v
+        return Linear.of(self._points.setdefault(frozenset(v), (f"#{len(self._points)}", v))[0])
 
-        for call in method.calls:
-            part = self.parts[call.part]
-            if len(call.at) > len(answers):  # an implicit step, whose point depends on its answer
-                if self.m or self.p:
-                    raise NoWorstCaseError("an implicit step cannot be solved in this class")
-                # It may end at a known sample, as when one prox is asked for twice.
-                for sample in (*part.samples.values(), part.fresh()):
-                    answers.append(part.tilt + sample.grad)
-                    if not (x := point(call.at)) - sample.x:
-                        break
-                    answers.pop()
+    def _answer(self, call: Call) -> Linear:
+        known = len(self.answers)
+        x, unknown = self.vector([call.start, *call.at[:known]]), Linear.of(f"v{known}")
+        match call.asks:
+            case "gradient" if len(call.at) > known:
+                part, step = self.parts[call.part], -decimal(call.at[known])
+                return self.step_unit * part.answer(part.sample(self._root(1, {part: step}, x)))
+            case "gradient":
+                return self.step_unit * self.parts[call.part].asked(x)
+            case "projection":
+                return self._root(1, {self._region(call.part): 1}, x) - self.start
+            case "vertex":
+                return self._root(0, {self._region(call.part): 1}, self.start - x) - self.start
+            case "root":
+                c, *weights = map(decimal, call.weights)
+                parts = {p: w for p, w in zip(self.parts, weights, strict=False) if w}
+                return self._root(c, parts, x) - self.start
+            case "search":
+                # Unless it is fixed, the point is not tied to the span, which only admits more.
+                part, y, along = self.parts[call.part], unknown, [*map(self.vector, call.along)]
+                if known in self._searches:
+                    y = x + combination(
+                        zip(map(decimal, self._searches[known]), along, strict=True)
+                    )
                 else:
-                    answers.append(part.tilt + sample.grad)
-                    part.implicit.add(part.sample(x).name)
-                continue
-            x = point(call.at)
-            if call.asks == "gradient":
-                answers.append(self._grad(x, part))
-            elif not self.is_constrained:
-                raise NoWorstCaseError("the class has no set")
-            else:
-                is_vertex = call.asks == "vertex"
-                answers.append((self._vertex(x) if is_vertex else self._project(x)) - self.start)
-        return [self.start, *map(point, method.outputs)]
+                    along.append(y - x)
+                    self.loose.add(f"v{known}")
+                for k, v in enumerate(along):
+                    self._require_orthogonal(f"search({known},{k})", part.answer(part.sample(y)), v)
+                return y - self.start
+            case "block":
+                return self._split(x, round(call.weights[0]))[call.part]
+        self.loose.add(f"v{known}")
+        if call.asks == "point" and not self.pep.per:
+            self._constraints[f"near({known})"] = square(unknown) - _ONE
+        return unknown - self.start if call.asks == "point" else self.step_unit * unknown
 
-    def _grad(self, x: Linear, part: Part) -> Linear:
-        sample = part.sample(x)
-        if sample.name in part.implicit and not part.is_differentiable:
-            raise NoWorstCaseError("a subgradient at the end of an implicit step may be any one")
-        if not self.pep.is_homogeneous:
-            return sample.grad
-        return self.p + part.tilt + self.m * x + (1 - self.m) * sample.grad
+    def _root(self, c: Fraction | int, weights: Mapping[Part, Fraction | int], to: Linear) -> Linear:
+        """The y with c·y + Σ weight · answer(y) = to. A set's normal may have any length."""
+        regions = [part for part in weights if isinstance(part, Region)]
+        scaled = {p: 1 if p in regions else w * self.step_unit for p, w in weights.items()}
+        if len(weights) == 1 and c:
+            ((part, w),) = scaled.items()
+            for s in part.samples.values():  # as when one prox is asked for twice
+                if not cancelling([(c, s.x), (w, part.answer(s)), (-1, to)]):
+                    return s.x
+            if regions and regions[0].holds(to / c):
+                return to / c
+        if len(regions) > 1 or not weights:
+            raise NoWorstCaseError("none is known for an implicit step over several sets")
+        samples = {part: part.fresh() for part in weights}
+        # Either y follows from the answers, or it is unknown and the last answer follows from it.
+        last = regions[0] if regions else None if c else [*weights][-1]
+        given = [(-w, p.answer(samples[p])) for p, w in scaled.items() if p is not last]
+        c += sum(w * p.m for p, w in scaled.items())
+        if last is None:
+            y = cancelling([(1, to), *given]) / c
+        elif last.m:
+            raise NoWorstCaseError("an implicit step cannot be solved in this class")
+        else:
+            y = samples[last].x or Linear.of(f"v{len(self.answers)}")
+            rest = cancelling([(1, to), *given, (-c, y), (-scaled[last], last.tilt)])
+            samples[last] = samples[last]._replace(grad=rest / scaled[last])
+            self.loose |= set() if c else {*map(str, y.terms)}
+        for part, sample in samples.items():
+            part.add_implicit(sample._replace(x=y))
+        return y
+
+    def _require_orthogonal(self, name: str, u: Linear, v: Linear) -> None:
+        if u and v:
+            self._equalities[name] = inner(self._named(u), self._named(v))
+
+    def _split(self, v: Linear, count: int) -> list[Linear]:
+        if frozenset(v) not in self._blocks:
+            k = len(self._blocks)
+            mine = [Linear.of(f"b{k}.{j}") for j in range(1, count)]
+            mine = self._blocks[frozenset(v)] = [v - sum(mine, ZERO), *mine]
+            for other, theirs in enumerate(self._blocks.values()):
+                for (i, a), (j, b) in product(enumerate(mine), enumerate(theirs)):
+                    if i < j or (i > j and other < k):
+                        self._require_orthogonal(f"block({k}.{i},{other}.{j})", a, b)
+        return self._blocks[frozenset(v)]
 
     def _slope(self, x: Linear) -> Linear:
-        if len(self.parts) > 1:
-            raise NoWorstCaseError("none is known for the gradient of a sum")
-        return self._grad(x, self.parts[0])
+        counted = [(w, p) for w, p in zip(self.weights, self.parts, strict=False) if w]
+        return combination((w, p.asked(x)) for w, p in counted if not isinstance(p, Region))
 
-    def _value(self, x: Linear) -> Linear:
-        own = sum((part.sample(x).value for part in self.parts), _ZERO)
-        if not self.pep.is_homogeneous:
-            return own
-        return inner(self.p + self.m / 2 * x, x) + (1 - self.m) * own
+    def _gap(self, x: Linear) -> Linear:
+        weighted = zip([*self.weights, 1], self.parts, strict=False)
+        return combination((w, part.value(x)) for w, part in weighted if w)
 
-    def _is_feasible(self, x: Linear) -> bool:
-        """Whether x is an average of points that are known to be in the set."""
-        is_average = all(key in self.feasible and weight > 0 for key, weight in x)
-        return not self.is_constrained or (is_average and sum(x.terms.values()) <= 1)
-
-    def _project(self, x: Linear) -> Linear:
-        if self._is_feasible(x):
-            return x
-        for name, normal in self._normals.items():
-            if name != "*" and not self.feasible[name] + normal - x:
-                return self.feasible[name]
-        name = f"x{len(self._normals)}"
-        self.feasible[name] = Linear.of(name)
-        self._normals[name] = x - self.feasible[name]
-        return self.feasible[name]
-
-    def _vertex(self, x: Linear) -> Linear:
-        """The feasible point that lies least far along x − start."""
-        name = f"x{len(self._normals)}"
-        self.feasible[name], self._normals[name] = Linear.of(name), self.start - x
-        return self.feasible[name]
-
-    def _measured(self, metric: Metric) -> Linear:
+    def _measured(self, metric: Metric, sign: int) -> Linear:
+        """With the sign 1 it may be lower than the measure, and with −1 higher."""
+        if metric.measure == "formula":
+            forms = [self.form(each, self.pep.unit(metric)) for each in metric.formulas]
+            return forms[0] if len(forms) == 1 else self._extreme(forms, sign)
         if metric.measure == "diameter":
-            widest, pairs = Linear.of("widest"), combinations(self.feasible.items(), 2)
+            widest, pairs = Linear.of("widest"), combinations(self._region(0).samples.values(), 2)
             self._constraints |= {
-                f"wide({i},{j})": square(x - y) - widest for (i, x), (j, y) in pairs
+                f"wide({a.name},{b.name})": square(a.x - b.x) - widest for a, b in pairs
             }
             return widest
         if metric.measure == "move":
             return square(self.outputs[-1] - self.outputs[-2:][0])
         points = self._picked(metric)
         if metric.measure == "gap":
-            if not all(map(self._is_feasible, points)):
-                raise NoWorstCaseError(
-                    "an output may lie outside the set, where the gap is infinite"
-                )
-            terms = [self._value(x) for x in points]
+            terms = [*map(self._gap, points)]
         else:
             terms = [square(x if metric.measure == "distance" else self._slope(x)) for x in points]
         if metric.pick == "best":
-            least = Linear.of("least")
-            self._constraints |= {f"best({k})": least - term for k, term in enumerate(terms)}
-            return least
+            return self._extreme(terms, 1)
         if metric.pick == "average" and metric.measure != "gap":
             # A norm is the most that a vector no longer reaches along a unit vector e.
             e, copies = Linear.of("e"), [Linear.of(f"e{k}") for k in range(len(terms))]
@@ -226,7 +275,12 @@ class GramModel:
             for k, term in enumerate(terms):
                 self._constraints[f"norm({k})"] = square(copies[k]) - term
             terms = [inner(e, copy) for copy in copies]
-        return self._mean(terms)
+        return _mean(terms)
+
+    def _extreme(self, terms: Sequence[Linear], sign: int) -> Linear:
+        name, unknown = ("best", Linear.of("least")) if sign > 0 else ("size", Linear.of("most"))
+        self._constraints |= {f"{name}({k})": sign * (unknown - t) for k, t in enumerate(terms)}
+        return unknown
 
     def _picked(self, metric: Metric) -> list[Linear]:
         index = {"first": 0, "previous": -2, "last": -1}.get(metric.pick)
@@ -239,41 +293,12 @@ class GramModel:
             case "best" | "average":
                 return points
             case "mean":
-                return [self._mean(points)]
+                return [_mean(points)]
             case "suffix_mean":
-                return [self._mean(points[len(points) // 2 :])]
-            case "weighted_mean":
-                return [
-                    Fraction(2, len(points) + 1)
-                    * self._mean([k * x for k, x in enumerate(points, 1)])
-                ]
-        raise NoWorstCaseError(f"none is known for {metric}")
-
-    def _mean(self, terms: Sequence[Linear]) -> Linear:
-        return combination((Fraction(1, len(terms)), term) for term in terms)
+                return [_mean(points[len(points) // 2 :])]
+        weighted = _mean([k * x for k, x in enumerate(points, 1)])
+        return [Fraction(2, len(points) + 1) * weighted]
 
 
-def _parts(pep: PEP, p: Linear) -> list[Part]:
-    first = Addend(pep.inequalities, pep.kind.differentiable)
-    if not all(ignores_shifts(e) for addend in (first, *pep.addends) for e in addend.inequalities):
-        raise NoWorstCaseError("a condition depends on where x* or f* lies; use differences")
-    if not pep.addends:
-        return [Part("", first, _ZERO, _ZERO if pep.is_homogeneous else p)]
-    addends = (first, *pep.addends)
-    if p or pep.mu or not all(ignores_tilts(each) for a in addends for each in a.inequalities):
-        raise NoWorstCaseError("a part of the sum is not closed under adding a linear function")
-    tilts = [Linear.of(f"p{k}") for k in range(1, len(addends))]
-    pairs = zip(addends, [-sum(tilts, _ZERO), *tilts], strict=True)
-    return [Part(f"{k}.", addend, tilt, _ZERO) for k, (addend, tilt) in enumerate(pairs)]
-
-
-def _term(key: Any, a: Unknown, b: Unknown, known: dict[tuple[str, ...], Linear]) -> Linear:
-    """What a term of an inequality, such as ("ga", "xb"), stands for at these two samples."""
-    sides = {"a": a, "b": b}
-    if isinstance(key, str) or key == ONE:
-        return sides[key[1]].value if key else _ONE
-    names = tuple(sorted(kind + sides[side].name for kind, side in key))
-    if names not in known:
-        u, v = (sides[side].x if kind == "x" else sides[side].grad for kind, side in key)
-        known[names] = square(u) if u is v else inner(u, v)
-    return known[names]
+def _mean(terms: Sequence[Linear]) -> Linear:
+    return combination((Fraction(1, len(terms)), term) for term in terms)

@@ -1,9 +1,10 @@
 """A condition at given constants, as the coefficients that a program and a certificate use."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 from typing import Literal
 
 from tightbound.core.errors import ClaimError
@@ -22,7 +23,7 @@ class Inequality:
     over: Literal["pairs", "points", "solution"]
     terms: dict[str, str]  # a fraction for each of "ga*xb", "fa" and the like, or for "1"
 
-    @property
+    @cached_property
     def form(self) -> Linear:
         return Linear((_key(name), Fraction(weight)) for name, weight in self.terms.items())
 
@@ -60,11 +61,22 @@ def _is_unchanged(inequality: Inequality, added: Mapping[str, Linear]) -> bool:
 
 def is_homogeneous(interpolation: Interpolation, constants: Mapping[str, object]) -> bool:
     """Whether a magnified instance is one too, as it is not where the slope has a limit."""
+    return not any("1" in each.terms for each in at_any_values(interpolation, constants))
+
+
+def may_be_tilted(stated: Iterable[Inequality]) -> bool:
+    """Whether a member plus a linear function is a member, but for where its minimiser lies."""
+    return all(each.over == "solution" or ignores_tilts(each) for each in stated)
+
+
+def at_any_values(
+    interpolation: Interpolation, constants: Mapping[str, object]
+) -> tuple[Inequality, ...]:
     values = {
         name: value if isinstance(value, float) else 1 / (math.pi + k)  # any value, for a symbol
         for k, (name, value) in enumerate(constants.items())
     }
-    return not any("1" in each.terms for each in inequalities(interpolation, values, 1, 1, 0))
+    return inequalities(interpolation, values, 1, 1, 0)
 
 
 def inequalities(

@@ -1,145 +1,174 @@
 """Solves a program in floats. Nothing that it returns is to be trusted without a check."""
 
-import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.estimation import UNBOUNDED, NoWorstCaseError
-from tightbound.pep.forms import ONE, Key, Linear, Program, is_product
+from tightbound.core.estimation import NoWorstCaseError, UnboundedError
+from tightbound.pep.coefficients import Coefficients
+from tightbound.pep.forms import ONE, Linear, Program, is_product
+from tightbound.pep.interior_point import Iterate, Triangle, central_path
 
-_TOLERANCE = 1e-10
+_FEW = 150  # constraints, which are solved for all at once
+_VIOLATION = 1e-9  # of a constraint that was left out
 _ROOM = 1e-12  # for the rounding of a run
+_LOSS = 3e-7  # the share of the optimum that is given up for more room than that
 
 
 @dataclass(frozen=True)
 class Solution:
-    value: float
-    unknowns: dict[Key, float]
-    multipliers: dict[str, float]
-    vectors: list[str]
+    program: Program
+    rows: Coefficients
     sizes: Mapping[str, float]
+    path: list[Iterate]  # in the units of `sizes`
+    used: Array  # which constraints were solved for
+
+    @property
+    def value(self) -> float:
+        return float(self.path[-1].value)
+
+    @property
+    def multipliers(self) -> dict[str, float]:
+        return dict(zip(self.rows.names, self.path[-1].multipliers.tolist(), strict=True))
 
     def evaluate(self, form: Linear) -> float:
-        return float(sum(weight * self.unknowns.get(key, 0.0) for key, weight in form))
+        def term(key: str) -> float:
+            if is_product(key):
+                return float(np.dot(*(self.place(self.program.point(name)) for name in key)))
+            return self._scalars.get(key, 1.0 * (key == ONE))
+
+        return sum(float(weight) * term(key) for key, weight in form)
 
     def coordinates(self, cutoff: float) -> dict[str, Array]:
         """Vectors with these inner products, without the eigenvalues below `cutoff`."""
-        names = self.vectors
-        gram = np.array([[self.unknowns[min(a, b), max(a, b)] for a in names] for b in names])
-        sizes = np.array([self.sizes.get(name, 1.0) for name in names])[:, None]
-        eigenvalues, axes = np.linalg.eigh(gram / sizes / sizes.T)
-        rank = max(1, int((eigenvalues > cutoff).sum()))
-        rows = (sizes * axes * np.sqrt(eigenvalues.clip(0)))[:, ::-1][:, :rank]
-        return dict(zip(names, rows, strict=True))
+        axes, lengths, _ = np.linalg.svd(self.path[-1].factor, full_matrices=False)
+        rows = (axes * lengths)[:, : max(1, int((lengths**2 > cutoff).sum()))]
+        named = zip(self.rows.vectors, rows, strict=True)
+        return {name: self.sizes.get(name, 1.0) * row for name, row in named}
 
-    def realised(self) -> "Solution":
-        """With the inner products of real vectors, as a solver's are only nearly."""
-        at = self.coordinates(0.0)
-        products: dict[Key, float] = {
-            (a, b): float(at[a] @ at[b]) for a in at for b in at if a <= b
-        }
-        return replace(self, unknowns={**self.unknowns, **products})
+    @cached_property
+    def _vectors(self) -> dict[str, Array]:
+        return self.coordinates(0)
 
-    def moved_inside(self, inner: "Solution", program: Program) -> "Solution":
-        """The nearest point on the way to `inner` at which every constraint holds strictly."""
-        here, there = self.realised(), inner.realised()
-        ends = [(here.evaluate(f), there.evaluate(f)) for f in program.constraints.values() if f]
-        if any(far >= -_ROOM for _, far in ends):
+    @cached_property
+    def _scalars(self) -> dict[str, float]:
+        named = zip(self.rows.scalars, self.path[-1].scalars.tolist(), strict=True)
+        return {name: self.sizes.get(name, 1.0) * value for name, value in named}
+
+    def place(self, v: Linear) -> Array:
+        zero = 0 * next(iter(self._vectors.values()))
+        return sum((float(weight) * self._vectors.get(name, 0) for name, weight in v), zero)
+
+    def inside(self) -> "Solution":
+        """A point that is nearly as good, at which every inequality holds strictly."""
+        rows, last = self.rows, self.path[-1]
+        is_inequality = ~rows.is_equality & [*map(bool, self.program.constraints.values())]
+        excesses = [(rows.at(*point[:2]) / rows.norms())[1:] * is_inequality for point in self.path]
+        near, options = excesses[-1][is_inequality], []
+        for point, excess in zip(self.path, excesses, strict=True):
+            far, loss = excess[is_inequality], max(last.value - point.value, 1e-300)
+            if point.primal_residual < 1e-9 and (far < -2 * _ROOM).all():
+                needed = ((near + _ROOM) / np.where(near > -_ROOM, near - far, 1)).max(initial=0)
+                share = max(needed, min(_LOSS * abs(last.value) / loss, 1))
+                options.append((needed * loss, share, point))
+        loss, share, point = min(options, key=lambda option: option[0], default=(np.inf, 0, last))
+        if loss > 10 * _LOSS * abs(last.value) and not self.used.all():
+            return _solved(self.program, rows, self.sizes, (), self.used | True).inside()
+        if not options:
             raise NoWorstCaseError("no samples meet the conditions strictly")
-        share = max([0.0, *((near + _ROOM) / (near - far) for near, far in ends if near > -_ROOM)])
-        mixed = {k: (1 - share) * v + share * there.unknowns[k] for k, v in here.unknowns.items()}
-        return replace(self, unknowns=mixed)
+        mixed = last._replace(
+            factor=np.hstack([np.sqrt(1 - share) * last.factor, np.sqrt(share) * point.factor]),
+            scalars=(1 - share) * last.scalars + share * point.scalars,
+        )
+        return replace(self, path=[mixed])
 
-
-def is_scalar(key: Key, free: Collection[str]) -> bool:
-    """Whether `solve` leaves this unknown outside the Gram matrix."""
-    return any(name in free for name in key) if is_product(key) else key != ONE
+    def multipliers_with_room(self, margin: float) -> Iterator[Array]:
+        """Ones that prove this much more than the optimum, and leave a definite matrix over."""
+        last = self.path[-1]
+        feasible = [p for p in self.path if p.dual_residual < 1e-11]
+        for point in [p for p in feasible if p.bound - last.bound > margin][-2:]:
+            share = margin / (point.bound - last.bound)
+            yield (1 - share) * last.multipliers + share * point.multipliers
 
 
 def solve(
     program: Program, free: Collection[str] = (), sizes: Mapping[str, float] = MappingProxyType({})
 ) -> Solution:
-    """The products of the `free` vectors are treated as scalars, outside the Gram matrix.
+    """The products of the `free` vectors are taken for scalars, so only the multipliers count.
 
     `sizes` are those expected of the scalars and vectors, where they are far from 1.
     """
-    from scipy import sparse
-
-    vectors = [name for name in program.vectors() if name not in free]
-    # Clarabel's cone is the upper triangle by columns, with √2 on the entries off the diagonal.
-    triangle = [(min(a, b), max(a, b)) for j, b in enumerate(vectors) for a in vectors[: j + 1]]
-    keys: list[Key] = list(dict.fromkeys([*triangle, *program.unknowns()]))
-    column = {key: index for index, key in enumerate([*keys, ONE])}
-    forms = [program.objective, *program.constraints.values()]
-    table = np.zeros((len(forms), len(column)))
-    try:
-        for row, form in zip(table, forms, strict=True):
-            row[[column[key] for key in form.terms]] = list(form.terms.values())
-    except OverflowError:
-        raise NoWorstCaseError("the coefficients overflow") from None
-
-    factors = ([key] if isinstance(key, str) else key for key in column)
-    units = np.array([math.prod(sizes.get(name, 1.0) for name in names) for names in factors])
-    table *= units
-    if not np.isfinite(table).all():
-        raise NoWorstCaseError("the coefficients overflow")
-    norms = np.where(table.any(axis=1) & bool(sizes), abs(table).max(axis=1), 1.0)
-    table /= norms[:, None]
-
-    in_cone = [-1.0 if a == b else -math.sqrt(2) for a, b in triangle]
-    cone = sparse.diags(in_cone, shape=(len(triangle), len(keys)))
-    matrix = sparse.vstack([sparse.csc_matrix(table[1:, :-1]), cone], format="csc")
-    limits = np.concatenate([-table[1:, -1], np.zeros(len(triangle))])
-    x, z = _clarabel(-table[0, :-1], matrix, limits, len(forms) - 1, len(vectors))
-
-    point = np.append(x, 1.0)
-    multipliers = z[: len(forms) - 1] * norms[0] / norms[1:]
-    return Solution(
-        value=float(norms[0] * table[0] @ point),
-        unknowns=dict(zip(column, (units * point).tolist(), strict=True)),
-        multipliers=dict(zip(program.constraints, multipliers.tolist(), strict=True)),
-        vectors=vectors,
-        sizes=sizes,
-    )
+    rows = Coefficients(program, sizes)
+    is_many = len(rows.names) > _FEW and not free
+    used = np.array([not (is_many and name in program.distant) for name in rows.names], bool)
+    return _solved(program, rows, sizes, free, used)
 
 
-def _clarabel(
-    costs: Array, matrix: Any, limits: Array, inequalities: int, order: int
-) -> tuple[Array, Array]:
-    import clarabel
-    from scipy import sparse
-
-    settings = clarabel.DefaultSettings()
-    settings.verbose = settings.chordal_decomposition_enable = False
-    settings.tol_gap_abs = settings.tol_gap_rel = settings.tol_feas = _TOLERANCE
-    # These programs are degenerate. With the defaults, the residuals stall near 1e-7.
-    settings.dynamic_regularization_enable, settings.max_step_fraction = False, 0.9
-    settings.max_threads = 1  # one seed gives one result, and the caller has the other cores
-    cones = [clarabel.NonnegativeConeT(inequalities), clarabel.PSDTriangleConeT(order)]
-    no_curvature = sparse.csc_matrix((len(costs), len(costs)))
-
-    def attempt(refined: bool) -> Any:
-        settings.iterative_refinement_enable = refined
+def _solved(
+    program: Program,
+    rows: Coefficients,
+    sizes: Mapping[str, float],
+    free: Collection[str],
+    used: Array,
+) -> Solution:
+    """The constraints that were left out are added as the solution breaks them."""
+    while True:
         try:
-            return clarabel.DefaultSolver(
-                no_curvature, costs, matrix, limits, cones, settings
-            ).solve()
-        except BaseException as error:
-            if type(error).__name__ != "PanicException":  # from Rust, and not an Exception
+            path = _path(rows, used, free)
+            broken = ~used & ((rows.at(*path[-1][:2]) / rows.norms())[1:] > _VIOLATION)
+        except NoWorstCaseError:
+            if used.all():
                 raise
-            raise NoWorstCaseError(f"the solver failed: {error}") from None
+            broken = ~used
+        if not broken.any():
+            return Solution(program, rows, sizes, path, used)
+        used = used | broken | ((used | broken).mean() > 0.6)
 
-    # Iterative refinement takes over a quarter of the time, and most programs do not need it.
-    answer = attempt(refined=False)
-    if not max(answer.r_prim, answer.r_dual) <= 10 * _TOLERANCE:
-        answer = attempt(refined=True)
-    if "DualInfeasible" in str(answer.status):
-        raise NoWorstCaseError(f"the solver finds that {UNBOUNDED}")
-    if "Infeasible" in str(answer.status) or not np.isfinite([*answer.x, *answer.z]).all():
-        raise NoWorstCaseError(f"the solver ended with {answer.status}")
-    return np.array(answer.x), np.array(answer.z)
+
+def _path(rows: Coefficients, used: Array, free: Collection[str]) -> list[Iterate]:
+    from scipy import linalg, sparse
+
+    kept, norms = np.append(True, used), rows.norms()
+    weights = (sparse.diags(1 / norms) @ rows.weights)[kept]
+    is_bounded = np.array([name not in free for name in rows.vectors], bool)
+    left, right = (side[np.unique(weights.indices)] for side in (rows.left, rows.right))
+    weights, cone = weights[:, np.unique(weights.indices)], Triangle(int(is_bounded.sum()))
+    B = rows.of_scalars
+    if free:
+        whole = Triangle(len(is_bounded))
+        B = np.c_[B, rows.of_products[:, ~(is_bounded[whole.rows] & is_bounded[whole.columns])]]
+        left, right = left[:, is_bounded], right[:, is_bounded]
+    B = (B / norms[:, None])[kept]
+
+    # Scalars that only ever appear together would make the Newton system singular.
+    columns = np.flatnonzero(B.any(axis=0))
+    if len(columns):
+        scaled = B[:, columns] / abs(B[:, columns]).max(axis=0)
+        pivots, order = linalg.qr(scaled[1:], mode="r", pivoting=True)
+        columns = columns[order[: int((abs(pivots.diagonal()) > 1e-9).sum())]]
+        if np.linalg.matrix_rank(scaled, 1e-9) > len(columns):
+            raise UnboundedError
+    path = central_path(
+        lambda W: weights @ cone.symmetric_products(left @ W, right @ W),
+        *(B[:, columns], (rows.constants / norms)[kept], rows.is_equality[used], cone.order),
+    )
+    if path[-1].value > 1e12 * max(path[-1].primal_residual, 1e-3) and path[-1].error > 1e-3:
+        raise UnboundedError
+    if not path[-1].error < 1e-3:
+        raise NoWorstCaseError("the solver does not converge")
+
+    def in_units(point: Iterate) -> Iterate:
+        scalars, (multipliers, slacks) = np.zeros(B.shape[1]), np.zeros((2, len(used)))
+        slacks[used] = point.slacks
+        scalars[columns], multipliers[used] = point.scalars, point.multipliers
+        factor = np.zeros((len(is_bounded), max(cone.order, 1)))
+        factor[is_bounded, : cone.order] = point.factor
+        scalars, multipliers = scalars[: len(rows.scalars)], multipliers * norms[0] / norms[1:]
+        value, bound = point.value * norms[0], point.bound * norms[0]
+        return Iterate(factor, scalars, multipliers, slacks, value, bound, *point[6:])
+
+    return [*map(in_units, path)]

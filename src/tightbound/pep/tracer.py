@@ -1,57 +1,52 @@
-"""A stand-in for an array, which allows only what is linear."""
+"""A stand-in for an array, which allows only what is linear, and inner products."""
 
-from collections.abc import Callable
-from numbers import Real
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array
+from tightbound.pep.scalars import Opaque, Scalar, Term, is_number
 
 _COMPARES = "compares numbers that depend on f, as clipping or a stopping rule does"
 _MULTIPLIES = "multiplies or divides vectors by each other, as Adam does"
 _READS = "reads the entries, size or type of a vector"
-_USES_VALUES = "uses values of f, as a line search does"
-
-
-class UntraceableError(Exception):
-    """The code did something that a tracer cannot follow."""
 
 
 def _refusal(deed: str) -> Callable[..., NoReturn]:
-    def refuse(self: "Opaque", *arguments: object, **keywords: object) -> NoReturn:
+    def refuse(self: Opaque, *arguments: object, **keywords: object) -> NoReturn:
         self.refuse(deed)
 
     return refuse
 
 
-class Opaque:
-    """Refuses every use. Each refusal is also noted, in case the code catches the exception."""
+class _Vectors(Opaque, np.lib.mixins.NDArrayOperatorsMixin):
+    # `isinstance` consults this, so code that asks for the type takes the branch of a real run.
+    __class__ = property(lambda self: np.ndarray)
 
-    def __init__(self, refusals: list[str]) -> None:
-        self._refusals = refusals
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        self.refuse(f"uses a vector's .{name}")
 
-    def refuse(self, deed: str) -> NoReturn:
-        self._refusals.append(deed)
-        raise UntraceableError(deed)
+    def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
+        name = function.__name__
+        if function in (np.stack, np.vstack) and not options and isinstance(self, Tracer):
+            return Tracer(function([*map(self.vector, *inputs)]), self._refusals)
+        if function not in _METHODS or inputs[0] is not self or not hasattr(type(self), name):
+            self.refuse(f"applies numpy's {name} to a vector")
+        return getattr(self, name)(*inputs[1:], **options)
 
-
-class Value(Opaque):
-    """A value of f. It may be stored or printed."""
-
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _refusal(_USES_VALUES)
-    __truediv__ = __rtruediv__ = __neg__ = __abs__ = __pow__ = _refusal(_USES_VALUES)
-    __lt__ = __le__ = __gt__ = __ge__ = __eq__ = __ne__ = _refusal(_USES_VALUES)
-    __bool__ = __float__ = __array__ = __array_ufunc__ = _refusal(_USES_VALUES)
-
-    __class__ = property(lambda self: np.float64)
-
-    def __format__(self, specification: str) -> str:
-        return "f(x)"
+    __array__ = _refusal("converts a vector to an array")
+    __getitem__ = __iter__ = __len__ = __float__ = _refusal(_READS)
+    __bool__ = _refusal(_COMPARES)
 
 
-class Tracer(Opaque, np.lib.mixins.NDArrayOperatorsMixin):
-    """A linear combination of the start and the oracle's answers.
+_METHODS = (np.copy, np.zeros_like, np.sum, np.mean, np.diff, np.dot, np.linalg.norm)
+
+
+class Tracer(_Vectors):
+    """A linear combination of the start and the oracle's answers, or a stack of them in rows.
 
     Like an array it is changed in place by `x -= v`, so aliasing has the same effects.
     """
@@ -60,60 +55,87 @@ class Tracer(Opaque, np.lib.mixins.NDArrayOperatorsMixin):
         super().__init__(refusals)
         self.weights = weights
 
-    # `isinstance` consults this, so code that asks for the type takes the branch of a real run.
-    __class__ = property(lambda self: np.ndarray)
+    def _like(self, weights: Array) -> "Tracer":
+        return Tracer(weights, self._refusals)
 
     def copy(self) -> "Tracer":
-        return Tracer(self.weights.copy(), self._refusals)
+        return self._like(self.weights.copy())
 
     __copy__ = copy
 
     def __deepcopy__(self, memo: object) -> "Tracer":
         return self.copy()
 
+    def zeros_like(self) -> "Tracer":
+        return self._like(0 * self.weights)
+
+    def _rows(self, axis: object = 0) -> Array:
+        """The weights, for work that leaves each vector whole."""
+        is_whole = self.weights.ndim == 2 and isinstance(axis, int) and axis == 0
+        return self.weights if is_whole else self.refuse(_READS)
+
+    def __len__(self) -> int:
+        return len(self._rows())
+
+    def __iter__(self) -> Iterator["Tracer"]:
+        return map(self._like, self._rows())
+
+    def __getitem__(self, where: object) -> "Tracer":
+        return self._like(self._rows(isinstance(where, tuple) * 1)[where])
+
     def __setitem__(self, where: object, value: object) -> None:
-        if where is not ... and not (isinstance(where, slice) and where == slice(None)):
+        is_all = where is ... or (isinstance(where, slice) and where == slice(None))
+        rows = self.weights if is_all else self._rows(isinstance(where, tuple) * 1)
+        rows[where] = self.vector(value)
+
+    def sum(self, axis: object = None) -> "Tracer":
+        return self._like(self._rows(axis).sum(axis=0))
+
+    def mean(self, axis: object = None) -> "Tracer":
+        return self._like(self._rows(axis).mean(axis=0))
+
+    def diff(self, *, axis: object = -1) -> "Tracer":
+        return self._like(np.diff(self._rows(axis), axis=0))
+
+    def dot(self, other: Any) -> Any:
+        if not isinstance(other, Tracer) or other.weights.ndim > 1:
             self.refuse(_READS)
-        self.weights[:] = self._vector(value)
+        return (self * other).sum(axis=-1, deed="takes an inner product, as an adaptive step does")
+
+    def norm(self, *, axis: object = None) -> Any:
+        return (self * self).sum(axis, deed="applies numpy's norm to a vector") ** 0.5
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
         (out,) = options.pop("out", (None,))
         if method != "__call__" or options or not isinstance(out, Tracer | None):
             self.refuse(_READS)
-        weights = self._apply(ufunc, *inputs)
+        found = self._apply(ufunc, *inputs)
         if out is None:
-            return Tracer(weights, self._refusals)
-        out.weights[:] = weights
+            return found
+        out.weights[:] = self.vector(found)
         return out
 
-    def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> Any:
-        if function not in (np.copy, np.zeros_like) or len(inputs) != 1 or options:
-            self.refuse(f"applies numpy's {function.__name__} to a vector")
-        return self.copy() if function is np.copy else 0 * self
-
-    def __getattr__(self, name: str) -> NoReturn:
-        if name.startswith("__"):
-            raise AttributeError(name)
-        self.refuse(f"uses a vector's .{name}")
-
-    __array__ = _refusal("converts a vector to an array")
-    __getitem__ = __iter__ = __len__ = __float__ = _refusal(_READS)
-    __bool__ = _refusal(_COMPARES)
-
-    def _apply(self, ufunc: np.ufunc, *inputs: Any) -> Array:
+    def _apply(self, ufunc: np.ufunc, a: Any, b: Any = None) -> Any:
+        if ufunc is np.square or (ufunc is np.power and is_number(b) and b == 2):
+            ufunc, b = np.multiply, a
+        if ufunc is np.matmul and isinstance(a, Tracer):
+            return a.dot(b)
         if ufunc is np.multiply:
-            vector, factor = inputs if isinstance(inputs[0], Tracer) else inputs[::-1]
-            return vector.weights * self._scalar(factor)
+            vector, factor = (a, b) if isinstance(a, Tracer) else (b, a)
+            if isinstance(factor, Tracer):
+                pair = np.broadcast_arrays(vector.weights.copy(), factor.weights.copy())
+                return Products(pair, self._refusals)
+            return self._like(vector.weights * self._scalar(factor))
         if ufunc is np.divide:
-            divisor = self._scalar(inputs[1])
-            return inputs[0].weights / divisor
+            divisor = self._scalar(b)
+            return self._like(a.weights / divisor)
         if ufunc in (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal):
             self.refuse(_COMPARES)
         if ufunc not in (np.add, np.subtract, np.negative, np.positive):
             self.refuse(f"applies numpy's {ufunc.__name__} to a vector")
-        return ufunc(*map(self._vector, inputs))
+        return self._like(ufunc(*map(self.vector, (a, b)[: ufunc.nin])))
 
-    def _vector(self, value: Any) -> Array:
+    def vector(self, value: Any) -> Array:
         if isinstance(value, Tracer):
             return value.weights
         if self._scalar(value) != 0:
@@ -122,7 +144,30 @@ class Tracer(Opaque, np.lib.mixins.NDArrayOperatorsMixin):
 
     def _scalar(self, value: Any) -> float:
         if isinstance(value, Opaque):
-            self.refuse(_MULTIPLIES if isinstance(value, Tracer) else _USES_VALUES)
-        if not isinstance(value[()] if isinstance(value, np.ndarray) else value, Real):
+            self.refuse(value.deed if isinstance(value, Scalar) else _MULTIPLIES)
+        if not is_number(value):
             self.refuse("combines a vector with an array of its own")
         return float(value)
+
+
+class Products(_Vectors):
+    """Two tracers multiplied entry by entry, which only a sum over the entries makes sense of."""
+
+    def __init__(self, pair: Sequence[Array], refusals: list[str]) -> None:
+        super().__init__(refusals)
+        self._u, self._v = pair
+
+    def sum(self, axis: object = None, *, deed: str = _MULTIPLIES) -> Any:
+        last = self._u.ndim - 1
+        rows = zip(np.atleast_2d(self._u), np.atleast_2d(self._v), strict=True)
+        terms = [Term("product", 1, u, v) for u, v in rows]
+        if axis in (None, (0, 1)) or (axis in (0, -1) and not last):
+            return Scalar([terms], self._refusals, deed)
+        if axis not in (last, -1):
+            self.refuse(_MULTIPLIES)
+        return np.array([Scalar([[term]], self._refusals, deed) for term in terms], object)
+
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if not (ufunc is np.add and method == "reduce" and options.keys() <= {"axis"}):
+            self.refuse(_MULTIPLIES)
+        return self.sum(options.get("axis", 0))

@@ -16,8 +16,11 @@ from .first_order.classes import Variation as Variation
 from .first_order.composite import Composite as Composite
 from .first_order.constrained import Constrained as Constrained
 from .first_order.convex import Convex as Convex
-from .first_order.convex import ConvexQuadraticGrowth as ConvexQuadraticGrowth
 from .first_order.function import Function as Function
+from .first_order.growth import ConvexQuadraticGrowth as ConvexQuadraticGrowth
+from .first_order.growth import PolyakLojasiewicz as PolyakLojasiewicz
+from .first_order.growth import RestrictedSecant as RestrictedSecant
+from .first_order.inexact import Inexact as Inexact
 from .first_order.measures import average as average
 from .first_order.measures import best as best
 from .first_order.measures import diameter as diameter
@@ -33,6 +36,10 @@ from .first_order.measures import suffix_mean as suffix_mean
 from .first_order.measures import weighted_mean as weighted_mean
 from .first_order.own_class import Functions as Functions
 from .first_order.own_families import with_families as with_families
+from .first_order.parts import ConvexSet as ConvexSet
+from .first_order.parts import Kernel as Kernel
+from .first_order.parts import Minus as Minus
+from .first_order.parts import RelativelySmooth as RelativelySmooth
 from .first_order.shape import Shape as Shape
 from .first_order.sums import SumOf as SumOf
 from .first_order.yielded import state as state
@@ -66,6 +73,9 @@ from .lemmas.functions import BoundedGradient as BoundedGradient
 from .lemmas.functions import Quadratic as Quadratic
 from .lemmas.functions import TwiceDifferentiable as TwiceDifferentiable
 from .lemmas.points import Points as Points
+from .lemmas.two_starts import TwoStarts as TwoStarts
+from .lemmas.two_starts import separation as separation
+from .lemmas.two_starts import start_separation as start_separation
 from .lemmas.vectors import Vectors as Vectors
 from .likelihood.classes import CoinBias as CoinBias
 from .likelihood.classes import GaussianMean as GaussianMean
@@ -87,6 +97,7 @@ from .online.experts_run import expert_regret as expert_regret
 from .online.experts_run import mistakes as mistakes
 from .online.rounds import online_regret as online_regret
 from .online.rounds import squared_partials as squared_partials
+from .operators import Cocoercive as Cocoercive
 from .operators import Monotone as Monotone
 from .operators import OperatorClass as OperatorClass
 from .operators import UnitOperator as UnitOperator

@@ -1,6 +1,7 @@
 """Nonexpansive operators. They are stated through x − A(x), which is 0 at a fixed point."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from types import MappingProxyType
 from typing import Any
 
@@ -9,13 +10,17 @@ import sympy
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
-from tightbound.core.errors import UnusableOutputError
 from tightbound.pep.conditions import Condition, Interpolation, Sample
 from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_start
-from tightbound.problems.first_order.trajectory import RecordingOracle
-from tightbound.problems.operators import OperatorClass, ScaledOperator
+from tightbound.problems.operators import (
+    OperatorClass,
+    OperatorOracle,
+    ScaledOperator,
+    linear,
+    shape_of,
+)
 
 
 def contracts(a: Sample, b: Sample, rho: Any) -> tuple[Any, Any]:
@@ -28,13 +33,8 @@ def rotation(draw: Draw, rho: Array) -> Shape:
     s = draw.uniform("tangent of half the angle", -1, 1, simplest=1)
     r = rho * draw.uniform("gain", -1, 1, simplest=1) / (1 + s * s)
     cos, sin = r * (1 - s * s), r * 2 * s
-    return Shape(
-        value=lambda u: 0 * u[0],
-        grad=lambda u: u - np.array([cos * u[0] - sin * u[1], sin * u[0] + cos * u[1]]),
-        start=draw_start(draw, 2),
-        formula="u − M u",
-        numbers={"M": np.array([[cos, -sin], [sin, cos]])},
-    )
+    shape = shape_of(linear(draw, 1 - cos, sin, -sin, 1 - cos))
+    return replace(shape, formula="u − M u", numbers={"M": np.array([[cos, -sin], [sin, cos]])})
 
 
 def reflection(draw: Draw, rho: Array) -> Shape:
@@ -46,6 +46,9 @@ def reflection(draw: Draw, rho: Array) -> Shape:
         start=draw_start(draw, 1),
         formula="u − ρ (u − c clip(u, −h, h))",
         numbers={"ρ": rho, "c": c, "h": h},
+        prox=lambda u, t: (
+            (u - t * rho * c * clip(u / (1 + t * (1 - rho + rho * c)), -h, h)) / (1 + t * (1 - rho))
+        ),
     )
 
 
@@ -56,18 +59,16 @@ class _Map(ScaledOperator):
         return x - self.grad(x)
 
 
-class _MapOracle(RecordingOracle):
+class _MapOracle(OperatorOracle):
     def __call__(self, x: Array) -> Array:
         return x - self.grad(x)
-
-    def resolvent(self, x: Array, step: Array) -> Array:
-        raise UnusableOutputError("a nonexpansive operator offers only A(x); use Monotone")
 
 
 class Nonexpansive(OperatorClass, built_in=True):
     """Operators with ‖A(x) − A(y)‖ ≤ ρ‖x − y‖, and a fixed point within R of the start.
 
-    An algorithm is `method(A, x, ...)`, and calls `A(x)`. `residual` is ‖x − A(x)‖.
+    An algorithm is `method(A, x, ...)`, and calls `A(x)`. `residual` is ‖x − A(x)‖, and
+    `A.resolvent(x, step)` is that of I − A: the y with y + step · (y − A(y)) = x.
 
     Bauschke and Combettes, "Convex analysis and monotone operator theory in Hilbert spaces", 2017,
     chapters 4 and 5.
@@ -83,7 +84,6 @@ class Nonexpansive(OperatorClass, built_in=True):
     families = MappingProxyType({"rotation": rotation, "reflection": reflection})
     instance = _Map
     oracle = _MapOracle
-    calls = MappingProxyType({"__call__": "complement"})
     interpolation = Interpolation(
         "Lipschitz operator",
         [Condition("A is {rho}-Lipschitz.", contracts, "lipschitz")],

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import sympy
 
-from tightbound.core.arithmetic import Array, dot, norm, sqrt
+from tightbound.core.arithmetic import Array, divide, dot, norm, sqrt
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.picture import Picture
@@ -18,6 +18,7 @@ from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.measures import PointMeasure, distance, move
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_direction, draw_start
+from tightbound.problems.first_order.tables import Tables
 from tightbound.problems.first_order.trajectory import ProximalOracle, RecordingOracle
 
 
@@ -49,7 +50,7 @@ def shape_of(unit: UnitOperator) -> Shape:
     return Shape(lambda u: 0 * u[0], *parts, prox=unit.resolvent)
 
 
-def _linear(draw: Draw, a: Array, b: Array, c: Array, d: Array) -> UnitOperator:
+def linear(draw: Draw, a: Array, b: Array, c: Array, d: Array) -> UnitOperator:
     def resolvent(u: Array, t: Array) -> Array:
         p, q, r, s = 1 + t * a, t * b, t * c, 1 + t * d
         return np.array([s * u[0] - q * u[1], p * u[1] - r * u[0]]) / (p * s - q * r)
@@ -66,7 +67,7 @@ def _linear(draw: Draw, a: Array, b: Array, c: Array, d: Array) -> UnitOperator:
 def rotation(draw: Draw, m: Array) -> UnitOperator:
     along = m + (1 - m) * draw.uniform("along", 0, 1, simplest=0)
     across = draw.fraction("across") * sqrt(np.maximum(1 - along * along, 0 * m))
-    return _linear(draw, along, across, -across, along)
+    return linear(draw, along, across, -across, along)
 
 
 def shear(draw: Draw, m: Array) -> UnitOperator:
@@ -74,7 +75,7 @@ def shear(draw: Draw, m: Array) -> UnitOperator:
     v, share = draw_direction(draw, "axis", 2), draw.fraction("share")
     pull, turn = (1 - m) * share / dot(v, v), (1 - m) * (1 - share)
     mixed = pull * v[0] * v[1]
-    return _linear(draw, m + pull * v[0] ** 2, mixed + turn, mixed - turn, m + pull * v[1] ** 2)
+    return linear(draw, m + pull * v[0] ** 2, mixed + turn, mixed - turn, m + pull * v[1] ** 2)
 
 
 def saturating(draw: Draw, m: Array) -> UnitOperator:
@@ -132,7 +133,7 @@ class OperatorOracle(ProximalOracle):
     def resolvent(self, x: Array, step: Array) -> Array:
         """The y with y + step · A(y) = x."""
         y = self.prox(x, step)
-        self.grad(y)  # so that the run's record has the sample
+        self._run.queries.append((y.copy(), divide(x - y, step)))
         return y
 
 
@@ -151,7 +152,6 @@ class OperatorClass(FunctionClass, built_in=True):
 
     instance: type[ScaledOperator] = ScaledOperator
     oracle: type[RecordingOracle] = OperatorOracle
-    calls = MappingProxyType({"__call__": "answer", "resolvent": "implicit"})
     vocabulary = MappingProxyType({q.name: q for q in (residual, distance, move)})
     momentary = tuple(m.of(pick) for m in (residual, distance) for pick in ("first", "last"))
     is_outermost = True
@@ -171,7 +171,8 @@ class OperatorClass(FunctionClass, built_in=True):
         zero = radius * draw.signed("shift", 100, len(shape.start))
         return self.instance(shape, zero, 0 * radius, radius, L * radius**2, True)
 
-    def from_tables(self, shapes: Sequence[Shape], draw: Draw, like: Objective) -> Objective:
+    def from_tables(self, tables: Tables, **constants: Array) -> Objective:
+        like = tables.objective()
         return self.instance(**{field.name: getattr(like, field.name) for field in fields(like)})
 
     def pictures(self, run: Run) -> Sequence[Picture]:
@@ -198,7 +199,9 @@ class Monotone(OperatorClass, built_in=True):
 
     families = MappingProxyType({"rotation": rotation, "shear": shear, "saturating": saturating})
 
-    def __init__(self, R: object, mu: object = 0, L: object = None) -> None:
+    is_proximable = True
+
+    def __init__(self, R: object = None, mu: object = 0, L: object = None) -> None:
         given = ({} if L is None else {"L": L}) | ({"mu": mu} if mu != 0 else {})
         super().__init__(**given, R=R)
 
@@ -218,3 +221,41 @@ class Monotone(OperatorClass, built_in=True):
     def conditions(self) -> Sequence[sympy.Basic]:
         mu, L = (self.constants.get(role) for role in ("mu", "L"))
         return [*super().conditions(), *([sympy.Le(mu, L, evaluate=False)] if mu and L else [])]
+
+
+def cocoercive(a: Sample, b: Sample, L: Any) -> tuple[Any, Any]:
+    change = a.answer - b.answer
+    return change @ change, L * (change @ (a.x - b.x))
+
+
+def averaged_rotation(draw: Draw, m: Array) -> UnitOperator:
+    """Halfway between the identity and a rotation."""
+    s, size = draw.signed("turn", 100), draw.fraction("size")
+    along = size / (1 + s * s)
+    return linear(draw, along, s * along, -s * along, along)
+
+
+class Cocoercive(OperatorClass, built_in=True):
+    """Operators with ⟨A(x) − A(y), x − y⟩ ≥ ‖A(x) − A(y)‖²/L. They are used as `Monotone` ones.
+
+    Bauschke and Combettes, "Convex analysis and monotone operator theory in Hilbert spaces", 2017,
+    chapter 4.
+
+    Args:
+        L: the reciprocal of the constant of cocoercivity.
+        R: the greatest distance from the start to a zero.
+
+    >>> print(Cocoercive(L=2, R=1).assumptions()[0])
+    A is 1/2-cocoercive.
+    """
+
+    families = MappingProxyType({"rotation": averaged_rotation, "saturating": saturating})
+    is_proximable = True
+    interpolation = Interpolation(
+        "cocoercive operator",
+        [Condition("A is 1/{L}-cocoercive.", cocoercive, "cocoercive")],
+        "Kirszbraun's extension theorem",
+    )
+
+    def __init__(self, L: object, R: object = None) -> None:
+        super().__init__(L=L, R=R)

@@ -16,6 +16,7 @@ class WorstCase(Saved):
     certified: float | None
     at: dict[str, int | float] = field(default_factory=dict)  # every symbol's value
     per: str = ""  # a quantity of the run that the values are multiples of
+    less: str = ""  # the terms of the bound that read the run, and are taken off the measure
     bound: float | None = None  # the statement's, unless it depends on the run in another way
     within_bound: bool = False  # whether the certificate proves the statement at these symbols
     reason: str = ""  # why there is no certificate

@@ -5,11 +5,13 @@ from typing import TypeVar
 
 import numpy as np
 
+from tightbound.core.claims import in_expectation
 from tightbound.core.errors import ClaimError
 from tightbound.core.eventually import Eventually
 from tightbound.core.past import UNSTEERABLE
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
+from tightbound.verification.chance.averaged import AveragingJudge
 from tightbound.verification.chance.exact import ExactJudge
 from tightbound.verification.chance.noiseless import NoiselessJudge, NoisyAfterAll
 from tightbound.verification.chance.sampled import SampledJudge
@@ -47,6 +49,12 @@ def judge_for(
         judge.trial.lists_outcomes &= not is_noisy
         return judge
     return NoiselessJudge(theorem)
+
+
+def exact_judge(theorem: Theorem) -> Judge:
+    """For a worst case or a table, whose expectation is never sampled."""
+    is_averaged = theorem.given.random and theorem.holds == in_expectation
+    return AveragingJudge(theorem) if is_averaged else judge_for(theorem)
 
 
 def with_judge(

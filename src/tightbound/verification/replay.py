@@ -6,11 +6,12 @@ from tightbound.core.estimation import TABLE
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
 from tightbound.results.finding import Finding, Verdict, Witness
+from tightbound.verification.chance.averaged import AveragingJudge
 from tightbound.verification.chance.rejection import refutation
 from tightbound.verification.chance.sampled import MOST_RUNS, SampledJudge
 from tightbound.verification.existence import is_enough
 from tightbound.verification.findings import confirmed_finding, failure
-from tightbound.verification.judges import with_judge
+from tightbound.verification.judges import exact_judge, with_judge
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
@@ -23,6 +24,8 @@ from tightbound.verification.witness import from_witness
 def replay(theorem: Theorem, witness: Witness) -> Finding:
     """What the witness shows about the theorem as it stands now. Its own figures are ignored."""
     part = theorem.part(witness.part) if "" not in theorem.parts else theorem
+    if witness.instance.family == TABLE:
+        return at_its_precision(part, lambda p: _replay(exact_judge(p), witness))
     return at_its_precision(part, lambda p: with_judge(p, lambda judge: _replay(judge, witness)))
 
 
@@ -35,7 +38,8 @@ def _is_audited(judge: Judge, example: Example) -> bool:
 def _replay(judge: Judge, witness: Witness) -> Finding:
     with isolated():
         example = from_witness(judge.trial, witness)
-        if example.family == TABLE and not (type(judge) is Judge and _is_audited(judge, example)):
+        is_exact = type(judge) in (Judge, AveragingJudge)
+        if example.family == TABLE and not (is_exact and _is_audited(judge, example)):
             reason = "its table does not meet the class's conditions at the points of this run"
             return Finding(verdict=Verdict.INCONCLUSIVE, reason=reason)
         try:

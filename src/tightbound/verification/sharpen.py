@@ -15,7 +15,6 @@ from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.worst_case import WorstCase, certified_at, settings_of
 from tightbound.verification.findings import confirmed_finding, failure
 from tightbound.verification.scaling import holds_at_every_scale
-from tightbound.verification.search.domain import reads_run
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
@@ -95,6 +94,7 @@ def _why_undecided(cases: WorstCases, settings: list[Example], solved: list[Wors
         return f"no certificate is within the bound at {settings_of(open_rows)}"
     ranging = [name for name, domain in space.domains.items() if domain.fixed is None]
     in_play = {*map(str, terms_of(*theorem.formulas, *cases.params)), *theorem.keywords}
+    in_play |= {*cases.sizes}
     left = [name for name in ranging if name in space.whole and name in in_play]
     if "T" in left and space.domains["T"].is_listable and space.horizons:
         left = left[len(solved) == space.horizons.count :]
@@ -180,13 +180,12 @@ def _solve(
 def _why_doubted(cases: WorstCases, result: PartResult, missed: Iterable[str]) -> str:
     """The conditions allow more than the bound, though no instance was found that reaches it."""
     theorem = cases.theorem
-    says_more = "d" in theorem.symbols or any(reads_run(c, theorem) for c in theorem.hypotheses)
+    says_more = "d" in theorem.symbols
     if says_more or depends_on_run(cases.estimator.multiple) or not cases.estimator.may_fall_short:
         return ""
     if any(UNBOUNDED in reason for reason in (*missed, *(c.reason for c in result.worst_case))):
         return f"no family breaks the bound, but {UNBOUNDED}; assume more of it"
-    over = [c for c in result.worst_case if _excess(c) > _TIGHT and c.T in cases.promised_more]
-    if not over:
+    if not (over := cases.unattained):
         return ""
     return (
         f"samples that meet the class's conditions break the bound at {settings_of(over)}, but "

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import sympy
 
-from tightbound.core.claims import AtMost
+from tightbound.core.claims import AtMost, always, in_expectation
 from tightbound.core.estimation import TABLE, Candidate, Estimation, NoWorstCaseError
 from tightbound.core.quantity import depends_on_run, terms_of
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.results.certificate import Certificate
 from tightbound.results.worst_case import WorstCase
-from tightbound.verification.judges import judge_for
+from tightbound.verification.judges import exact_judge
+from tightbound.verification.search.domain import reads_run
 from tightbound.verification.search.horizons import search_at
 from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Point, Space
@@ -28,6 +29,7 @@ from tightbound.verification.trials.surroundings import Surroundings
 from tightbound.verification.trials.trial import RunError, steps_of
 from tightbound.verification.trials.watch import Overtime, watched
 
+_NOTHING = 1e-8  # a solver's 0
 _SHORTFALL = 2e-6  # by which a candidate may miss its promise before the next is tried
 
 
@@ -43,21 +45,29 @@ class WorstCases:
     def __init__(self, theorem: Theorem, share: float = 1 / 24) -> None:
         """Where families must attain it, a setting gets `share` of a search's budget."""
         self._share, self._leaders = share, list[Point]()
-        self.promised_more: set[int] = set()  # horizons at which the solver beat every instance
-        if theorem.algorithm is None:
-            raise NoWorstCaseError("the statement has no algorithm")
-        if type(theorem.claim) is not AtMost or theorem.exists or theorem.holds.sense != "always":
-            raise NoWorstCaseError("the claim is not an upper bound on every run")
-        self.estimator = theorem.given.estimator(theorem.claim)
-        self.theorem, self.judge, self.space = theorem, judge_for(theorem), Space(theorem)
-        self._surroundings = Surroundings(theorem.algorithm, theorem.params)
+        self.unattained: list[WorstCase] = []  # where only the solver's samples break the bound
+        claim, sense = theorem.claim, in_expectation if theorem.given.random else always
+        if type(claim) is not AtMost or theorem.exists or theorem.holds != sense:
+            raise NoWorstCaseError("the claim is not an upper bound on every run, or on their mean")
+        where = [condition for condition in theorem.hypotheses if reads_run(condition, theorem)]
+        self.estimator = theorem.given.estimator(AtMost(claim.measure, claim.bound, where=where))
+        self.theorem, self.judge, self.space = theorem, exact_judge(theorem), Space(theorem)
+        own = self.judge.trial.own_quantities
+        self._surroundings = Surroundings(theorem.algorithm, theorem.params, own)
         self._untouched = Snapshot(self._surroundings.slots)
         self.params = [v for v in theorem.params.values() if isinstance(v, sympy.Basic)]
+
+    @property
+    def sizes(self) -> list[str]:
+        """The symbols that the worst case depends on, whether or not the claim names them."""
+        return [name for name in self.space.whole if name in self.theorem.given.sizes]
 
     def setting(self, horizon: int, wanted: Mapping[str, float] | None = None) -> Example | None:
         """Any example that meets the hypotheses, with symbols at 1 unless others are `wanted`."""
         space = self.space
-        structure = space.simplest_structure({"T": horizon})
+        sizes = {name: int((wanted or {}).get(name, 2)) for name in self.sizes}
+        structure = space.simplest_structure({"T": horizon, **sizes})
+        structure = structure or space.simplest_structure({"T": horizon})
         if structure is None or structure.sizes.get("T", horizon) != horizon:
             return None
         for otherwise, ones in ((0.5, True), (0.5, False), (0.25, False), (0.75, False)):
@@ -87,12 +97,15 @@ class WorstCases:
             raise NoWorstCaseError(f"the limit is {self.estimator.longest} steps")
         if "rng" in self.theorem.keywords:
             raise NoWorstCaseError("the method draws random numbers")
-        if any(map(depends_on_run, self.params)):
-            raise NoWorstCaseError("the method's parameters depend on the instance")
         self.judge.read(setting)  # code that fails on any instance is an error, not untraceable
+        setup = self.judge.trial.prepare(setting)
+        for name, value in self.theorem.params.items():
+            if isinstance(value, sympy.Basic) and depends_on_run(value):
+                setup.arguments[name] = value
+                setup.at = {k: v for k, v in setup.at.items() if k != name}
         try:
             with watched(self.theorem, setting):
-                return self.estimator.estimation(self.judge.trial.prepare(setting))
+                return self.estimator.estimation(setup)
         except (Overtime, SystemExit):
             raise NoWorstCaseError("the method hangs or exits on unit vectors") from None
 
@@ -105,27 +118,41 @@ class WorstCases:
                 continue
             if example.family == TABLE and not self.judge.trial.audited(example):
                 continue
-            per = self.estimator.per
-            unit = 1.0 if per == 1 else float(self.judge.trial.run(example).value(per))
+            unit, offset = 1.0, 0.0
+            if self.estimator.per != 1 or self.offset != 0:
+                scope = self.judge.trial.run(example)
+                unit, offset = (float(scope.value(f)) for f in (self.estimator.per, self.offset))
             if unit > 0:
-                found.append(Attained(float(reading.measured) / unit, example, reading))
+                found.append(Attained((float(reading.measured) - offset) / unit, example, reading))
                 # After a table comes a search of the families, which is far slower.
                 shortfall = _SHORTFALL * (4 if example.family == TABLE else 1)
-                if found[-1].value >= (1 - shortfall) * promise:
+                if found[-1].value >= promise - shortfall * abs(promise) - _NOTHING * (
+                    promise <= _NOTHING
+                ):
                     break
         if not found:
             raise NoWorstCaseError("the class's worst instance does not meet the side conditions")
         return max(found, key=lambda attained: attained.value)
 
+    @property
+    def offset(self) -> sympy.Expr:
+        """The part of the bound that is taken off the measure."""
+        per, multiple = self.estimator.per, self.estimator.multiple
+        return sympy.expand_mul(self.theorem.claim.bound - multiple) if per == 1 else sympy.S.Zero
+
     def _candidates(
         self, setting: Example, estimation: Estimation
     ) -> Iterator[tuple[Example, float]]:
         """Those that the solver proposes; then, unless it builds instances, the families' worst."""
-        yield from ((self._example(setting, c), c.promise) for c in estimation.candidates())
-        if {*self.theorem.given.extra_families} - {TABLE}:
+        is_built = False
+        for candidate in estimation.candidates():
+            is_built |= candidate.family != TABLE
+            yield self._example(setting, candidate), candidate.promise
+        if is_built:
             return
-        theorem = self.theorem.replace(bound=self.estimator.per, at=self.symbols(setting))
-        judge = judge_for(theorem)
+        bound = self.estimator.per if self.offset == 0 else self.theorem.claim.bound
+        theorem = self.theorem.replace(bound=bound, at=self.symbols(setting))
+        judge = exact_judge(theorem)
         searcher = Searcher(judge, Space(theorem), np.random.default_rng(0), stops=False)
         self._leaders = search_at(
             searcher, setting.sizes.get("T"), self._share * judge.budget, self._leaders
@@ -142,17 +169,18 @@ class WorstCases:
             certified=None,
             at=self.symbols(setting),
             per="" if per == 1 else str(per),
+            less="" if self.offset == 0 else str(self.offset),
             bound=None if bound is None else float(bound.value),
         )
         try:
-            if estimation.exceeds(attained.value):
-                self.promised_more.add(case.T)
+            if case.bound is not None and estimation.exceeds(max(case.bound, attained.value)):
+                self.unattained.append(case)
             certified, proof = estimation.certify()
             if doubt := self._doubt():
                 raise NoWorstCaseError(f"the method {doubt}, so a run may do what none traced did")
         except NoWorstCaseError as error:
             return replace(case, reason=str(error))
-        if attained.value > certified * (1 + 1e-9) + attained.reading.error:
+        if attained.value > certified + 1e-9 * abs(certified) + attained.reading.error:
             return replace(case, reason="on a real function the code does not do what was traced")
         within_bound = bound is not None and bool(certified <= bound.value - bound.error)
         return replace(case, certified=certified, proof=proof, within_bound=within_bound)

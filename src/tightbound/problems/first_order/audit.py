@@ -67,8 +67,8 @@ def points_to_try(run: Trajectory) -> list[Array]:
     chosen = [visited[i] for i in np.linspace(0, len(visited) - 1, _POINTS, dtype=int)]
     scales = np.geomspace(1e-3, 3, _POINTS)
     nearby = [f.minimiser + f.radius * s * rng.standard_normal(f.start.shape) for s in scales]
-    others = (f.project(x) for x in (*chosen, *nearby) if norm(x) < 1e100)
-    return [f.project(f.start), f.project(f.minimiser), *others]
+    others = (f.as_start(x) for x in (*chosen, *nearby) if norm(x) < 1e100)
+    return [f.as_start(f.start), f.as_start(f.minimiser), *others]
 
 
 def sizes_at(f: Objective, x: Array) -> Sizes:

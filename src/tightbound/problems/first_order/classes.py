@@ -1,9 +1,10 @@
 """The classes of functions for first-order methods."""
 
+import copy
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from types import MappingProxyType
-from typing import cast
+from typing import Any, Self, cast
 
 import sympy
 
@@ -11,12 +12,11 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.claims import Claim
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
-from tightbound.core.estimation import Estimator
+from tightbound.core.estimation import TABLE, Estimator
 from tightbound.core.picture import Picture
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
 from tightbound.pep.conditions import Interpolation, Summand
-from tightbound.pep.trace import Calls
 from tightbound.problems.constants import positive
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order import (
@@ -25,10 +25,9 @@ from tightbound.problems.first_order import (
     lipschitz_convex,
     smooth_convex,
     smooth_nonconvex,
-    table,
 )
 from tightbound.problems.first_order.audit import broken_assumptions, points_to_try
-from tightbound.problems.first_order.estimator import FirstOrderEstimator, all_extend
+from tightbound.problems.first_order.estimator import FirstOrderEstimator
 from tightbound.problems.first_order.measures import (
     VOCABULARY,
     distance,
@@ -40,7 +39,9 @@ from tightbound.problems.first_order.measures import (
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.pictures import along_a_line
 from tightbound.problems.first_order.shape import Shape
-from tightbound.problems.first_order.trajectory import RecordingOracle, Trajectory
+from tightbound.problems.first_order.table import MOST_ROWS
+from tightbound.problems.first_order.tables import Drawn, Tables
+from tightbound.problems.first_order.trajectory import ConvexOracle, RecordingOracle, Trajectory
 
 
 class FunctionClass(ProblemClass, built_in=True):
@@ -51,10 +52,7 @@ class FunctionClass(ProblemClass, built_in=True):
     """
 
     oracle: type[RecordingOracle] = RecordingOracle
-    # What each of the oracle's methods is to a worst case. None if they are of another kind.
-    calls: Calls | None = MappingProxyType(
-        {"__call__": "value", "value": "value", "grad": "answer", "project": "identity"}
-    )
+    is_modelled = True  # whether its oracle answers from its conditions alone, as a table would
     vocabulary = MappingProxyType(VOCABULARY)
     searched = MappingProxyType({"T": (1, 100), "d": (1, 8)})
     inputs = 2
@@ -67,13 +65,17 @@ class FunctionClass(ProblemClass, built_in=True):
     # The quantities that depend on the instance and the last output alone.
     momentary = tuple(m.of(pick) for m in (gap, distance, gradient_norm) for pick in (first, last))
     faults = OF_ORACLES
+    needs_radius = True
+    is_constrained = False
+    is_proximable = False  # whether a sum's families can make a part of this class
+    names: frozenset[str] = frozenset()  # of its parts
 
     def __init__(self, **constants: object) -> None:
         """A part of a sum has no R."""
         super().__init__(**{k: v for k, v in constants.items() if k != "R" or v is not None})
 
     def check_stands_alone(self) -> None:
-        if "R" not in self.constants:
+        if self.needs_radius and "R" not in self.constants:
             raise ClaimError(f"{self!r} needs R, the start's distance from x*, unless in a SumOf")
         for condition in self.conditions():
             if not condition.free_symbols and condition.doit() is sympy.false:
@@ -99,7 +101,16 @@ class FunctionClass(ProblemClass, built_in=True):
     def is_narrower(self) -> bool:
         """A subclass that says more of its instances may exclude what a table extends to."""
         members = ("families", "shape", "audit", "assumptions", "promises")
-        return self.is_confined or self.calls is None or self.redefines(*members)
+        return self.is_confined or not self.has_worst_cases or self.redefines(*members)
+
+    @property
+    def has_worst_cases(self) -> bool:
+        makers = ("build", "from_family", "from_tables", "run", "oracle")
+        return self.is_modelled and not self.redefines(*makers)
+
+    @property
+    def may_be_a_part(self) -> bool:
+        return self.is_proximable and self.is_built_in and not self.own_families
 
     @property
     def extension(self) -> interpolant.Extension | None:
@@ -107,17 +118,23 @@ class FunctionClass(ProblemClass, built_in=True):
         return self.interpolation.extension if is_built else None
 
     @property
+    def has_tables(self) -> bool:
+        each = [s.interpolation for s in self.tabulated(dict.fromkeys(self.sizes, 2), 2)]
+        is_moved = len(each) > 1 and any(c.at_solution for part in each for c in part.conditions)
+        return not (self.is_narrower or is_moved) and all(part.theorem for part in each)
+
+    @property
     def extra_families(self) -> Sequence[str]:  # type: ignore[override]
-        if self.extension:
-            return [interpolant.FAMILY]
-        return [table.FAMILY] if not self.is_narrower and all_extend(self.summands) else []
+        return [interpolant.FAMILY] * bool(self.extension) + [TABLE] * self.has_tables
+
+    def tabulated(self, sizes: Mapping[str, int], steps: int) -> Sequence[Summand]:
+        """What a worst case has a table for."""
+        return self.summands
 
     def estimator(self, claim: Claim) -> Estimator:
-        if self.calls is None or self.redefines("build", "from_family", "run", "oracle"):
+        if not self.has_worst_cases:
             return super().estimator(claim)
-        return FirstOrderEstimator(
-            self.summands, self.calls, self.constants, claim, is_narrower=self.is_narrower
-        )
+        return FirstOrderEstimator(self, claim, is_constrained=self.is_constrained)
 
     def check_may_be_tilted(self, wrapper: str) -> None:
         """A constraint or a penalty lets the gradient at x* be other than 0."""
@@ -127,44 +144,40 @@ class FunctionClass(ProblemClass, built_in=True):
             raise ClaimError(f"{wrapper} moves the minimiser that {self!r} is defined by; drop it")
 
     def redefines(self, *members: str) -> bool:
-        """Whether a subclass has changed any of these since the conditions were stated."""
-        later = takewhile(lambda kind: "interpolation" not in vars(kind), type(self).__mro__)
+        """Whether a user's subclass has changed any of these since the conditions were stated."""
+        own = takewhile(lambda kind: not vars(kind).get("is_built_in"), type(self).__mro__)
+        later = takewhile(lambda kind: "interpolation" not in vars(kind), own)
         return any(member in vars(kind) for kind in later for member in members)
 
     def assumptions(self) -> Sequence[str]:
-        start = f"The start is within {self.constants['R']} of a minimiser x*, with value f*."
-        return (*self.promises(), start)
+        within = f"The start is within {self.constants.get('R')} of"
+        start = within if "R" in self.constants else "f has"
+        return (*self.promises(), f"{start} a minimiser x*, with value f*.")
 
     def conditions(self) -> Sequence[sympy.Basic]:
         return positive(self.constants.values())
 
     def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
-        if family != table.FAMILY or family not in self.extra_families:
+        if family != TABLE or not self.has_tables:
             return self.from_family(family, draw, **constants)
-        start, radius = table.draw_table_start(draw), constants["R"] * draw.constant(1)
-        shapes = [
-            table.Table(draw, len(start), table.suffix_of(k)).shape(start, summand.interpolation)
-            for k, summand in enumerate(self.summands)
-        ]
-        height = radius * draw.scale("slope", 1e-100, 1e100)
-        like = Objective(shapes[0], 0 * start, 0 * radius, radius, height, self.is_smooth)
-        return self.from_tables(shapes, draw, like)
+        sizes = {name: draw.size(name, 1, MOST_ROWS) for name in self.sizes}
+        tables = Drawn(draw, self.tabulated(sizes, draw.steps), constants)
+        return self.from_tables(tables, **constants)
 
     def from_family(self, family: str, draw: Draw, **constants: Array) -> Objective:
         if "L" not in constants:
             constants["L"] = constants.get("mu", 0) + draw.scale("steepness", 1e-5, 1e5)
-        if family == interpolant.FAMILY and self.extension and self.calls:
+        if family == interpolant.FAMILY and self.extension:
             m = constants["mu"] / constants["L"] if self.interpolation.uses("mu") else None
-            shape = interpolant.interpolant(
-                draw, self.extension, "projection" in self.calls.values(), m
-            )
+            shape = interpolant.interpolant(draw, self.extension, self.is_constrained, m)
         else:
             shape = self.shape(family, draw, **constants)
-        return self.placed(shape, draw, constants["R"], constants["L"])
+        R = constants["R"] if "R" in constants else draw.scale("radius", 1e-3, 1e3)
+        return self.placed(shape, draw, R, constants["L"])
 
-    def from_tables(self, shapes: Sequence[Shape], draw: Draw, like: Objective) -> Objective:
-        """The instance with one table for each summand. `like` has the first."""
-        return like
+    def from_tables(self, tables: Tables, **constants: Array) -> Objective:
+        """The instance that gets its answers from these."""
+        return tables.objective()
 
     def placed(self, shape: Shape, draw: Draw, R: Array, L: Array) -> Objective:
         radius = R * draw.constant(1)
@@ -179,12 +192,13 @@ class FunctionClass(ProblemClass, built_in=True):
     def audit(self, run: Run) -> Iterable[str]:
         assert isinstance(run, Trajectory)
         constants = {role: float(run.setup.constants[role]) for role in self.constants}
+        if "tables" in run.f.extras:
+            run.f.tables.check()
+            return
         for f, summand in zip(run.f.summands, self.summands, strict=True):
-            interpolation, own = summand.interpolation, summand.constants(constants)
-            if f.shape.table:
-                f.shape.table.check(interpolation, own, f.radius, f.steepness)
-            else:
-                yield from broken_assumptions(f, points_to_try(run), interpolation.conditions, own)
+            if not summand.is_set:
+                conditions, own = summand.interpolation.conditions, summand.constants(constants)
+                yield from broken_assumptions(f, points_to_try(run), conditions, own)
 
     def orbit(self, run: Run) -> Array:
         assert isinstance(run, Trajectory)
@@ -192,10 +206,11 @@ class FunctionClass(ProblemClass, built_in=True):
 
     def describe(self, run: Run) -> Mapping[str, object]:
         objective: Objective = run.instance
-        return objective.describe()
+        added = (extra for extra in objective.extras.values() if hasattr(extra, "describe"))
+        return {k: v for part in (objective, *added) for k, v in part.describe().items()}
 
     def pictures(self, run: Run) -> Sequence[Picture]:
-        is_drawn = isinstance(run, Trajectory) and not run.f.summands[0].shape.table
+        is_drawn = isinstance(run, Trajectory) and "tables" not in run.f.extras
         return along_a_line(cast(Trajectory, run)) if is_drawn else ()
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
@@ -237,6 +252,8 @@ class SmoothConvex(FunctionClass, built_in=True):
 
     families = MappingProxyType(smooth_convex.FAMILIES)
     interpolation = interpolations.SMOOTH_CONVEX
+    oracle = ConvexOracle
+    is_proximable = True
 
     def __init__(self, L: object, R: object = None) -> None:
         super().__init__(L=L, R=R)
@@ -258,6 +275,8 @@ class SmoothStronglyConvex(FunctionClass, built_in=True):
 
     families = MappingProxyType(smooth_convex.FAMILIES)
     interpolation = interpolations.SMOOTH_STRONGLY_CONVEX
+    oracle = ConvexOracle
+    is_proximable = True
 
     def __init__(self, L: object, mu: object, R: object = None) -> None:
         super().__init__(L=L, mu=mu, R=R)
@@ -289,10 +308,11 @@ class LipschitzConvex(FunctionClass, built_in=True):
     """
 
     is_smooth = False
+    oracle = ConvexOracle
 
-    def __init__(self, L: object, R: object, *, differentiable: bool = False) -> None:
+    def __init__(self, L: object, R: object = None, *, differentiable: bool = False) -> None:
         super().__init__(L=L, R=R)
-        self.differentiable = differentiable
+        self.differentiable, self.is_proximable = differentiable, not differentiable
         self.families = MappingProxyType(
             lipschitz_convex.DIFFERENTIABLE if differentiable else lipschitz_convex.FAMILIES
         )
@@ -305,12 +325,18 @@ class LipschitzConvex(FunctionClass, built_in=True):
 class Variation(FunctionClass, built_in=True):
     """A class built on another: it has the same constants, families and promises."""
 
-    calls: Calls | None = None
+    is_modelled = False
+    goes_inside_chance = False  # whether it moves inside a random oracle that it is given
+
+    def __new__(cls, functions: Any = None, *others: Any, **options: Any) -> Any:
+        if not (cls.goes_inside_chance and isinstance(functions, Variation) and functions.random):
+            return super().__new__(cls)
+        return functions.around(cls(functions.functions, *others, **options))
 
     def __init__(self, functions: FunctionClass) -> None:
         if not isinstance(functions, FunctionClass):
             raise ClaimError(f"{type(self).__name__} takes a class such as SmoothConvex(L, R)")
-        if functions.is_outermost:
+        if not self.accepts(functions):
             raise ClaimError(
                 f"{functions!r} must be the outermost class; "
                 f"give {type(self).__name__} one such as SmoothConvex(L, R)"
@@ -319,7 +345,22 @@ class Variation(FunctionClass, built_in=True):
         super().__init__(**functions.constants)
         self.functions = functions
         self.families, self.vocabulary = functions.families, functions.vocabulary
-        self.is_smooth = functions.is_smooth
+        self.is_smooth, self.needs_radius = functions.is_smooth, functions.needs_radius
+
+    def accepts(self, functions: FunctionClass) -> bool:
+        return not functions.is_outermost
+
+    def around(self, functions: FunctionClass) -> Self:
+        """The same variation of another class."""
+        if not self.accepts(functions):
+            raise ClaimError(f"{type(self).__name__} cannot be combined with {functions!r}")
+        other = copy.copy(self)
+        other.functions = functions
+        return other
+
+    @property
+    def is_narrower(self) -> bool:
+        return super().is_narrower or self.functions.is_narrower
 
     @property
     def interpolation(self) -> Interpolation:

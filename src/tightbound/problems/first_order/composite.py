@@ -1,7 +1,7 @@
 """A smooth function plus a convex penalty that has a proximal operator."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,16 +10,15 @@ from tightbound.core.arithmetic import Array, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
-from tightbound.pep.conditions import Interpolation, Summand
+from tightbound.pep.conditions import Summand
 from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.constrained import Constrained
-from tightbound.problems.first_order.estimator import all_extend
 from tightbound.problems.first_order.interpolations import closed_convex
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.shape import Shape
-from tightbound.problems.first_order.sums import Sum, table_tilts
+from tightbound.problems.first_order.tables import Tables
 from tightbound.problems.first_order.trajectory import ProximalOracle, Trajectory
+from tightbound.problems.first_order.weighted_sum import Sum
 
 _NEAR = 1e-9
 
@@ -84,13 +83,6 @@ class _TabulatedComposite(Sum):
         return self.parts["h"].prox(x, step)
 
 
-class _PenaltyOracle(ProximalOracle):
-    _f: Penalised
-
-    def penalty(self, x: Array) -> Array:
-        return self._f.penalty(self._run.point(x, "asked for the penalty at"))
-
-
 class Composite(Variation, built_in=True):
     """f + h, where f is from a smooth class and h is convex: in the families, an ℓ1 distance.
 
@@ -109,34 +101,29 @@ class Composite(Variation, built_in=True):
     h is convex, and has a proximal operator.
     """
 
-    is_outermost = True
-    oracle = _PenaltyOracle
+    is_outermost = goes_inside_chance = True
+    oracle = ProximalOracle
 
     def __init__(self, functions: FunctionClass) -> None:
         super().__init__(functions)
         if not functions.is_smooth or isinstance(functions, Constrained):
             raise ClaimError(f"Composite takes a class like SmoothConvex(L, R), not {functions!r}")
         functions.check_may_be_tilted("Composite")
-        is_plain = functions.calls and not functions.redefines("build", "run", "oracle")
-        if is_plain and all_extend(functions.summands):
-            values = dict.fromkeys(("__call__", "value", "penalty"), "value")
-            self.calls = {**values, "grad": "answer", "prox": ("implicit", 1)}
-
-    @property
-    def interpolation(self) -> Interpolation:
-        return self.functions.interpolation
+        self.is_modelled = functions.has_worst_cases and not any(
+            condition.at_solution for condition in functions.interpolation.conditions
+        )
 
     @property
     def summands(self) -> Sequence[Summand]:
         return [Summand(self.interpolation), Summand(closed_convex(), "h.")]
 
-    @property
-    def is_narrower(self) -> bool:
-        return super().is_narrower or self.functions.is_narrower
-
-    def from_tables(self, shapes: Sequence[Shape], draw: Draw, like: Objective) -> Objective:
-        named = dict(zip("fh", shapes, strict=True))
-        return _TabulatedComposite.of(named, table_tilts(draw, shapes), like)
+    def from_tables(self, tables: Tables, **constants: Array) -> Objective:
+        *terms, _ = tables.pieces
+        smooth = {k: term.weight for k, term in enumerate(terms)}
+        whole = tables.objective({"f": smooth, "h": {len(terms): 1}})
+        return _TabulatedComposite(
+            **{each.name: getattr(whole, each.name) for each in fields(whole)}
+        )
 
     def assumptions(self) -> Sequence[str]:
         return (

@@ -1,16 +1,19 @@
 """Minimising over a closed convex set."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array, dot, indices, norm
 from tightbound.core.draw import Draw
-from tightbound.pep.conditions import Interpolation
+from tightbound.pep.conditions import Summand
 from tightbound.problems.constants import chosen_names
 from tightbound.problems.first_order.classes import FunctionClass, Variation
+from tightbound.problems.first_order.interpolations import convex_set
+from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_direction, draw_reflection
+from tightbound.problems.first_order.tables import Tables
 from tightbound.problems.matrices import diagonal
 from tightbound.problems.sets import Affine, Ball, Box, ConvexSet, Simplex
 
@@ -69,6 +72,8 @@ class Constrained(Variation, built_in=True):
     The start is in X, within 2 of x*.
     """
 
+    is_constrained = goes_inside_chance = True
+
     def __init__(self, functions: FunctionClass, sets: Sequence[str] = tuple(REGIONS)) -> None:
         super().__init__(functions)
         functions.check_may_be_tilted("Constrained")
@@ -77,23 +82,14 @@ class Constrained(Variation, built_in=True):
         self.sets = tuple(dict.fromkeys(each))
         self.is_any_set = set(self.sets) == REGIONS.keys()
         self.is_any_bounded_set = "polytope" in named and not self.is_any_set
-        if (
-            (self.is_any_set or self.is_any_bounded_set)
-            and functions.calls
-            and not functions.redefines("build", "run", "oracle")
-            and "projection" not in functions.calls.values()
-        ):
-            self.calls = {**functions.calls, "project": "projection"}
-            self.calls |= {"lmo": "vertex"} if self.is_any_bounded_set else {}
+        is_any = self.is_any_set or self.is_any_bounded_set
+        self.is_modelled = is_any and functions.has_worst_cases and not functions.is_constrained
 
-    @property
-    def interpolation(self) -> Interpolation:
-        return self.functions.interpolation
+    def tabulated(self, sizes: Mapping[str, int], steps: int) -> Sequence[Summand]:
+        return [*self.summands, Summand(convex_set(), "X.", is_set=True, holds_start=True)]
 
-    @property
-    def is_narrower(self) -> bool:
-        """A table has no set, so only a class that builds its worst instance gets one here."""
-        return super().is_narrower or not self.functions.extension
+    def from_tables(self, tables: Tables, **constants: Array) -> Objective:
+        return tables.objective({"f": {0: 1}, "X": {1: 1}})
 
     def assumptions(self) -> Sequence[str]:
         R = self.constants["R"]
@@ -119,6 +115,8 @@ class Constrained(Variation, built_in=True):
             value=lambda u: rest * free.value(u) + slope * dot(push, u),
             grad=lambda u: rest * free.grad(u) + slope * push,
             hessian=None,
+            prox=None,
+            is_quadratic=False,
             start=region.project(free.start),
             feasible=region,
             slope=slope,

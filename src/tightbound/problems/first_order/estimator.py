@@ -1,39 +1,105 @@
-"""From a claim and a run's set-up to its worst case."""
+"""From a claim and a run's set-up to the problem whose optimum is its worst case."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from fractions import Fraction
-from functools import cached_property
-from typing import Any, cast
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol, cast
 
-import numpy as np
 import sympy
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.claims import Claim
-from tightbound.core.estimation import Candidate, NoWorstCaseError, Proof
-from tightbound.core.operators import previous
-from tightbound.core.quantity import is_read_from_run, terms_of
-from tightbound.core.run import Setup
+from tightbound.core.estimation import NoWorstCaseError
+from tightbound.core.quantity import Quantity
+from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
 from tightbound.pep import certificate
-from tightbound.pep.certifier import certify
 from tightbound.pep.conditions import Summand
-from tightbound.pep.forms import Linear, Program, constant, square
-from tightbound.pep.gram import GramModel
-from tightbound.pep.problem import PEP, Label, Metric, Term
-from tightbound.pep.solver import Solution, solve
-from tightbound.pep.trace import MOST_STEPS, Calls, trace
-from tightbound.problems.first_order import interpolant, table
+from tightbound.pep.problem import PEP, Call, Formula, Label, Method, Metric, Row, Term
+from tightbound.pep.recording import MOST_STEPS, Recording, tidy
+from tightbound.pep.scalars import Scalar, UntraceableError
+from tightbound.pep.trace import Outcomes, Stage, trace
+from tightbound.pep.tracer import Tracer
+from tightbound.problems.first_order.estimation import FirstOrderEstimation
+from tightbound.problems.first_order.formulas import FormulaReader
+from tightbound.problems.first_order.interpolant import Extension
 from tightbound.problems.first_order.interpolations import NAMED
-from tightbound.problems.first_order.measures import Measure, diameter, move
+from tightbound.problems.first_order.sides import Sides, named, ways_to_pose
+from tightbound.problems.first_order.tables import Tables, Traced, is_a_parabola
 
-_RESCALINGS, _SPREAD, _LEAST_SIZE = 3, 30, 1e-12
 _LONGEST_STEP = 1e6  # in units of 1/L, or of R/L; beyond it the solver returns noise
-_LEAD = 2e-8
-_MARGINS = (1e-6, 1e-4, 1e-8)  # by which some samples meet every inequality; tried in turn
-_CAPS = (10, 300, 10_000)  # on the squared length of a vector that the class leaves unbounded
+# What a method or a quantity may use, since it means the same on every member of a class.
+_NAMES = frozenset(
+    [
+        "grad",
+        "value",
+        "prox",
+        "project",
+        "lmo",
+        "resolvent",
+        "penalty",
+        "line_search",
+        "argmin",
+        "divergence",
+        "n",
+        "sample",
+        "full_grad",
+        "x",
+        "state",
+        "iterates",
+        "gradients",
+        "outputs",
+        "steps",
+        "at",
+        "f",
+        "instance",
+        "upto",
+        "minimiser",
+        "start",
+        "minimum",
+        "term",
+        "term_grad",
+        "parts",
+        "other",
+        "y",
+        "v",
+        "ys",
+        "vs",
+    ]
+)
+
+
+class Tabulable(Protocol):
+    """A class whose instances a table for each summand can stand for."""
+
+    @property
+    def constants(self) -> Mapping[str, sympy.Expr]: ...
+
+    @property
+    def random(self) -> bool: ...
+
+    @property
+    def names(self) -> Collection[str]:
+        """Those of its parts."""
+
+    @property
+    def sizes(self) -> Collection[str]:
+        """The whole numbers that its worst case depends on."""
+
+    @property
+    def extension(self) -> Extension | None: ...
+
+    @property
+    def has_tables(self) -> bool: ...
+
+    @property
+    def is_narrower(self) -> bool: ...
+
+    def tabulated(self, sizes: Mapping[str, int], steps: int) -> Sequence[Summand]: ...
+
+    def from_tables(self, tables: Tables, **constants: Array) -> Any: ...
+
+    def run(self, setup: Setup) -> Run: ...
 
 
 class FirstOrderEstimator:
@@ -41,224 +107,237 @@ class FirstOrderEstimator:
 
     def __init__(
         self,
-        summands: Sequence[Summand],
-        calls: Calls,
-        constants: Mapping[str, sympy.Expr],
+        given: Tabulable,
         claim: Claim,
         *,
-        is_narrower: bool = False,
+        is_constrained: bool = False,
+        unwrapped: Collection[Quantity] = (),
     ) -> None:
-        """`is_narrower` says that the class assumes more than the summands' conditions."""
-        builder = summands[0].interpolation.extension if len(summands) == 1 else None
-        self._extension = None if is_narrower else builder
-        self._has_tables = not (is_narrower or builder) and all_extend(summands)
-        self.may_fall_short = not (is_narrower or builder)
-        metric = _metric(claim.measure)
-        self._is_homogeneous = certificate.are_homogeneous(summands, constants)
-        if metric is None or not certificate.is_well_posed(self._is_homogeneous, metric, None):
-            raise NoWorstCaseError(
-                f"the measure {claim.measure} is not gap, distance, gradient_norm or a power of one"
-            )
-        self._summands, self._calls, self._metric = summands, calls, metric
-        starts = _starts(self._is_homogeneous, metric, claim.bound)
-        self._per = _metric(next(iter(starts))) if starts else None
-        self.multiple = next(iter(starts.values()), claim.bound)
-        weights = {term: sympy.simplify(weight / self.multiple) for term, weight in starts.items()}
-        self.per = sympy.Add(*(weight * term for term, weight in weights.items())) or sympy.S.One
-        self._plus = list(weights.items())[1:]
+        """With `is_constrained`, the last summand is the set of `Constrained`."""
+        self._given, self._where, self._is_constrained = given, claim.where, is_constrained
+        self._names, self._unwrapped = _NAMES | {*given.names}, unwrapped
+        self.may_fall_short = not (given.is_narrower or given.extension)
+        self.sizes = given.sizes
+        summands = given.tabulated(dict.fromkeys(given.sizes, 1), 1)
+        self._is_homogeneous = certificate.are_homogeneous(summands, given.constants)
+        self._ways = [*ways_to_pose(claim, self._is_homogeneous, given.random)]
         # With mu = L there is one function, and most methods minimise it in a step.
-        each = (summand.constants(constants) for summand in summands)
+        each = (summand.constants(given.constants) for summand in summands)
         self.typical: Mapping[str, sympy.Expr] = {
             c["mu"].name: c["L"] / 10 for c in each if "L" in c and "mu" in c and c["mu"].is_Symbol
         }
 
-    def estimation(self, setup: Setup) -> "FirstOrderEstimation":
-        (method, doubt), summands = trace(setup, self._calls), self._summands
-        interpolation, name = summands[0].interpolation, _name_of(summands)
+    @property
+    def per(self) -> sympy.Expr:
+        return self._ways[0].per
+
+    @property
+    def multiple(self) -> sympy.Expr:
+        return self._ways[0].multiple
+
+    def estimation(self, setup: Setup) -> FirstOrderEstimation:
+        given = self._given
+        for name in (name for name in given.sizes if name not in setup.at):
+            raise NoWorstCaseError(f"it depends on {name}; fix that, as in at={{{name}: 2}}")
         constants = {role: float(value) for role, value in setup.constants.items()}
-        rows = [*(call.at for call in method.calls), *method.outputs]
-        weights = (pair for row in rows for pair in zip(row, method.calls, strict=False))
-        longest = max((abs(w) for w, call in weights if call.asks == "gradient"), default=0)
-        R = constants["R"]
-        length = longest if self._is_homogeneous else longest / R
-        if len(summands) > 1 and any(table.is_a_parabola(s.constants(constants)) for s in summands):
+        summands, sources = given.tabulated(setup.at, setup.steps), dict[Recording, Traced]()
+
+        def instance(recording: Recording) -> Any:
+            sources[recording] = tables = Traced(recording, summands, setup.at, setup.steps)
+            tables.is_constrained = self._is_constrained
+            return given.from_tables(tables, **constants)
+
+        def reader(recording: Recording) -> FormulaReader:
+            return FormulaReader(sources[recording], self._names, self._unwrapped)
+
+        supplied = {k: v for k, v in setup.arguments.items() if isinstance(v, sympy.Basic)}
+        parameters = partial(_parameters, supplied, reader)
+        stage = Stage(instance, given.run, self._names, given.random, parameters)
+        recording, outcomes, doubt = trace(setup, stage)
+        posing = _Posing(recording, reader(recording), outcomes, setup.at, given.random)
+        metric, per, plus = self._posed(posing)
+        required = [recording.formula(excess.sums[0]) for excess in recording.required]
+        if per and any(each.constant for each in required):
+            raise NoWorstCaseError("the class changes with its scale, so give the bound in R")
+        stated = [posing.condition(condition, is_scaled=bool(per)) for condition in self._where]
+        self.may_fall_short &= None not in stated
+        where = [*required, *(each for formulas in stated for each in formulas or ())]
+
+        method = Method([*recording.calls()], posing.outputs())
+        pep = PEP(*self._class_of(summands, constants, method), metric, per, method, plus)
+        own = summands[: len(summands) - self._is_constrained]
+        weights = tuple(tidy(summand.weight) for summand in own)
+        pep = replace(
+            certificate.posed(pep, own, constants),
+            weights=weights if set(weights) != {1} else (),
+            sets=tuple(k for k, summand in enumerate(own) if summand.is_set),
+            start_in=tuple(k for k, summand in enumerate(own) if summand.holds_start),
+            agreeing=tuple(k for k, summand in enumerate(own) if summand.shares_tilt),
+            where=tuple(each for k, each in enumerate(where) if each not in where[:k]),
+        )
+        if pep.per and not pep.is_homogeneous:
+            raise NoWorstCaseError("the class changes with its scale, so give the bound in R")
+        if not pep.per and "R" not in constants and not pep.start_in:
+            raise NoWorstCaseError("the class has no R, so the bound must be relative to the start")
+        pep = replace(pep, metric=_with_unit(pep, metric), per=per and _with_unit(pep, per))
+        supplies = sources[recording].supplied
+        return FirstOrderEstimation(pep, given.extension, given.has_tables, supplies, doubt)
+
+    def _posed(self, posing: "_Posing") -> tuple[Metric, Metric | None, tuple[Term, ...]]:
+        """The first way that works is kept, so that all horizons are posed alike."""
+        for index, sides in enumerate(self._ways):
+            try:
+                found = posing.sides(sides, self._is_homogeneous)
+            except UntraceableError as error:
+                reason = f"the measure {sides.measure} is not linear in values and inner products"
+                reason += f" (it {error})" * bool(str(error))
+            else:
+                self._ways = self._ways[index : index + 1]
+                return found
+        raise NoWorstCaseError(reason)
+
+    def _class_of(
+        self, summands: Sequence[Summand], constants: Mapping[str, float], method: Method
+    ) -> tuple[Label, float, float, float]:
+        """Its label, L, mu and R."""
+        summands = summands[: len(summands) - self._is_constrained]
+        interpolation, each = summands[0].interpolation, [s.constants(constants) for s in summands]
+        listed = ", ".join(
+            name for _, name in dict.fromkeys((s.prefix, s.interpolation.name) for s in summands)
+        )
+        name = f"sum ({listed})" if len(summands) > 1 else listed
+        R = constants.get("R", constants.get("D", 1.0))
+        length = max(_steps(method), default=0) / (1 if self._is_homogeneous else R)
+        if len(summands) > 1 and any(map(is_a_parabola, each)):
             raise NoWorstCaseError("a part of the sum has mu = L; set mu a little lower")
-        stated = (c["L"] for summand in summands if "L" in (c := summand.constants(constants)))
-        L = next(stated, float(f"{1 / (length or 1):.3g}"))
+        L = next((c[k] for c in each for k in "LG" if k in c), float(f"{1 / (length or 1):.3g}"))
         if length * L > _LONGEST_STEP:
             raise NoWorstCaseError(f"a step is over {_LONGEST_STEP:g} times the usual length")
-        plus = tuple(
-            Term(float(f"{Scope(setup.at).value(weight):.15g}"), cast(Metric, _metric(term)))
-            for term, weight in self._plus
-        )
-        if not all(term.weight > 0 for term in plus):
-            raise NoWorstCaseError(f"a term of {self.per} is not positive")
-        named = NAMED.get(name)
-        if named and [c.inequality for c in named.conditions] != [
+        known = NAMED.get(name)
+        if known and [c.inequality for c in known.conditions] != [
             c.inequality for c in interpolation.conditions
         ]:
             raise NoWorstCaseError(f"the name {interpolation.name!r} is that of another class")
-        builder, is_constrained = interpolation.extension, "projection" in self._calls.values()
+        builder = interpolation.extension
         is_smooth = builder.differentiable if builder else interpolation.is_single_valued
-        label = Label(name, is_constrained, is_smooth)
-        mu = constants["mu"] if named and named.uses("mu") else 0.0
-        pep = PEP(label, L, mu, R, self._metric, self._per, method, plus)
-        pep = certificate.posed(pep, summands, constants)
-        if pep.per and not pep.is_homogeneous:
-            raise NoWorstCaseError("the class changes with its scale, so give the bound in R")
-        return FirstOrderEstimation(pep, self._extension, self._has_tables, doubt)
+        mu = constants["mu"] if known and known.uses("mu") else 0.0
+        return Label(name, self._is_constrained, is_smooth), L, mu, R
 
 
-def all_extend(summands: Sequence[Summand]) -> bool:
-    return all(summand.interpolation.theorem for summand in summands)
+def _steps(method: Method) -> Iterator[float]:
+    for row in (*(call.at for call in method.calls), *method.outputs):
+        yield from (abs(w) for w, c in zip(row, method.calls, strict=False) if c.asks == "gradient")
+    yield from (abs(w) for call in method.calls if call.asks == "root" for w in call.weights[1:])
 
 
-def _name_of(summands: Sequence[Summand]) -> str:
-    names = [summand.interpolation.name for summand in summands]
-    return names[0] if len(names) == 1 else f"sum ({', '.join(names)})"
+def _parameters(
+    formulas: Mapping[str, sympy.Basic],
+    reader: Callable[[Recording], FormulaReader],
+    recording: Recording,
+    run: Any,
+) -> dict[str, Array]:
+    """Those that are points or vectors of the instance. A number would make a step adaptive."""
+    found, of_run = {}, reader(recording)
+    for name, formula in formulas.items():
+        try:
+            value = of_run.read(formula, run)
+        except UntraceableError:
+            value = None
+        rows = value if isinstance(value, list) else [value]
+        if not all(isinstance(row, Tracer) for row in rows):
+            raise NoWorstCaseError("the method's parameters depend on the instance")
+        found[name] = of_run.border.outwards(value)
+    return found
 
 
-def _starts(
-    is_homogeneous: bool, metric: Metric, bound: sympy.Expr
-) -> dict[sympy.Expr, sympy.Expr]:
-    """The bound as a weighted sum of measures at the start, the gap first; empty if it is not."""
-    found: dict[sympy.Expr, sympy.Expr] = {}
-    read = [term for term in terms_of(bound) if is_read_from_run(term)]
-    if not read:
-        return found
-    is_sum = bound.as_independent(*read, as_Add=False)[1].is_Add
-    for term in sympy.Add.make_args(sympy.expand_mul(bound) if is_sum else bound):
-        weight, factor = term.as_independent(*read, as_Add=False)
-        per = _metric(factor)
-        if not per or not certificate.is_well_posed(is_homogeneous, metric, per):
-            return {}
-        if is_sum and not certificate.is_linear(per):
-            return {}
-        found[factor] = found.get(factor, 0) + weight
-    return dict(sorted(found.items(), key=lambda item: ("gap" not in str(item[0]), str(item[0]))))
+class _Posing:
+    """A claim's formulas as data, averaged over the outcomes of a trace."""
 
+    def __init__(
+        self,
+        recording: Recording,
+        reader: FormulaReader,
+        outcomes: Outcomes,
+        at: Mapping[str, Array],
+        is_random: bool,
+    ) -> None:
+        self._recording, self._reader, self._outcomes = recording, reader, outcomes
+        self._at, self._is_random = at, is_random
 
-def _metric(formula: sympy.Expr) -> Metric | None:
-    base, exponent = formula.as_base_exp()
-    if not exponent.is_Rational:
-        return None
-    power = float(exponent)
-    if isinstance(base, previous):
-        now = _metric(base.args[0])
-        if now is None or now.pick != "last":
+    def outputs(self) -> list[list[float]]:
+        run = self._outcomes[0][1]
+        rows = [self._recording.row(x - self._recording.minimiser) for x in run.outputs[1:]]
+        if any(row[0] != 1 for row in rows):
+            raise NoWorstCaseError("an output of the method is not a move from its start")
+        return [[] if self._is_random else row[1:] for row in rows]
+
+    def sides(
+        self, sides: Sides, is_homogeneous: bool
+    ) -> tuple[Metric, Metric | None, tuple[Term, ...]]:
+        metric, per, plus = self._metric(sides.measure, 1), None, list[Term]()
+        if sides.terms:
+            first, *plus = (
+                Term(tidy(Scope(self._at).value(weight)), cast(Metric, named(term)))
+                for term, weight in sides.terms
+            )
+            per = first.metric
+        elif sides.per != 1:
+            per = self._metric(sides.per, -1)
+        is_posed = certificate.is_well_posed(is_homogeneous, metric, per)
+        if not (is_posed and all(term.weight > 0 for term in plus)):
+            raise UntraceableError
+        return metric, per, tuple(plus)
+
+    def _metric(self, formula: sympy.Expr, sign: int) -> Metric:
+        """The least of some forms can be maximised, and their largest can be limited."""
+        found = None if self._is_random else named(formula)
+        if found and (sign > 0 or found.pick in ("first", "previous")):
+            return found
+        values = [(chance, self._reader.read(formula, run)) for chance, run in self._outcomes]
+        if not all(isinstance(value, Scalar) for _, value in values):
+            raise UntraceableError
+        mean: Any = sum(float(p) * value for p, value in values) if self._is_random else values[0][1]
+        if len(mean.sums) > 1 and mean.sign != sign:
+            raise UntraceableError
+        formulas = tuple(map(self._recording.formula, mean.sums))
+        return Metric(
+            "formula", "last" if sign > 0 else "first", power=mean.power, formulas=formulas
+        )
+
+    def condition(self, condition: sympy.Basic, *, is_scaled: bool) -> list[Formula] | None:
+        """Forms that are at most 0 where it holds. With None it is left out, which admits more."""
+        if not isinstance(condition, sympy.LessThan | sympy.StrictLessThan):
+            is_reversed = isinstance(condition, sympy.GreaterThan | sympy.StrictGreaterThan)
+            return self.condition(condition.reversed, is_scaled=is_scaled) if is_reversed else None
+        found: list[Formula] = []
+        try:
+            for _, run in self._outcomes:
+                sides = [self._reader.read(side, run) for side in condition.args]
+                power = min((s.power for s in sides if isinstance(s, Scalar)), default=1)
+                if power != 1 and any(not isinstance(s, Scalar) and s < 0 for s in sides):
+                    return None
+                left, right = (side if power == 1 else side ** (1 / power) for side in sides)
+                excess = left - right
+                if not isinstance(excess, Scalar) or (len(excess.sums) > 1 and excess.sign > 0):
+                    return None
+                forms = map(self._recording.formula, excess.sums)
+                found += [form for form in forms if form not in found]
+        except (UntraceableError, TypeError, ValueError):
             return None
-        return replace(now, pick="previous", power=power * now.power)
-    if base == diameter:
-        return Metric("diameter", "first", power=power)
-    if base == move:
-        return Metric("move", "last", power=power)
-    if not isinstance(base, Measure) or base.of_point.modelled_as is None:
-        return None
-    return Metric(base.of_point.modelled_as, base.pick.kind, base.pick.counts_start, power)
+        return None if is_scaled and any(form.constant for form in found) else found
 
 
-@dataclass
-class FirstOrderEstimation:
-    pep: PEP
-    extension: interpolant.Extension | None
-    has_tables: bool
-    doubt: str  # why the trace does not justify a certificate
+def _with_unit(pep: PEP, metric: Metric) -> Metric:
+    """A formula is measured in its largest term, so that the program's numbers are near 1."""
+    radius, slope = pep.R, float(pep.slope)
 
-    @property
-    def problem(self) -> Mapping[str, Any]:
-        return certificate.as_data(self.pep, NAMED)
+    def length(row: Row) -> float:
+        units = (radius, *map(unit_of, pep.method.calls))
+        return max(abs(weight) * unit for weight, unit in zip(row, units, strict=False))
 
-    @cached_property
-    def model(self) -> GramModel:
-        return GramModel(self.pep)
+    def unit_of(call: Call) -> float:
+        return slope if call.asks in ("gradient", "vector", "block") else radius
 
-    @cached_property
-    def solution(self) -> Solution:
-        return self._solve(self._slack)
-
-    @property
-    def _slack(self) -> float:
-        """At a tie between vertices the run would leave the solver's points."""
-        has_vertices = any(call.asks == "vertex" for call in self.pep.method.calls)
-        return max(self.extension.slack, _LEAD * has_vertices) if self.extension else 0
-
-    def _solve(self, slack: float, margin: float = 0.0) -> Solution:
-        """A maximiser with every vector of finite length, so that it can be built."""
-        model, is_homogeneous = self.model, self.pep.is_homogeneous
-        program = model.program(attaining=True, slack=slack)
-        if margin:
-            inside = {name: form and form + margin for name, form in program.constraints.items()}
-            program = Program(program.objective, inside)
-        loose = {"far": model.start} if self.pep.per else {}
-        tilts = {*program.vectors()} & {key for part in model.parts for key in part.tilt.terms}
-        loose |= {f"steep {name}": Linear.of(name) for name in sorted(map(str, tilts))}
-        loose |= {"steep": model.p} if model.is_constrained and is_homogeneous else {}
-        for cap in _CAPS:
-            caps = {name: square(vector) - constant(cap) for name, vector in loose.items()}
-            capped = Program(program.objective, {**program.constraints, **caps})
-            solution = solve(capped)
-            if all(solution.evaluate(form) < -0.01 * cap for form in caps.values()):
-                break
-        # A method that converges or diverges quickly spans more magnitudes than a solver can.
-        for _ in range(_RESCALINGS if is_homogeneous else 0):
-            sizes = _sizes(model, solution)
-            changes = (size / solution.sizes.get(name, 1) for name, size in sizes.items())
-            if all(1 / _SPREAD < change < _SPREAD for change in changes):
-                break
-            try:
-                solution = solve(capped, sizes=sizes)
-            except NoWorstCaseError:
-                break
-        return solution
-
-    def candidates(self) -> Iterator[Candidate]:
-        if not (self.extension or self.has_tables):
-            return
-        promise = certificate.in_units(self.pep, Fraction(self.solution.value))
-        if (extension := self.extension) is None:
-            program = self.model.program(attaining=True)
-            for margin in _MARGINS:
-                with suppress(NoWorstCaseError):
-                    strict = self.solution.moved_inside(self._solve(0, margin), program)
-                    yield table.candidate(self.model, strict, promise)
-                    return
-            return
-        yield from interpolant.candidates(extension, self.model, self.solution, promise)
-        # Reached only if those fell short, as they do when the solver's error exceeds the slack.
-        if self._slack:
-            with suppress(NoWorstCaseError):
-                solution = self._solve(30 * self._slack)
-                yield from interpolant.candidates(extension, self.model, solution, promise)
-
-    def exceeds(self, value: float) -> bool:
-        surely = self.solution.value * (1 - 1e-5) - 1e-7
-        return certificate.in_units(self.pep, Fraction(surely)) > value
-
-    def certify(self) -> tuple[float, Proof]:
-        if self.doubt:
-            raise NoWorstCaseError(self.doubt)
-        bound, multipliers = certify(self.model.program(), self.solution)
-        value = certificate.in_units(self.pep, bound)
-        written = {name: str(multiplier) for name, multiplier in multipliers.items() if multiplier}
-        return value, Proof(problem=dict(self.problem), multipliers=written)
-
-
-def _sizes(model: GramModel, solution: Solution) -> dict[str, float]:
-    """A smooth gradient grows like the distance from x*, and the value like its square."""
-
-    def reaches(points: Iterable[Linear]) -> Array:
-        squares = np.array([solution.evaluate(square(x.in_floats())) for x in points])
-        lengths = np.sqrt(squares.clip(_LEAST_SIZE**2))
-        # One point that happens to be near x* says nothing of how far it could be.
-        to_come = np.maximum.accumulate(lengths[::-1])[::-1]
-        return np.where(to_come < 1, to_come, np.maximum.accumulate(lengths).clip(1))
-
-    if model.pep.per or model.pep.addends:
-        return {}
-    samples, projected = list(model.samples.values())[1:], list(model.feasible)[2:]
-    sizes = dict(zip(projected, reaches(map(Linear.of, projected)), strict=True))
-    for sample, reach in zip(samples, reaches(sample.x for sample in samples), strict=True):
-        sizes |= {f"g{sample.name}": reach, f"f{sample.name}": reach**2}
-    if model.pep.metric.pick == "best":
-        sizes["least"] = max(solution.value, _LEAST_SIZE**2)
-    return sizes
+    sizes = [abs(w) * length(u) * length(v) for f in metric.formulas for w, u, v in f.products]
+    sizes += [abs(w) * slope * radius for f in metric.formulas for w, _, _ in f.values]
+    return replace(metric, unit=float(f"{max(sizes):.1g}") or 1.0) if sizes else metric

@@ -196,7 +196,7 @@ def _numbers(
             (w * coordinates.get(name, 0.0) for name, w in v.in_floats()), np.zeros(len(start))
         )
 
-    samples = list(model.samples.values())
+    samples = list(model.parts[0].samples.values())
     samples = samples[1:] or samples
     x, g = (
         np.array([place(v) for v in side])
@@ -205,7 +205,8 @@ def _numbers(
     f = scale**2 * np.array([solution.evaluate(sample.value) for sample in samples])
     rows, heights = extension.pieces(x, g, f)
     values = {"start": place(model.start), "rows": rows, "heights": heights.clip(0)}
-    if model.is_constrained:
-        vertices = [place(v) for v in model.feasible.values()][2:]
-        values |= {"tilt": place(model.p), "vertices": np.reshape(vertices, (-1, len(start)))}
+    for region in model.parts[1:]:
+        solved, _, *corners = region.samples.values()
+        vertices = np.reshape([place(s.x) for s in corners], (-1, len(start)))
+        values |= {"tilt": -place(solved.grad), "vertices": vertices}
     return values

@@ -53,7 +53,32 @@ def lipschitz_convex(*, differentiable: bool) -> Interpolation:
     sentence = f"f is convex{', differentiable' * differentiable} and {{L}}-Lipschitz."
     conditions = [Condition(sentence, convex, "f"), Condition("", bounded_slope, "slope")]
     extension = interpolant.SOFTENED_MAXIMUM if differentiable else interpolant.MAXIMUM
-    return Interpolation("Lipschitz convex", conditions, extension=extension)
+    theorem = "" if differentiable else _THEOREM
+    return Interpolation("Lipschitz convex", conditions, theorem, differentiable, extension)
+
+
+def differentiable_convex(*, strongly: bool = False) -> Interpolation:
+    sentence = f"f is differentiable and {'{mu}-strongly ' * strongly}convex."
+    return Interpolation(
+        "differentiable convex function",
+        [Condition(sentence, strongly_convex if strongly else convex, "f")],
+        "the interpolation theorem of Dragomir, Taylor, d'Aspremont and Bolte",
+        is_strict=True,
+    )
+
+
+def normal(a: Sample, b: Sample) -> tuple[Any, Any]:
+    return a.answer @ (b.x - a.x), 0
+
+
+def within_diameter(a: Sample, b: Sample, D: Any) -> tuple[Any, Any]:
+    return (a.x - b.x) @ (a.x - b.x), D * D
+
+
+def convex_set(*, bounded: bool = False) -> Interpolation:
+    wide = [Condition("X has a diameter of at most {D}.", within_diameter, "wide")] * bounded
+    conditions = [Condition("X is closed and convex.", normal, "set"), *wide]
+    return Interpolation("closed convex set", conditions, _THEOREM, is_single_valued=False)
 
 
 def closed_convex(*, strongly: bool = False) -> Interpolation:
@@ -71,6 +96,7 @@ SMOOTH = Interpolation(
         Condition("f need not be convex, and its gradient is {L}-Lipschitz.", smooth, "f"),
         Condition("", descent_stays_above, "floor", at_solution=True),
     ],
+    "the interpolation theorem of Drori and Shamir",
     extension=interpolant.SMOOTH,
 )
 SMOOTH_CONVEX = Interpolation(

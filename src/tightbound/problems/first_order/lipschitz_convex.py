@@ -50,6 +50,7 @@ def weighted_l1(draw: Draw) -> Shape:
         start=draw_start(draw, d),
         formula="Σ max(−aᵢuᵢ, bᵢuᵢ), with slope s at the kinks",
         numbers={"a": a, "b": b, "s": at_zero},
+        prox=lambda u, t: u - clip(u, -t * a, t * b),
     )
 
 
@@ -100,8 +101,12 @@ def wedge(draw: Draw) -> Shape:
 
 def euclidean_norm(draw: Draw) -> Shape:
     d, slope = draw.size("d", 2, 8), draw.fraction("slope")
-    start = draw_start(draw, d)
-    return Shape(lambda u: slope * norm(u), lambda u: slope * unit(u), start, "s‖u‖", {"s": slope})
+    return Shape(
+        *(lambda u: slope * norm(u), lambda u: slope * unit(u), draw_start(draw, d)),
+        formula="s‖u‖",
+        numbers={"s": slope},
+        prox=lambda u, t: u - np.minimum(t * slope, norm(u)) * unit(u),
+    )
 
 
 def rounded_l1(draw: Draw) -> Shape:
@@ -115,7 +120,10 @@ def rounded_l1(draw: Draw) -> Shape:
         return dot(grad(u), u - delta * grad(u) / 2)
 
     formula = "Σ (uᵢ²/(2δ) while its slope is in [−aᵢ, bᵢ], continued by its tangents)"
-    return Shape(value, grad, draw_start(draw, d), formula, {"a": a, "b": b, "δ": delta})
+    return Shape(
+        *(value, grad, draw_start(draw, d), formula, {"a": a, "b": b, "δ": delta}),
+        prox=lambda u, t: u - t * clip(u / (delta + t), -a, b),
+    )
 
 
 def soft_max_norm(draw: Draw) -> Shape:

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, as_float, dot, indices, norm
+from tightbound.core.arithmetic import Array, as_float, indices, norm
 from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
@@ -131,6 +131,12 @@ def _point(run: Trajectory, pick: Pick) -> Array:
     return points.sum(axis=0) / len(points)
 
 
+def points_of(run: Trajectory, pick: Pick) -> Array:
+    """Those that a measure is taken at."""
+    is_each = pick.kind in ("best", "average")
+    return _counted(run, pick, run.iterates) if is_each else [_point(run, pick)]
+
+
 def _gap(run: Trajectory, x: Array) -> Array:
     f = run.f
     if f.feasible is None:
@@ -176,8 +182,8 @@ move = Quantity(
 
 
 def _sum_of_squares(run: Trajectory) -> Array:
-    g = run.gradients.swapaxes(0, 1)
-    return dot(g, g).sum(axis=0)
+    g = run.gradients
+    return (g * g).sum(axis=(0, 1))
 
 
 squared_gradients = Quantity(

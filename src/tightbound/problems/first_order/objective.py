@@ -1,11 +1,13 @@
 """An instance: a shape, scaled to the class's constants and moved away from the origin."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Self
 
-from tightbound.core.arithmetic import Array, as_float, norm
-from tightbound.core.errors import UnusableOutputError
+from tightbound.core.arithmetic import Array, as_float, dot, norm
+from tightbound.core.errors import NotOfferedError, UnusableOutputError
+from tightbound.problems.first_order.line_search import line_search
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.sets import ConvexSet
 
@@ -20,9 +22,19 @@ class Objective:
     radius: Array
     height: Array
     is_smooth: bool  # whether the gradient grows with the distance, or stays bounded
+    extras: Mapping[str, Any] = field(default_factory=dict, kw_only=True)  # read as attributes
 
     has_values = True
     other_fault = "the gradient is not that of the value"  # when a condition of its class fails
+
+    def carrying(self, **extras: Any) -> Self:
+        """With what a wrapper adds, such as noise or further points."""
+        return replace(self, extras={**self.extras, **extras})
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in vars(self).get("extras", ()):
+            raise AttributeError(f"the instance has no {name}", name=name, obj=self)
+        return self.extras[name]
 
     @cached_property
     def start(self) -> Array:
@@ -61,9 +73,23 @@ class Objective:
 
     def prox(self, x: Array, step: Array) -> Array:
         if self.shape.prox is None:
-            raise UnusableOutputError("this family has no prox; give its shape one")
+            raise NotOfferedError("a prox")
         t = step * self.steepness / self.radius
         return self.minimiser + self.radius * self.shape.prox(self._unit(x), t)
+
+    def argmin(self, v: Array) -> Array:
+        assert self.shape.argmin is not None
+        y = self.shape.argmin(v / self.radius, self.steepness / self.radius)
+        return self.minimiser + self.radius * y
+
+    def line_search(self, x: Array, directions: Sequence[Array]) -> Array:
+        scaled = [v / self.radius for v in directions]
+        return self.minimiser + self.radius * line_search(self.shape, self._unit(x), scaled)
+
+    def divergence(self, x: Array, y: Array) -> Array:
+        """f(x) − f(y) − ∇f(y)·(x − y)"""
+        inner = self.tables.dot if "tables" in self.extras else dot
+        return self.gap(x) - self.gap(y) - inner(self.grad(y), x - y)
 
     @property
     def summands(self) -> "Sequence[Objective]":
@@ -72,6 +98,10 @@ class Objective:
 
     def project(self, x: Array) -> Array:
         return x if self.feasible is None else self.feasible.project(x)
+
+    def as_start(self, x: Array) -> Array:
+        """The nearest point that a method might be started from."""
+        return self.project(x)
 
     def reach(self, x: Array) -> Array:
         """The distance from the minimiser, in floats."""

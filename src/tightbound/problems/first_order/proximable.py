@@ -1,11 +1,18 @@
 """Convex functions whose prox has a closed form, since they act on each coordinate alone."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
-from tightbound.core.arithmetic import Array, dot, norm
+from tightbound.core.arithmetic import Array, as_float, divide, dot, norm
 from tightbound.core.draw import Draw
+from tightbound.core.errors import NotOfferedError, UnusableOutputError
 from tightbound.problems.arrays import clip
-from tightbound.problems.first_order.shape import Shape
+from tightbound.problems.first_order.shape import Ramp, Shape
+from tightbound.problems.first_order.weighted_sum import Piece, Weights
+from tightbound.problems.sets import Box, bounded
+
+_FAR = 10**30
 
 
 def huber(draw: Draw, start: Array, m: Array, k: Array, suffix: str = "") -> Shape:
@@ -25,6 +32,7 @@ def huber(draw: Draw, start: Array, m: Array, k: Array, suffix: str = "") -> Sha
         formula="m‖u‖²/2 + Σ cᵢ · (uᵢ²/2 for |uᵢ| ≤ hᵢ, else hᵢ|uᵢ| − hᵢ²/2)",
         numbers={"m": m, "c": c, "h": h},
         slope=k * (1 + norm(start)),
+        ramp=Ramp(m, c, h, 0 * c, 0 * c),
     )
 
 
@@ -43,7 +51,45 @@ def kink(draw: Draw, start: Array, m: Array, k: Array, suffix: str = "") -> Shap
         formula="m‖u‖²/2 + Σ max(aᵢuᵢ, −bᵢuᵢ)",
         numbers={"m": m, "a": up, "b": down},
         slope=norm(up + down) + m,
+        ramp=Ramp(m, 0 * up, 0 * up, up, down),
     )
 
 
 FAMILIES = {"huber": huber, "kink": kink}
+
+
+def root(pieces: Sequence[Piece], c: int, weights: Weights, to: Array) -> Array:
+    """The y with c·y + Σ weight · (the piece's answer at y) = to."""
+    sets = [region for k in weights if (region := pieces[k].shape.feasible)]
+    terms = [(w, pieces[k]) for k, w in weights.items() if not pieces[k].shape.feasible]
+    if len(sets) > 1:
+        raise UnusableOutputError("an implicit step can heed one set; take them in turn")
+    if not terms:
+        return sets[0].project(to) if c else bounded(sets[0], "lmo").lmo(-to)
+    if any(np.any(as_float(weight) < 0) for weight, _ in terms):
+        raise UnusableOutputError(
+            "an implicit step was taken on a function that need not be convex"
+        )
+    to = to - sum(weight * piece.tilt for weight, piece in terms)
+    if c and len(weights) == 1 and (prox := terms[0][1].shape.prox):
+        return prox(to, terms[0][0])
+    each = ((weight, piece.shape.ramp) for weight, piece in terms)
+    ramps = [Ramp(w * r.m, w * r.c, r.h, w * r.up, w * r.down) for w, r in each if r]
+    if len(ramps) < len(terms) or not all(isinstance(region, Box) for region in sets):
+        raise NotOfferedError("an implicit step on several parts")
+    y = _inverse(c + sum(ramp.m for ramp in ramps), ramps, to)
+    y = sets[0].project(y) if sets else y
+    if np.any(abs(y) >= _FAR):
+        raise NotOfferedError("a minimiser")
+    return y
+
+
+def _inverse(m: Array, ramps: Sequence[Ramp], to: Array) -> Array:
+    """Beyond the kink the gradient is concave in |y|, so its inverse is the largest of lines."""
+    to = to - clip(to, -sum(ramp.down for ramp in ramps), sum(ramp.up for ramp in ramps))
+    lines = []
+    for edge in (0 * to, *(ramp.h for ramp in ramps)):
+        rise = abs(to) - sum(ramp.c * ramp.h * (ramp.h <= edge) for ramp in ramps)
+        slope = m + sum(ramp.c * (ramp.h > edge) for ramp in ramps)
+        lines.append(np.where((slope == 0) & (rise > 0), _FAR + 0 * to, divide(rise, slope)))
+    return np.max(lines, axis=0) * np.where(to < 0, -1, 1)

@@ -1,8 +1,8 @@
 """A function at unit constants, with its minimum of 0 at the origin."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -13,6 +13,16 @@ from tightbound.problems.sets import ConvexSet
 Function: TypeAlias = Callable[[Array], Array]
 
 _MOST_STORED = 300_000  # coordinates in one trajectory
+
+
+class Ramp(NamedTuple):
+    """The partial derivatives m·u + c·clip(u, −h, h), with a jump at 0 from −down to up."""
+
+    m: Array
+    c: Array
+    h: Array
+    up: Array
+    down: Array
 
 
 @dataclass(frozen=True)
@@ -28,7 +38,10 @@ class Shape:
     feasible: ConvexSet | None = None
     slope: Array = 0  # the gradient's norm at the origin, where a constraint holds it up
     prox: Callable[[Array, Array], Array] | None = None  # of u and t: the y with y + t·grad(y) = u
-    table: Any = None  # the samples that stand for it, if it has no formula
+    argmin: Callable[[Array, Array], Array] | None = None  # of v and t: the y with t·grad(y) = v
+    line_search: Callable[[Array, Sequence[Array]], Array] | None = None
+    is_quadratic: bool = False
+    ramp: Ramp | None = None  # its gradient, where it has that form
 
 
 Family: TypeAlias = Callable[[Draw], Shape]

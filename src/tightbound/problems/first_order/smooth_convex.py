@@ -28,6 +28,8 @@ def quadratic(draw: Draw) -> Shape:
         start=draw_start(draw, d),
         formula="Σ cᵢuᵢ²/2",
         numbers={"c": c},
+        prox=lambda u, t: u / (1 + t * c),
+        is_quadratic=True,
     )
 
 
@@ -38,7 +40,8 @@ def _clipped_slope(draw: Draw, left: Array, right: Array, formula: str, **number
     def value(u: Array) -> Array:
         return dot(grad(u), u - grad(u) / 2)
 
-    return Shape(value, grad, draw_start(draw, len(left)), formula, numbers)
+    start = draw_start(draw, len(left))
+    return Shape(value, grad, start, formula, numbers, prox=lambda u, t: u - t * grad(u / (1 + t)))
 
 
 def huber(draw: Draw) -> Shape:
@@ -98,6 +101,8 @@ def dense_quadratic(draw: Draw) -> Shape:
         start=draw_start(draw, d),
         formula="uᵀAu/2",
         numbers={"A": matrix},
+        prox=lambda u, t: reflect(reflect(u) / (1 + t * c)),
+        is_quadratic=True,
     )
 
 
@@ -142,7 +147,7 @@ def nesterov_chain(draw: Draw) -> Shape:
 
     start = draw.fraction("start_radius") * unit(ones * (d - indices(ones)))
     formula = "(u₁² + Σ (uᵢ₊₁ − uᵢ)² + u_d²)/8"
-    return Shape(lambda u: dot(links(u), links(u)) / 8, grad, start, formula)
+    return Shape(lambda u: dot(links(u), links(u)) / 8, grad, start, formula, is_quadratic=True)
 
 
 def chebyshev(draw: Draw) -> Shape:
@@ -160,12 +165,18 @@ def chebyshev(draw: Draw) -> Shape:
         start=draw.fraction("start_radius") * unit(weights),
         formula="Σ cᵢuᵢ²/2",
         numbers={"c": c},
+        prox=lambda u, t: u / (1 + t * c),
+        is_quadratic=True,
     )
 
 
 def strengthened(shape: Shape, ratio: Array) -> Shape:
     """A 1-smooth convex shape made `ratio`-strongly convex. Every such function has this form."""
     rest, inner = 1 - ratio, shape.hessian
+
+    def prox(u: Array, t: Array) -> Array:
+        assert shape.prox is not None
+        return shape.prox(u / (1 + t * ratio), t * rest / (1 + t * ratio))
 
     def hessian(u: Array) -> Array:
         assert inner is not None
@@ -176,6 +187,7 @@ def strengthened(shape: Shape, ratio: Array) -> Shape:
         value=lambda u: ratio * dot(u, u) / 2 + rest * shape.value(u),
         grad=lambda u: ratio * u + rest * shape.grad(u),
         hessian=hessian if inner else None,
+        prox=prox if shape.prox else None,
         formula=f"m‖u‖²/2 + (1 − m) · {shape.formula}",
         numbers={"m": ratio, **shape.numbers},
     )

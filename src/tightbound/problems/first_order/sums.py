@@ -1,142 +1,128 @@
-"""A sum of functions, each from its own class and with its own oracle."""
+"""A sum of functions, operators and sets, each from its own class and with its own oracle."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from types import MappingProxyType
+from typing import Any
 
 import sympy
 
-from tightbound.core.arithmetic import Array, dot, norm
+from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
-from tightbound.core.errors import ClaimError
+from tightbound.core.errors import ClaimError, UnusableOutputError
+from tightbound.core.run import Run, Setup
 from tightbound.pep.conditions import Interpolation, Summand
 from tightbound.problems.first_order import proximable
-from tightbound.problems.first_order.classes import (
-    FunctionClass,
-    SmoothConvex,
-    SmoothStronglyConvex,
-)
-from tightbound.problems.first_order.convex import Convex
+from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.shape import Shape, draw_start
-from tightbound.problems.first_order.table import suffix_of
-from tightbound.problems.first_order.trajectory import (
-    ProximalOracle,
-    RecordingOracle,
-    Trajectory,
-)
-
-_LIMIT = 1e9
+from tightbound.problems.first_order.parts import ConvexSet, Kernel, Minus, RelativelySmooth
+from tightbound.problems.first_order.sum_families import drawn_pieces
+from tightbound.problems.first_order.tables import Tables
+from tightbound.problems.first_order.trajectory import ProximalOracle, RecordingOracle, Trajectory
+from tightbound.problems.first_order.weighted_sum import Sum, Weights
+from tightbound.problems.operators import OperatorClass
 
 
-@dataclass(frozen=True)
-class Sum(Objective):
-    """Each part is a function with its minimum at x*, plus a tilt. The tilts add up to 0."""
+class PartOracle(ProximalOracle):
+    """Of one part, or of parts that were added up, as in `(problem.h + step * problem.f)`."""
 
-    parts: Mapping[str, Objective]
-    untilted: Sequence[Objective]
-    tilts: Sequence[Array]
+    __array_ufunc__ = None
 
-    @classmethod
-    def of(cls, shapes: Mapping[str, Shape], tilts: Sequence[Array], like: Objective) -> "Sum":
-        """`tilts` are those of all parts but the first."""
-        tilts, each = [-sum(tilts), *tilts], list(shapes.values())
-        whole = Shape(
-            value=lambda u: sum(shape.value(u) for shape in each),
-            grad=lambda u: sum(shape.grad(u) for shape in each),
-            start=like.shape.start,
-            formula=" + ".join(f"φ_{name}(u)" for name in shapes),
-            slope=sum(shape.slope + norm(p) for shape, p in zip(each, tilts, strict=True)),
-        )
-        share = replace(like, minimum=like.minimum / len(each))
-        tilted = (replace(share, shape=s) for s in map(_tilted, each, tilts))
-        return cls(
-            *(whole, like.minimiser, like.minimum, like.radius, like.height, True),
-            parts=dict(zip(shapes, tilted, strict=True)),
-            untilted=[replace(share, shape=shape) for shape in each],
-            tilts=tilts,
-        )
+    def __init__(self, run: Trajectory, weights: Weights, is_operator: bool) -> None:
+        assert isinstance(run.f, Sum)
+        super().__init__(run, run.f.part(weights))
+        self._weights, self._is_operator = weights, is_operator
 
-    @property
-    def summands(self) -> Sequence[Objective]:
-        return self.untilted
+    def __call__(self, x: Array) -> Array:
+        return self.grad(x) if self._is_operator else self.value(x)
 
-    def describe(self) -> Mapping[str, object]:
-        shown = dict(super().describe())
-        for name, f, tilt in zip(self.parts, self.untilted, self.tilts, strict=True):
-            shown[f"φ_{name}(u)"] = f"p·u + {f.shape.formula}"
-            shown |= {f"{k} of {name}": v for k, v in {"p": tilt, **f.shape.numbers}.items()}
-        return shown
+    def value(self, x: Array) -> Array:
+        if self._is_operator or self._f.feasible:
+            raise UnusableOutputError("an operator or a set has no value; ask a function")
+        return super().value(x)
 
+    def _answer(self, x: Array) -> Array:
+        if self._f.feasible:
+            raise UnusableOutputError("a set has no gradient; use its project(x) or lmo(g)")
+        return self._f.grad(x)
 
-def _tilted(shape: Shape, p: Array) -> Shape:
-    prox = shape.prox
-    assert prox is not None
-    return replace(
-        shape,
-        value=lambda u: shape.value(u) + dot(p, u),
-        grad=lambda u: shape.grad(u) + p,
-        prox=lambda u, t: prox(u - t * p, t),
-        slope=shape.slope + norm(p),
-    )
+    resolvent = ProximalOracle.prox
 
+    def argmin(self, v: Array) -> Array:
+        """A y that minimises f(y) − v·y."""
+        y = self._f.argmin(self._run.point(v, "asked for the minimiser against"))
+        self._run.projected.append((len(self._run.outputs), y))
+        return y.copy()
 
-def table_tilts(draw: Draw, shapes: Sequence[Shape]) -> list[Array]:
-    d = len(shapes[0].start)
-    return [draw.uniform(f"tilt{suffix_of(k)}", -_LIMIT, _LIMIT, d) for k in range(1, len(shapes))]
+    def __add__(self, other: "PartOracle") -> "PartOracle":
+        mine, theirs = self._weights, other._weights
+        weights = {k: mine.get(k, 0) + theirs.get(k, 0) for k in sorted({*mine, *theirs})}
+        return PartOracle(self._run, weights, self._is_operator or other._is_operator)
+
+    def __mul__(self, factor: Array) -> "PartOracle":
+        weights = {k: factor * weight for k, weight in self._weights.items()}
+        return PartOracle(self._run, weights, self._is_operator)
+
+    __rmul__ = __mul__
 
 
 class SumOracle(RecordingOracle):
     """It has the oracle of each part as an attribute."""
 
-    def __init__(self, run: Trajectory) -> None:
+    def __init__(self, run: Trajectory, operators: Iterable[str] = ()) -> None:
         super().__init__(run)
-        assert isinstance(run.f, Sum)
-        vars(self).update({name: ProximalOracle(run, f) for name, f in run.f.parts.items()})
+        offered: Mapping[str, Weights] = run.f.offered
+        vars(self).update({n: PartOracle(run, w, n in operators) for n, w in offered.items()})
 
 
 class SumOf(FunctionClass, built_in=True):
     """A sum of named parts, as in `SumOf(R, f=SmoothConvex(L), g=Convex())`.
 
-    An algorithm is `method(problem, x, ...)`, and may use `problem.f(x)`, `problem.f.grad(x)` and
-    `problem.f.prox(x, step)` of each part. `gap` and `distance` are about the sum.
+    An algorithm is `method(problem, x, ...)`. A function offers `problem.f(x)`, `grad(x)`,
+    `prox(x, step)` and `argmin(v)`, which minimises f(y) − v·y. An operator offers `problem.A(x)`
+    and `resolvent(x, step)`, and a set `project(x)` and `lmo(g)`. Parts can be added and scaled, so
+    a mirror step is `(problem.h + problem.X).argmin(problem.h.grad(x) - step * g)`.
+
+    `gap` and `distance` are about the sum. A quantity finds a part as `run.f.g`.
 
     Ryu and Yin, "Large-scale convex optimization", 2022, section 2.7.
 
     Args:
-        R: the greatest distance from the start to a minimiser of the sum.
-        parts: two or more of `Convex`, `SmoothConvex` and `SmoothStronglyConvex`, without an R.
+        R: the greatest distance from the start to a solution.
+        parts: two or more, without an R, of `Convex`, `SmoothConvex`, `SmoothStronglyConvex`,
+            `LipschitzConvex`, `Monotone`, `Cocoercive`, `ConvexSet`, `Kernel`, `RelativelySmooth`
+            and `Minus`.
 
+    >>> from tightbound.problems import Convex, SmoothConvex
     >>> print(*SumOf(1, f=SmoothConvex(L=2), g=Convex()).assumptions()[:2])
     f is convex, and its gradient is 2-Lipschitz. g is closed and convex.
     """
 
-    families = MappingProxyType(proximable.FAMILIES)
-    oracle = SumOracle
     takes_families = False
     is_outermost = True
 
     def __init__(self, R: object, **parts: FunctionClass) -> None:
         for name, part in parts.items():
-            if type(part) not in (Convex, SmoothConvex, SmoothStronglyConvex):
-                raise ClaimError(
-                    f"the part {name} of SumOf is {part!r}; "
-                    "use Convex(), SmoothConvex(L) or SmoothStronglyConvex(L, mu)"
-                )
-            if "R" in part.constants:
-                raise ClaimError(f"the part {name} has an R; only the sum has one, so leave it out")
-            if hasattr(SumOracle, name) or name.startswith("_"):
-                raise ClaimError(f"the oracle already has a {name}; give that part another name")
+            _check_part(name, part)
         if len(parts) < 2:
             raise ClaimError("SumOf needs two parts or more, as in f=SmoothConvex(L), g=Convex()")
-        self.parts = parts
-        each = {f"{n}.{k}": v for n, part in parts.items() for k, v in part.constants.items()}
+        self.parts = dict(sorted(parts.items(), key=lambda item: isinstance(item[1], Kernel)))
+        each = {f"{n}.{k}": v for n, part in self.parts.items() for k, v in part.constants.items()}
         super().__init__(**each, R=R)
-        self.calls = {"__call__": "value", "value": "value"} | {
-            name: {"__call__": "value", "value": "value"}
-            | {"grad": ("answer", index), "prox": ("implicit", index)}
-            for index, name in enumerate(parts)
-        }
+        self._kernels, self._relative = self._named(Kernel), self._named(RelativelySmooth)
+        self._operators, self._sets = self._named(OperatorClass), self._named(ConvexSet)
+        is_plain = len(self._kernels) == 1 and not self.parts[self._kernels[0]].constants
+        if len(self._kernels) > 1 or len(self._relative) > is_plain:
+            raise ClaimError("a sum takes one Kernel, and one RelativelySmooth beside a Kernel()")
+        self.names = frozenset(parts)
+        planar = {"plane": proximable.huber} if self._operators or self._sets else {}
+        self.families = MappingProxyType(proximable.FAMILIES | planar)
+        if self._operators:
+            self.vocabulary, self.momentary = OperatorClass.vocabulary, OperatorClass.momentary
+
+    def _named(self, kind: type) -> list[str]:
+        return [name for name, part in self.parts.items() if isinstance(part, kind)]
 
     @property
     def interpolation(self) -> Interpolation:
@@ -144,37 +130,80 @@ class SumOf(FunctionClass, built_in=True):
 
     @property
     def summands(self) -> Sequence[Summand]:
-        return [Summand(part.interpolation, f"{name}.") for name, part in self.parts.items()]
+        found = {name: p.summands[0]._replace(prefix=f"{name}.") for name, p in self.parts.items()}
+        for (
+            name
+        ) in self._relative:  # f = a·(Lh + f) + (a − 1)·(Lh − f), or just the first if convex
+            kernel = self._kernels[0]
+            found[kernel] = found[kernel]._replace(weight=found[name].weight - 1)
+        return [*found.values()]
+
+    def _offered(self, constants: Mapping[str, Array]) -> dict[str, Weights]:
+        index = {name: k for k, name in enumerate(self.parts)}
+        offered: dict[str, Weights] = {name: {k: 1} for name, k in index.items()}
+        for name in self._relative:
+            (i, j), L = (index[name], index[self._kernels[0]]), constants[f"{name}.L"]
+            is_convex = self.summands[i].weight == 1
+            half = L / L / (1 if is_convex else 2)
+            offered[name] = {i: 1} if is_convex else {i: half, j: -half}
+            offered[self._kernels[0]] = {i: half / L, j: half / L}
+        return offered
 
     def promises(self) -> Sequence[str]:
-        return [name + s[1:] for name, part in self.parts.items() for s in part.promises()]
+        kernel = "".join(self._kernels)
+        sentences = ((name, s) for name, part in self.parts.items() for s in part.promises())
+        return [name + s[1:].replace("the kernel", kernel) for name, s in sentences]
 
     def assumptions(self) -> Sequence[str]:
-        whole, R = " + ".join(self.parts), self.constants["R"]
-        return (*self.promises(), f"The start is within {R} of a minimiser x* of {whole}.")
+        counted = [name for name in self.parts if name not in (*self._kernels, *self._sets)]
+        whole = " ".join(f"{'−' if n in self._named(Minus) else '+'} {n}" for n in counted)
+        is_convex = all(summand.weight >= 0 for summand in self.summands)
+        kind = "zero" if self._operators else "minimiser" if is_convex else "stationary point"
+        sets = " ∩ ".join(self._sets)
+        solution = f"a {kind} x* of {whole.removeprefix('+ ')}" + f" over {sets}" * bool(sets)
+        solution = solution if counted else f"a point x* of {sets}"
+        return (*self.promises(), f"The start is within {self.constants['R']} of {solution}.")
 
     def conditions(self) -> Sequence[sympy.Basic]:
         of_parts = (c for part in self.parts.values() for c in part.conditions())
         return list(dict.fromkeys([*super().conditions(), *of_parts]))
 
     def from_family(self, family: str, draw: Draw, **constants: Array) -> Objective:
-        start, shapes = draw_start(draw, draw.size("d", 1, 3)), {}
-        own = [summand.constants(constants) for summand in self.summands]
-        unit = next((c["L"] for c in own if "L" in c), None)
-        unit = draw.scale("steepness", 1e-5, 1e5) if unit is None else unit * draw.constant(1)
-        for name, given in zip(self.parts, own, strict=True):
-            m = given.get("mu", 0) / unit
-            is_smooth = "L" in given
-            k = given["L"] / unit if is_smooth else m + draw.scale(f"weight of {name}", 1e-4, 1e4)
-            make = proximable.huber if is_smooth else self.families[family]
-            shapes[name] = make(draw, start, m, k, f" of {name}")
-        tilts = [draw.signed(f"tilt of {name}", 100, len(start)) for name in [*shapes][1:]]
-        like = self.placed(next(iter(shapes.values())), draw, constants["R"], unit)
-        return Sum.of(shapes, tilts, like)
+        pieces, unit = drawn_pieces(family, draw, self.parts, self.summands, constants)
+        like = self.placed(pieces[0].shape, draw, constants["R"], unit)
+        pieces = [piece._replace(level=like.minimum / len(pieces)) for piece in pieces]
+        whole = Sum.of(pieces, self._offered(constants), partial(proximable.root, pieces), like)
+        return self._without_values(whole)
 
-    def from_tables(self, shapes: Sequence[Shape], draw: Draw, like: Objective) -> Objective:
-        return Sum.of(dict(zip(self.parts, shapes, strict=True)), table_tilts(draw, shapes), like)
+    def from_tables(self, tables: Tables, **constants: Array) -> Objective:
+        return self._without_values(tables.objective(self._offered(constants)))
+
+    def _without_values(self, whole: Objective) -> Objective:
+        def refuse(u: Array) -> Any:
+            raise ClaimError("a sum with an operator has no gap; measure its distance or move")
+
+        return (
+            replace(whole, shape=replace(whole.shape, value=refuse)) if self._operators else whole
+        )
+
+    def run(self, setup: Setup) -> Trajectory:
+        return Trajectory(setup, partial(SumOracle, operators=self._operators))
+
+    def pictures(self, run: Run) -> Sequence[Any]:
+        return () if self._operators or self._sets else super().pictures(run)
 
     def __repr__(self) -> str:
         parts = (f"{name}={part!r}" for name, part in self.parts.items())
         return f"SumOf({self.constants.get('R')}, {', '.join(parts)})"
+
+
+def _check_part(name: str, part: object) -> None:
+    if not (isinstance(part, FunctionClass) and part.may_be_a_part):
+        raise ClaimError(
+            f"the part {name} of SumOf is {part!r}; "
+            "use one such as Convex(), SmoothConvex(L), Monotone() or ConvexSet()"
+        )
+    if "R" in part.constants:
+        raise ClaimError(f"the part {name} has an R; only the sum has one, so leave it out")
+    if hasattr(SumOracle, name) or name.startswith("_"):
+        raise ClaimError(f"the oracle already has a {name}; give that part another name")

@@ -1,140 +1,126 @@
-"""A worst case as a table: the points that a method asks about, and the answers that it gets.
+"""The points that a run asks one oracle about, and the answers that it gets.
 
 A table is no function. But if the samples that a run met pass the class's conditions, a theorem
 says that some member of the class gives just those answers.
 """
 
-from collections.abc import Mapping
+import math
+from collections.abc import Sequence
 from fractions import Fraction
-from itertools import permutations
 
 import numpy as np
 
-from tightbound.core.arithmetic import EPS, Array, as_float, norm
+from tightbound.core.arithmetic import EPS, Array, NotRationalError, as_float, dot, norm
 from tightbound.core.draw import Draw
-from tightbound.core.errors import UnsuitableError
-from tightbound.core.estimation import TABLE, Candidate
+from tightbound.core.errors import NotOfferedError, UnsuitableError
 from tightbound.core.rounded import ROUNDING
-from tightbound.pep.conditions import Interpolation, Sample
-from tightbound.pep.forms import Linear, decimal
-from tightbound.pep.gram import GramModel
-from tightbound.pep.solver import Solution
-from tightbound.pep.trace import MOST_CALLS
-from tightbound.problems.first_order.shape import Shape
+from tightbound.pep.forms import ONE
+from tightbound.pep.inequality import Inequality
+from tightbound.pep.recording import MOST_CALLS
+from tightbound.problems.first_order.line_search import conjugated
 
-FAMILY = TABLE
-_LIMIT = 1e9  # of an entry, in the units of the radius and the slope
-_MOST_ROWS = 4 * MOST_CALLS
+LIMIT = 1e9  # of an entry, in the units of the radius and the slope
+MOST_ROWS = 4 * MOST_CALLS
 _SAME = ROUNDING * EPS  # points so close, for their size, are one point with other roundings
-_exact = np.vectorize(lambda number: Fraction(float(number)), otypes=[object])
 
 
 class Table:
     """It answers from the nearest row, and notes what it has said. Row 0 is the solution's."""
 
-    def __init__(self, draw: Draw, d: int, suffix: str) -> None:
-        rows = draw.size(f"rows{suffix}", 1, _MOST_ROWS)
+    def __init__(self, draw: Draw, suffix: str, at_solution: Array) -> None:
+        rows, d = draw.size(f"rows{suffix}", 1, MOST_ROWS), len(at_solution)
 
         def column(name: str, *shape: int) -> Array:
-            drawn = draw.uniform(name + suffix, -_LIMIT, _LIMIT, (rows, *shape))
+            drawn = draw.uniform(name + suffix, -LIMIT, LIMIT, (rows, *shape))
             return np.concatenate([0 * drawn[:1], drawn])
 
         self.points, self.answers = column("points", d), column("answers", d)
-        self.values = column("values")
-        self._met: list[tuple[int, Array]] = [(0, self.points[0])]
-        self._has_two_answers = False
+        self.values, self.answers[0] = column("values"), at_solution
+        self._met: list[tuple[Array, Array, Array]] = []  # points, with their answers and values
+        self._places = np.zeros((0, d))  # those points, in floats
+        self._rows: set[int] = set()
+        self._has_two_answers = self._gave_values = False
+        self.note(0, self.points[0])
 
-    def shape(self, start: Array, interpolation: Interpolation) -> Shape:
-        return Shape(
-            value=lambda u: self.values[self._row(u, 0)],
-            grad=lambda u: self.answers[self._row(u, 0)],
-            prox=lambda u, t: u - t * self.answers[self._row(u, t)],
-            start=start,
-            formula=f"one with these answers at these points, by {interpolation.theorem}",
-            numbers={"points": self.points, "answers": self.answers}
-            | ({"values": self.values} if self.values.any() else {}),
-            slope=abs(self.answers).max(),
-            table=self,
-        )
+    def nearest(self, u: Array) -> int:
+        return int(norm(as_float(self.points - u).T).argmin())
 
-    def _row(self, u: Array, step: Array) -> int:
-        """That of the y with y + step · answer(y) = u."""
-        row = int(norm(as_float(self.points + step * self.answers - u).T).argmin())
-        y = as_float(u - step * self.answers[row])
-        near = _SAME * (norm(as_float(u)) + norm(y))
-        rows_here = {k for k, x in self._met if norm(y - as_float(x)) <= near}
-        self._has_two_answers |= bool(rows_here - {row})
-        if row not in rows_here:
-            self._met.append((row, y))
+    def value(self, u: Array) -> Array:
+        self._gave_values = True
+        return self.values[self.note(self.nearest(u), u)]
+
+    def grad(self, u: Array) -> Array:
+        return self.answers[self.note(self.nearest(u), u)]
+
+    def member(self, u: Array) -> None:
+        """Of a set, which 0 is a normal of everywhere."""
+        self._note(u, 0 * u, 0, 0)
+
+    def note(self, row: int, u: Array, size: Array = 0) -> int:
+        """`size` is that of the terms that cancelled in u."""
+        self._rows.add(row)
+        self._note(u, self.answers[row].copy(), self.values[row], size)
         return row
 
-    def check(
-        self,
-        interpolation: Interpolation,
-        constants: Mapping[str, float],
-        radius: float,
-        slope: float,
-    ) -> None:
+    def correct(self, row: int, answer: Array) -> None:
+        """An answer that an equation fixes is worked out, since a solver's only nearly meets it."""
+        if row not in self._rows:
+            self.answers[row] = answer
+        elif _length(answer - self.answers[row]) > _SAME * _length(answer):
+            raise NotOfferedError("two answers at one point")
+
+    def line_search(self, u: Array, directions: Sequence[Array]) -> Array:
+        if isinstance(u[0], Fraction):
+            raise NotRationalError("the digits would multiply at each step")
+        axes = [*conjugated(directions, lambda v: v)]
+
+        def within(v: Array) -> Array:
+            return sum((dot(axis, v) / dot(axis, axis) * axis for axis, _ in axes), 0 * v)
+
+        rows = zip(self.points - u, self.answers, strict=True)
+        row = int(np.argmin([_length(x - within(x)) + _length(within(g)) for x, g in rows]))
+        y = u + within(self.points[row] - u)
+        self.correct(row, self.answers[row] - within(self.answers[row]))
+        self.note(row, y, _length(u))
+        return y
+
+    def _note(self, u: Array, answer: Array, value: Array, size: Array) -> None:
+        apart = norm((self._places - as_float(u)).T)
+        here = [self._met[k] for k in np.flatnonzero(apart <= _SAME * (size + 2 * _length(u)))]
+        if not any((g == answer).all() and f == value for _, g, f in here):
+            self._has_two_answers |= bool(here)
+            self._met.append((here[0][0] if here else u, answer, value))
+            self._places = np.vstack([self._places, as_float(self._met[-1][0])])
+
+    def check(self, stated: Sequence[Inequality], *, is_single: bool, is_strict: bool) -> None:
         """Raises `UnsuitableError` unless all that it has said meets the conditions, exactly."""
-        if len(self._met) > 2 * _MOST_ROWS or not np.isfinite([x for _, x in self._met]).all():
+        x, g, f = (np.array(column, float) for column in zip(*self._met, strict=True))
+        if len(x) > 2 * MOST_ROWS or not np.isfinite([x, g]).all():
             raise UnsuitableError("the run has left the table")
-        exact = {role: decimal(value) for role, value in constants.items()}
-        if self._has_two_answers and interpolation.is_single_valued:
+        if self._has_two_answers and is_single:
             raise UnsuitableError("the table gives two answers at one point")
-        if is_a_parabola(constants):
-            raise UnsuitableError("with mu = L the conditions say nothing of values")
-        R, G = decimal(radius), decimal(slope)
-        samples = [
-            Sample(R * _exact(x), G * _exact(self.answers[k]), G * R * Fraction(self.values[k]))
-            for k, x in self._met
-        ]
-        for condition in interpolation.conditions:
-            is_paired = condition.is_pairwise(exact) and not condition.at_solution
-            pairs = permutations(samples, 2) if is_paired else ((a, samples[0]) for a in samples)
-            if any(condition.excess(a, b, exact) > 0 for a, b in pairs):
+        if self._gave_values and not any(each.form["fa"] for each in stated):
+            raise UnsuitableError("the conditions say nothing of values")
+        # Floats are whole multiples of one power of two, and whole numbers are far quicker.
+        unit = max(Fraction(entry).denominator for entry in (*x.flat, *g.flat, *f))
+        whole = np.frompyfunc(lambda entry: int(Fraction(entry) * unit), 1, 1)
+        vectors, f = {"x": whole(x), "g": whole(g)}, whole(f) * unit
+        products = {u + v: vectors[u] @ vectors[v].T for u, v in ("xx", "gx", "gg")}
+        a, b = np.indices((len(x), len(x)))
+        for each in stated:
+            sides = {"a": a, "b": {"pairs": b, "points": a, "solution": 0 * b}[each.over]}
+            common, excess = math.lcm(*(weight.denominator for _, weight in each.form)), 0
+            for key, weight in each.form:
+                if key == ONE or isinstance(key, str):
+                    term = f[sides[key[1]]] if key else unit**2
+                else:
+                    (u, i), (v, j) = sorted(key)
+                    term = products[u + v][sides[i], sides[j]]
+                excess = excess + int(weight * common) * term
+            is_over = excess >= 0 if is_strict else excess > 0
+            if np.any(is_over & ((a != b) | (each.over != "pairs"))):
                 raise UnsuitableError("the table breaks a condition of its class")
 
 
-def is_a_parabola(constants: Mapping[str, float]) -> bool:
-    return "L" in constants and constants.get("mu") == constants["L"]
-
-
-def draw_table_start(draw: Draw) -> Array:
-    start = draw.uniform("start", -1, 1, draw.size("d", 1, _MOST_ROWS))
-    return start / np.maximum(norm(start) * (1 + 1e-13), draw.constant(1))
-
-
-def suffix_of(part: int) -> str:
-    return f" {part + 1}" if part else ""
-
-
-def candidate(model: GramModel, solution: Solution, promise: float) -> Candidate:
-    values = _numbers(model, solution, solution.coordinates(1e-15))
-    suffixes = map(suffix_of, range(len(model.parts)))
-    sizes = {f"rows{suffix}": len(values[f"points{suffix}"]) for suffix in suffixes}
-    return Candidate(FAMILY, {"d": len(values["start"]), **sizes}, values, promise)
-
-
-def _numbers(
-    model: GramModel, solution: Solution, coordinates: Mapping[str, Array]
-) -> dict[str, Array]:
-    start = coordinates["x0"]
-    # Where the bound is relative, the instance may be of any size, and the class wants R.
-    scale = (1 - 1e-9) / max(float(norm(start)), 1) if model.pep.per else 1.0
-
-    def place(v: Linear) -> Array:
-        each = (weight * coordinates.get(name, 0.0) for name, weight in v.in_floats())
-        return scale * sum(each, np.zeros(len(start)))
-
-    values = {"start": place(model.start)}
-    for index, part in enumerate(model.parts):
-        samples = list(part.samples.values())
-        samples, suffix = samples[1:] or samples, suffix_of(index)
-        values |= {
-            f"points{suffix}": np.array([place(s.x) for s in samples]),
-            f"answers{suffix}": np.array([place(s.grad) for s in samples]),
-            f"values{suffix}": scale**2 * np.array([solution.evaluate(s.value) for s in samples]),
-        }
-        values |= {f"tilt{suffix}": place(part.tilt)} if index else {}
-    unit = {"slope": np.float64(model.pep.slope)}
-    return {name: entries.clip(-_LIMIT, _LIMIT) for name, entries in values.items()} | unit
+def _length(v: Array) -> float:
+    return float(norm(as_float(v)))

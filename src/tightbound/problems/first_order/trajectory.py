@@ -65,6 +65,22 @@ class ProximalOracle(RecordingOracle):
         self._run.projected.append((len(self._run.outputs), x))
         return self._f.prox(x, step)
 
+    def penalty(self, x: Array) -> Array:
+        """The value of the part that `Composite` adds."""
+        return self._f.penalty(self._run.point(x, "asked for the penalty at"))
+
+
+class ConvexOracle(ProximalOracle):
+    def line_search(self, x: Array, *directions: Array) -> Array:
+        """A minimiser of f on x plus the span. The gradient there is orthogonal to the span."""
+        run = self._run
+        if not directions:
+            raise UnusableOutputError("line_search got no direction; call f.line_search(x, d)")
+        along = [run.point(v, "asked for a search along") for v in directions]
+        y = self._f.line_search(run.point(x, "asked for a search from"), along)
+        run.projected.append((len(run.outputs), y))
+        return y.copy()
+
 
 def _kept(value: Any) -> Any:
     """A deep copy, without its cost for a plain array."""

@@ -10,11 +10,14 @@ from tightbound.problems.first_order.trajectory import Trajectory
 
 
 def state(
-    name: str, *, latex: str = "", start: Callable[[Trajectory], Array] | float | None = None
+    name: str,
+    *,
+    latex: str = "",
+    start: Callable[[Trajectory], Array] | Quantity | float | None = None,
 ) -> Quantity:
     """An entry of the dict that the method yielded last.
 
-    `start`, a number or a function of the run, gives it before any step.
+    `start`, a number, a quantity or a function of the run, gives it before any step.
     """
 
     def read(run: Trajectory) -> Array:
@@ -26,7 +29,8 @@ def state(
                 f"give state({name!r}, start=...), or let T start at 2"
             )
         if run.steps == 0:
-            return start(run) if callable(start) else start
+            given = start.compute if isinstance(start, Quantity) else start
+            return given(run) if callable(given) else given
         return run.state[name]
 
     def size(run: Trajectory) -> Array:

@@ -19,8 +19,10 @@ from tightbound.problems.lemmas.terms import (
     subgradient,
     theta,
     v,
+    vs,
     x,
     y,
+    ys,
 )
 from tightbound.problems.lemmas.vectors import Directions, Vectors, direction, g
 
@@ -45,6 +47,8 @@ __all__ = [
     "subgradient",
     "theta",
     "v",
+    "vs",
     "x",
     "y",
+    "ys",
 ]

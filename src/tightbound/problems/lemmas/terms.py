@@ -39,6 +39,8 @@ def _x(run: Run) -> Array:
 x = Quantity("x", _x, latex="x", words="a point; after a run, the last output", built_in=True)
 y = of_instance("y", "y", "any other point")
 v = of_instance("v", "v", "any vector, to be used as a slope or a direction")
+ys = of_instance("ys", "y_i", "any further points", "Points(SmoothConvex(L, R), n)")
+vs = of_instance("vs", "v_i", "any further vectors", "Points(SmoothConvex(L, R), n)")
 theta = of_instance("theta", r"\theta", "any weight from 0 to 1")
 start = of_instance("start", r"x_{\mathrm{start}}", "the method's first point")
 minimiser = of_instance("minimiser", "x^*", "a minimiser of f")
@@ -106,3 +108,12 @@ def project(scope: Scope, point: Rounded) -> Rounded:
     nearest = _member(scope, "project", "project(...)", "ConvexSets()")
     reach, share = _located(scope, point, "project(...)")
     return Rounded(nearest(point.value), share * scope.run.instance.position_size(reach))
+
+
+# The method of the instance that each applies, for a worst case to read it by.
+f.applies, grad.applies, subgradient.applies, project.applies = (
+    "__call__",
+    "grad",
+    "grad",
+    "project",
+)

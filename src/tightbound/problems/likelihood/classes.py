@@ -16,7 +16,7 @@ from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Function, Shape
 from tightbound.problems.likelihood import measures
 from tightbound.problems.sets import Box
-from tightbound.problems.stochastic.noise import Answer, Noise, NoisyObjective, finite, with_noise
+from tightbound.problems.stochastic.noise import Answer, Noise, finite, with_noise
 from tightbound.problems.stochastic.run import StochasticRun
 
 _HALF_LOG_2PI = float(np.log(2 * np.pi) / 2)
@@ -37,14 +37,14 @@ class Likelihood(ProblemClass, built_in=True):
         return StochasticRun(setup)
 
     def audit(self, run: Run) -> Iterator[str]:
-        f: NoisyObjective = run.instance
+        f: Objective = run.instance
         if abs(f.grad(f.minimiser)) > 1e-6 or f.gap(f.start) < -1e-12 * (1 + abs(f.minimum)):
             yield "the true parameter does not minimise the risk"
         if abs(f.noise.mean(f.start) - f.grad(f.start)) > 1e-6 * f.gradient_size(f.reach(f.start)):
             yield "the oracle is biased"
 
     def describe(self, run: Run) -> Mapping[str, object]:
-        f: NoisyObjective = run.instance
+        f: Objective = run.instance
         return {"risk": f.shape.formula, "oracle": f.noise.words, "start": f.start}
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
@@ -97,7 +97,7 @@ class GaussianMean(Likelihood, built_in=True):
             "f(x) is the expectation of −log pₓ(z), where pₓ is the density of N(x, 1).",
         )
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> NoisyObjective:
+    def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
         m = constants["m"] * draw.constant(1)
         f = _risk(
             m,
@@ -138,7 +138,7 @@ class CoinBias(Likelihood, built_in=True):
             "The start is 1/2.",
         )
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> NoisyObjective:
+    def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
         p, c = (constants[role] * draw.constant(1) for role in "pc")
         f = _risk(
             p,
@@ -179,7 +179,7 @@ class GaussianMixture(Likelihood, built_in=True):
             f"N(x, 1) and N(−x, 1). The start is {start}.",
         )
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> NoisyObjective:
+    def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
         m = constants["m"] * draw.constant(1)
         z = np.add.outer(_NODES, m)
 

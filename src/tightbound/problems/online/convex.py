@@ -9,13 +9,17 @@ import numpy as np
 import sympy
 
 from tightbound.core.arithmetic import Array, as_float, dot, norm, unit
+from tightbound.core.claims import Claim
 from tightbound.core.draw import Draw
 from tightbound.core.errors import unknown
+from tightbound.core.estimation import TABLE, Estimator
 from tightbound.core.problem import ProblemClass, Rounds
 from tightbound.core.run import Run, Setup
 from tightbound.problems.constants import positive
 from tightbound.problems.faults import OF_ONLINE_ORACLES
+from tightbound.problems.first_order.estimator import FirstOrderEstimator
 from tightbound.problems.first_order.measures import squared_gradients
+from tightbound.problems.first_order.tables import Drawn
 from tightbound.problems.online import adversaries
 from tightbound.problems.online.adversaries import Arena
 from tightbound.problems.online.losses import Contrary
@@ -27,6 +31,7 @@ from tightbound.problems.online.rounds import (
     online_regret,
     squared_partials,
 )
+from tightbound.problems.online.tabulated import TabulatedLosses, TabulatedRounds
 from tightbound.problems.sets import Ball, Box
 
 _SHAPES = ("box", "ball")
@@ -39,7 +44,9 @@ class OnlineConvex(ProblemClass, built_in=True):
     An algorithm is a generator `method(f, x, ...)`, as for a fixed function. The start x is the
     first play. `f(x)` and `f.grad(x)` answer for the current round, and yielding the next play ends
     the round. `f.project(x)` is the nearest feasible point, and `f.lmo(g)` a feasible
-    point with the least g · x. Every play must be feasible.
+    point with the least g · x. `f.leader()` is the best feasible point for the rounds so far, this
+    one included, and `f.leader(x, step)` for those plus ‖y − x‖²/(2 step). Every play must be
+    feasible.
 
     The measure is `online_regret`. A bound may also use `squared_gradients`, the vector
     `squared_partials`, and `state(name)` for what the method yields as `{"x": x, name: value}`.
@@ -123,7 +130,23 @@ class OnlineConvex(ProblemClass, built_in=True):
         return ["The adversary fixes all losses in advance."]
 
     def build(self, family: str, draw: Draw, **constants: Array) -> OnlineProblem:
+        if family in self.extra_families:
+            tables = Drawn(draw, self._rounds.tabulated({}, draw.steps), constants)
+            return self._rounds.from_tables(tables)
         return self._problem(family, self._arena(draw, **constants))
+
+    @property
+    def _rounds(self) -> TabulatedRounds:
+        return TabulatedRounds(self.constants, len(self.shapes) == 1 or type(self) is not OnlineConvex)
+
+    @property
+    def extra_families(self) -> Sequence[str]:  # type: ignore[override]
+        return [TABLE] * self._rounds.has_tables
+
+    def estimator(self, claim: Claim) -> Estimator:
+        if type(self) is not OnlineConvex:
+            return super().estimator(claim)
+        return FirstOrderEstimator(self._rounds, claim, unwrapped=[online_regret])
 
     def _arena(self, draw: Draw, G: Array, D: Array) -> Arena:
         d = draw.size("d", 1, 4)
@@ -143,6 +166,9 @@ class OnlineConvex(ProblemClass, built_in=True):
 
     def audit(self, run: Run) -> Iterable[str]:
         assert isinstance(run, OnlineRun)
+        if isinstance(tabulated := run.instance.adversary, TabulatedLosses):
+            tabulated.total.tables.check()
+            return
         G, D = (float(run.setup.constants[role]) for role in ("G", "D"))
         problem, losses, near = run.instance, run.losses, 1e-9 * run.extent
         noise = np.random.default_rng(0).standard_normal((_AUDIT_POINTS, len(problem.start)))

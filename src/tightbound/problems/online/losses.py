@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from tightbound.core.arithmetic import Array, dot, norm, unit
+from tightbound.core.errors import NotOfferedError
 from tightbound.problems.sets import Ball, Box
 
 Feasible: TypeAlias = Box | Ball
@@ -19,7 +20,7 @@ Rounds: TypeAlias = int | slice
 
 def linear_minimiser(feasible: Feasible, g: Array) -> Array:
     """A feasible point with the least g · x; the most central one if there are several."""
-    if isinstance(feasible, Ball):
+    if not isinstance(feasible, Box):
         return feasible.lmo(g)
     middle = (feasible.low + feasible.high) / 2
     return np.where(g > 0, feasible.low, np.where(g < 0, feasible.high, middle))
@@ -37,6 +38,11 @@ class LinearLosses:
 
     def best(self, feasible: Feasible) -> Array:
         return linear_minimiser(feasible, self.slopes.sum(axis=1))
+
+    def leader(self, rounds: int, feasible: Feasible, x: Array, step: Array) -> Array:
+        """The best point for the first rounds; given x, with ‖y − x‖²/(2 step) added."""
+        g = self.slopes[:, :rounds].sum(axis=1)
+        return linear_minimiser(feasible, g) if x is None else feasible.project(x - step * g)
 
     def describe(self) -> Mapping[str, object]:
         return {"ℓₜ(x)": "gₜ · x", "g, a row for each round": self.slopes.T}
@@ -57,6 +63,13 @@ class QuadraticLosses:
     def best(self, feasible: Feasible) -> Array:
         return self.centres.sum(axis=1) / max(self.centres.shape[1], 1)
 
+    def leader(self, rounds: int, feasible: Feasible, x: Array, step: Array) -> Array:
+        total = self.centres[:, :rounds].sum(axis=1)
+        if x is None:
+            return total / rounds
+        pull = step * self.curvature
+        return feasible.project((x + pull * total) / (1 + pull * rounds))
+
     def describe(self) -> Mapping[str, object]:
         rule = "c ‖x − aₜ‖² / 2"
         return {"ℓₜ(x)": rule, "c": self.curvature, "a, a row for each round": self.centres.T}
@@ -74,6 +87,11 @@ class Distance:
         return self.slope * unit(self._offset(t, x))
 
     def best(self, feasible: Feasible) -> Array:
+        return self.centre
+
+    def leader(self, rounds: int, feasible: Feasible, x: Array, step: Array) -> Array:
+        if x is not None:
+            raise NotOfferedError("the regularised leader")
         return self.centre
 
     def describe(self) -> Mapping[str, object]:

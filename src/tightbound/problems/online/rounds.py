@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float, norm
-from tightbound.core.errors import UnusableOutputError
+from tightbound.core.errors import NotOfferedError, UnusableOutputError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Setup
@@ -44,6 +44,13 @@ class RoundOracle(RecordingOracle):
     def lmo(self, g: Array) -> Array:
         direction = self._run.point(g, "asked for the minimiser along")
         return linear_minimiser(self._run.instance.feasible, direction)
+
+    def leader(self, x: Array = None, step: Array = None) -> Array:
+        run = self._run
+        if isinstance(losses := run.instance.adversary, Contrary):
+            raise NotOfferedError("the leader")
+        x = None if x is None else run.point(x, "asked for the leader near")
+        return losses.leader(len(run.outputs), run.instance.feasible, x, step).copy()
 
     def _answer(self, x: Array) -> Array:
         losses, t = self._round()

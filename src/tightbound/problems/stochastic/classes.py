@@ -13,10 +13,12 @@ from tightbound.core.expressions import expression
 from tightbound.core.run import Run, Setup
 from tightbound.problems.constants import chosen_names
 from tightbound.problems.first_order.classes import FunctionClass, Variation
+from tightbound.problems.first_order.composite import Composite
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape
+from tightbound.problems.first_order.tables import Tables, Traced
 from tightbound.problems.stochastic import measures, noise
-from tightbound.problems.stochastic.noise import Noise, NoisyObjective, with_noise
+from tightbound.problems.stochastic.noise import Noise, with_noise
 from tightbound.problems.stochastic.run import CoordinateOracle, StochasticOracle, StochasticRun
 
 NOISES = ("none", "two-point", "gaussian")
@@ -37,6 +39,13 @@ class RandomOracle(Variation, built_in=True):
             raise ClaimError(f"{functions!r} has a random oracle already; use one at a time")
         self.vocabulary = MappingProxyType({**self.vocabulary, **measures.VOCABULARY})
 
+    def accepts(self, functions: FunctionClass) -> bool:
+        return super().accepts(functions) or isinstance(functions, Composite)
+
+    @property
+    def extension(self) -> None:
+        return None
+
     def oracle_promise(self) -> str:
         raise NotImplementedError
 
@@ -56,8 +65,9 @@ class RandomOracle(Variation, built_in=True):
 
     def audit(self, run: Run) -> Iterator[str]:
         assert isinstance(run, StochasticRun)
-        yield from super().audit(run)
-        f = run.f
+        yield from self.functions.audit(run)
+        if "tables" in (f := run.f).extras:
+            return
         if abs(sum(chance for chance, _ in f.noise.law) - 1) > TOLERANCE:
             yield "the oracle's probabilities do not sum to 1"
         visited = run.outputs[:: len(run.outputs) // 8 + 1]
@@ -107,7 +117,7 @@ class Noisy(RandomOracle, built_in=True):
             limit = f"E‖v‖² ≤ ({self.constants['L']})²"
         return f"The oracle's answer v at x has a subgradient at x as its mean, and {limit}."
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> NoisyObjective:
+    def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
         limit = constants.pop("sigma", None)
         f = self.functions.build(family, draw, **constants)
         kind = draw.choice("noise", self.noises)
@@ -157,15 +167,31 @@ class RandomCoordinate(RandomOracle, built_in=True):
     """
 
     oracle = CoordinateOracle
+    sizes = ("d",)
 
     def __init__(self, functions: FunctionClass, *, scaled: bool = True) -> None:
         super().__init__(functions)
         self.is_unbiased = scaled
+        self.is_modelled = functions.has_worst_cases and not isinstance(functions, Variation)
+
+    @property
+    def is_narrower(self) -> bool:
+        """A worst case has d orthogonal blocks of any size, so only a family can attain it."""
+        return True
+
+    def from_tables(self, tables: Tables, **constants: Array) -> Objective:
+        assert isinstance(tables, Traced)
+        f, d = self.functions.from_tables(tables, **constants), tables.size("d")
+
+        def answer(x: Array, j: int) -> Array:
+            return (d if self.is_unbiased else 1) * tables.block(f.grad(x), j, d)
+
+        return with_noise(f, noise.finite(np.ones(d) / d, answer, ""))
 
     def oracle_promise(self) -> str:
         answer = "d·∂ⱼf(x)·eⱼ" if self.is_unbiased else "∂ⱼf(x)·eⱼ"
         return f"The oracle answers v = {answer}, for j drawn uniformly from the d coordinates."
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> NoisyObjective:
+    def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
         f = self.functions.build(family, draw, **constants)
         return with_noise(f, noise.one_coordinate(draw, f, len(f.start) if self.is_unbiased else 1))

@@ -1,18 +1,24 @@
 """Means of n functions, of which the oracle differentiates one at a time."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
+from typing import Any
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array, divide, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
+from tightbound.pep.conditions import Summand
 from tightbound.problems.first_order.classes import FunctionClass, Variation
+from tightbound.problems.first_order.composite import Composite
+from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_rows
+from tightbound.problems.first_order.tables import Tables
+from tightbound.problems.first_order.weighted_sum import Sum
 from tightbound.problems.stochastic.classes import TOLERANCE, RandomOracle
-from tightbound.problems.stochastic.noise import NoisyObjective, finite, with_noise
+from tightbound.problems.stochastic.noise import Answer, finite, with_noise
 from tightbound.problems.stochastic.run import IndexedOracle, StochasticRun
 
 _HOLD_A_PARABOLA = ("smooth", "smooth convex", "smooth strongly convex", "Lipschitz convex")
@@ -25,7 +31,7 @@ class _Terms:
     Where the class's flattest member is known, m‖u‖²/2, each term mixes in its own share of that.
     """
 
-    def __init__(self, draw: Draw, shape: Shape, is_smooth: bool, m: Array | None) -> None:
+    def __init__(self, draw: Draw, shape: Shape, is_smooth: bool, m: Array | None, is_tilted: bool) -> None:
         self.shape, self.n, d = shape, draw.size("n", 1, 6), len(shape.start)
         self.mirrors = draw.uniform("mirrors", -1, 1, (self.n, d))
         rows = draw_rows(draw, "tilts", self.n, d)
@@ -40,21 +46,44 @@ class _Terms:
             draw.optional.add("term_shares")
         centred = rows - rows.sum(axis=0) / self.n
         longest = norm(centred.swapaxes(0, 1)).max(axis=0)
-        self.tilts = size * centred / np.maximum(longest, draw.constant(1))
+        self.tilts = is_tilted * size * centred / np.maximum(longest, draw.constant(1))
 
-    def value(self, u: Array, i: int) -> Array:
-        value = self.shape.value(_reflect(self.mirrors[i], u))
-        if self.shares is not None:
-            value = self.shares[i] * value + (1 - self.shares[i]) * self.m * dot(u, u) / 2
-        return self.rest * value + dot(self.tilts[i], u)
+    def value(self, u: Array, i: Array) -> Array:
+        own = self.shape.value(_reflect(_row(self.mirrors, i), u))
+        share, flat = self._mix(i)
+        own = share * own + flat * dot(u, u) / 2
+        return self.rest * own + dot(_row(self.tilts, i), u)
+
+    def _mix(self, i: Array) -> tuple[Array, Array]:
+        """Term i's share of the shape, and the curvature that it gets instead."""
+        if self.shares is None:
+            return 1, 0
+        (share,) = _row(self.shares[:, None], i)
+        return share, (1 - share) * self.m
+
+    def term(self, i: Array, shared: Array) -> Shape:
+        """`shared` is a tilt that all terms have."""
+        mirror, prox = _row(self.mirrors, i), self.shape.prox
+
+        def implicit(u: Array, t: Array) -> Array:
+            assert prox is not None
+            (share, flat), step = self._mix(i), self.rest * t
+            u = (u - t * (_row(self.tilts, i) + shared)) / (1 + step * flat)
+            return _reflect(mirror, prox(_reflect(mirror, u), step * share / (1 + step * flat)))
+
+        return Shape(
+            value=lambda u: self.value(u, i) + dot(shared, u),
+            grad=lambda u: self.grad(u, i) + shared,
+            start=self.shape.start,
+            formula="",
+            prox=implicit if prox else None,
+        )
 
     def grad(self, u: Array, i: Array) -> Array:
         mirror = _row(self.mirrors, i)
         slope = _reflect(mirror, self.shape.grad(_reflect(mirror, u)))
-        if self.shares is not None:
-            (share,) = _row(self.shares[:, None], i)
-            slope = share * slope + (1 - share) * self.m * u
-        return self.rest * slope + _row(self.tilts, i)
+        share, flat = self._mix(i)
+        return self.rest * (share * slope + flat * u) + _row(self.tilts, i)
 
     def mean(self) -> Shape:
         term, mixed = "ψ(Hᵢu)", {}
@@ -86,13 +115,15 @@ class FiniteSum(RandomOracle, built_in=True):
 
     `f.grad(x)` is the gradient of a uniformly drawn term. For variance reduction there are also
     `f.n`, `i = f.sample()`, `f.grad(x, i)` for term i at any point, and `f.full_grad(x)`.
+    `f.prox(x, step, i)` is the prox of term i, and a quantity finds that term as `run.f.term(i)`.
     A claim may use the symbol `n`.
 
     Johnson and Zhang, "Accelerating stochastic gradient descent using predictive variance
     reduction", 2013.
 
     Args:
-        functions: a class such as SmoothConvex(L, R).
+        functions: a class such as SmoothConvex(L, R), or a `Composite` of one.
+        agreeing: whether every term has the gradient of f at x*, as when a model fits its data.
 
     >>> from tightbound.problems import SmoothConvex
     >>> print(FiniteSum(SmoothConvex(L=1, R=2)).assumptions()[0])
@@ -102,29 +133,60 @@ class FiniteSum(RandomOracle, built_in=True):
     oracle = IndexedOracle
     searched = MappingProxyType({**RandomOracle.searched, "n": (1, 6)})
 
-    def __init__(self, functions: FunctionClass) -> None:
+    sizes = ("n",)
+
+    def __init__(self, functions: FunctionClass, *, agreeing: bool = False) -> None:
         super().__init__(functions)
-        if isinstance(functions, Variation):
-            raise ClaimError(f"FiniteSum takes a plain class; use {functions.functions!r}")
+        self.agreeing = agreeing
+
+    def accepts(self, functions: FunctionClass) -> bool:
+        plain = functions.functions if isinstance(functions, Composite) else functions
+        if isinstance(plain, Variation):
+            raise ClaimError(f"FiniteSum takes a plain class; use {plain.functions!r}")
+        return super().accepts(functions)
+
+    @property
+    def is_modelled(self) -> bool:  # type: ignore[override]
+        has_floor = any(condition.at_solution for condition in self.interpolation.conditions)
+        return self.functions.has_worst_cases and not has_floor
 
     def oracle_promise(self) -> str:
         return (
             "f is the mean of n terms with the same constants, and the oracle answers with the "
             "gradient v of one term, drawn uniformly."
-        )
+        ) + " At x* all terms have the same gradient." * self.agreeing
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> NoisyObjective:
+    def from_family(self, family: str, draw: Draw, **constants: Array) -> Objective:
         one = self.functions.build(family, draw, **constants)
         is_known = self.functions.is_built_in and self.interpolation.name in _HOLD_A_PARABOLA
         m = constants.get("mu", 0) / constants["L"] * draw.constant(1) if is_known else None
-        terms = _Terms(draw, one.shape, self.is_smooth, m)
-        f = replace(one, shape=terms.mean())
+        terms = _Terms(draw, one.shape, self.is_smooth, m, not self.agreeing)
+        mean, shared = terms.mean(), getattr(one, "tilt", 0 * one.minimiser)
+        f = replace(one, shape=replace(mean, slope=mean.slope + one.shape.slope))
+
+        def term(i: Array) -> Objective:
+            placed = (f.minimiser, f.minimum, f.radius, f.height, f.is_smooth)
+            return Objective(terms.term(i, shared), *placed)
 
         def answer(x: Array, i: Array) -> Array:
-            return f.steepness * terms.grad((x - f.minimiser) / f.radius, i)
+            return f.steepness * (terms.grad((x - f.minimiser) / f.radius, i) + shared)
 
-        chances = draw.constant(1, terms.n) / terms.n
-        return with_noise(f, finite(chances, answer, "the gradient of term i, with i uniform"))
+        return _sampled(f, term, answer, draw.constant(1, terms.n) / terms.n)
+
+    def tabulated(self, sizes: Mapping[str, int], steps: int) -> Sequence[Summand]:
+        term, *penalty = self.functions.summands
+        each = term._replace(weight=1 / sizes["n"])
+        return [each, *[each._replace(shares_tilt=self.agreeing)] * (sizes["n"] - 1), *penalty]
+
+    def from_tables(self, tables: Tables, **constants: Array) -> Objective:
+        f, n = self.functions.from_tables(tables, **constants), tables.size("n")
+
+        def term(i: int) -> Objective:
+            return f.part({int(i): 1}) if isinstance(f, Sum) else f
+
+        return _sampled(
+            f, term, lambda x, i: term(i).grad(x), np.array([f.radius / f.radius] * n) / n
+        )
 
     def limit_breaches(self, run: StochasticRun, x: Array) -> Iterator[str]:
         f, limit = run.f, run.setup.constants["L"]
@@ -138,3 +200,10 @@ class FiniteSum(RandomOracle, built_in=True):
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
         return super().cost(3 * steps + sizes.get("n", 1), sizes)
+
+
+def _sampled(
+    f: Objective, term: Callable[[Any], Objective], answer: Answer, chances: Array
+) -> Objective:
+    noise = finite(chances, answer, "the gradient of term i, with i uniform")
+    return with_noise(f, noise).carrying(term=term)

@@ -1,7 +1,7 @@
 """How an oracle's answer depends on chance."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -34,23 +34,13 @@ class Noise:
         """The expectation of the answer at x, or of a quadratic function of it."""
         return sum(chance * of(self.answer(x, outcome)) for chance, outcome in self.law)
 
-
-@dataclass(frozen=True)
-class NoisyObjective(Objective):
-    """A function with the oracle through which a method sees it."""
-
-    noise: Noise
-
-    def term_grad(self, x: Array, i: int) -> Array:
-        """The oracle's answer i at x: for a finite sum, the gradient of term i."""
-        return self.noise.answer(x, i)
-
     def describe(self) -> Mapping[str, object]:
-        return {**super().describe(), "oracle": self.noise.words, **self.noise.numbers}
+        return {"oracle": self.words, **self.numbers}
 
 
-def with_noise(f: Objective, noise: Noise) -> NoisyObjective:
-    return NoisyObjective(**{each.name: getattr(f, each.name) for each in fields(f)}, noise=noise)
+def with_noise(f: Objective, noise: Noise) -> Objective:
+    """The function, with the oracle through which a method sees it."""
+    return f.carrying(noise=noise, term_grad=noise.answer)
 
 
 def finite(chances: Array, answer: Answer, words: str, **numbers: Array) -> Noise:

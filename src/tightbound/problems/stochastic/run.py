@@ -13,13 +13,12 @@ import numpy as np
 from tightbound.core.arithmetic import Array, indices
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup
-from tightbound.problems.first_order.trajectory import RecordingOracle, Trajectory
-from tightbound.problems.stochastic.noise import NoisyObjective
+from tightbound.problems.first_order.trajectory import ProximalOracle, Trajectory
 
 MOST_PATHS = 9
 
 
-class StochasticOracle(RecordingOracle):
+class StochasticOracle(ProximalOracle):
     """`f.grad(x)` is a fresh random estimate of the gradient. `f(x)` is exact."""
 
     _run: "StochasticRun"
@@ -46,6 +45,12 @@ class IndexedOracle(StochasticOracle):
         self._index = self.sample() if i is None else self._checked(i)
         return super().grad(x)
 
+    def prox(self, x: Array, step: Array, i: Array = None) -> Array:
+        """With i, that of term i."""
+        if i is None:
+            return super().prox(x, step)
+        return ProximalOracle(self._run, self._run.f.term(self._checked(i))).prox(x, step)
+
     def full_grad(self, x: Array) -> Array:
         """The true gradient."""
         return self._f.grad(self._run.point(x, "asked for the full gradient at"))
@@ -71,8 +76,6 @@ class CoordinateOracle(IndexedOracle):
 
 class StochasticRun(Trajectory):
     """A trajectory whose oracle draws its outcomes at random, or reads them from `script`."""
-
-    f: NoisyObjective
 
     def __init__(
         self,

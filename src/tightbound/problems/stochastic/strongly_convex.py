@@ -19,7 +19,7 @@ from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_start
 from tightbound.problems.stochastic import chains, noise
 from tightbound.problems.stochastic.classes import TOLERANCE, RandomOracle
-from tightbound.problems.stochastic.noise import NoisyObjective, with_noise
+from tightbound.problems.stochastic.noise import with_noise
 from tightbound.problems.stochastic.run import StochasticRun
 
 NOISES = ("none", "two-point")
@@ -133,7 +133,7 @@ class NoisyStronglyConvex(RandomOracle, built_in=True):
             "the points that the method visits."
         )
 
-    def build(self, family: str, draw: Draw, **constants: Array) -> NoisyObjective:
+    def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
         f = self.functions.build(family, draw, **constants)
         is_noisy = draw.choice("noise", self.noises) != "none"
         # A step moves u towards −(the kinked part's slope + the error), so it stays in the ball.

@@ -6,10 +6,15 @@ from functools import reduce
 import numpy as np
 import sympy
 
-from tightbound.core.arithmetic import Array, as_float
+from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float
+from tightbound.core.blur import Blur
+from tightbound.core.errors import NotOfferedError
 from tightbound.core.rounded import Rounded, add, multiply
 from tightbound.core.run import Run
 from tightbound.core.scope import Scope
+from tightbound.verification.trials.example import Example
+from tightbound.verification.trials.judge import Judge
+from tightbound.verification.trials.trial import Trial
 
 
 class Averaged(Scope):
@@ -44,3 +49,19 @@ class Averaged(Scope):
             for p, scope in self.outcomes
         )
         return reduce(np.logical_and, each)
+
+
+class _AveragingTrial(Trial):
+    def run(
+        self, example: Example, arithmetic: Arithmetic = FLOAT, blur: Blur | None = None
+    ) -> Scope:
+        scope = super().run(example, arithmetic, blur)
+        if not (outcomes := scope.run.outcomes()):
+            raise NotOfferedError("a list of its outcomes")
+        return Averaged(scope, outcomes)
+
+
+class AveragingJudge(Judge):
+    """Counts only the instances whose expectation is exact."""
+
+    trial_type = _AveragingTrial

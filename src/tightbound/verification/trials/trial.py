@@ -13,7 +13,7 @@ from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, filled
 from tightbound.core.blame import cause_of
 from tightbound.core.blur import Blur
 from tightbound.core.draw import Draw
-from tightbound.core.errors import ClaimError, UnsuitableError
+from tightbound.core.errors import ClaimError, NotOfferedError, UnsuitableError
 from tightbound.core.past import HISTORY
 from tightbound.core.precision import FLOAT_TYPES, HALF
 from tightbound.core.quantity import Quantity, is_read_from_run, terms_of
@@ -239,10 +239,10 @@ class Trial:
 
     def audited(self, example: Example) -> Run | None:
         """The run, or None if it met a table of samples that no member of the class has."""
-        scope = self.run(example)
-        self.judge(scope)  # what the claim reads is part of what was met
-        run: Run = scope.run
         try:
+            scope = self.run(example)
+            self.judge(scope)  # what the claim reads is part of what was met
+            run: Run = scope.run
             self.audit(example, run)
         except UnsuitableError:
             return None
@@ -303,11 +303,15 @@ class Trial:
 
     def read_at_once(self, example: Example, horizons: Sequence[int]) -> list[Reading]:
         """From one run, of an example or a batch whose symbols meet the hypotheses."""
-        scope, last = self.run(example), example.sizes.get("T", 0)
-        readings = [
-            self.judge(scope) if horizon == last else self._judge_earlier(scope, last - horizon)
-            for horizon in horizons
-        ]
+        try:
+            scope, last = self.run(example), example.sizes.get("T", 0)
+            readings = [
+                self.judge(scope) if horizon == last else self._judge_earlier(scope, last - horizon)
+                for horizon in horizons
+            ]
+        except NotOfferedError:
+            count = len(horizons)
+            return unread(example.batch, count) if example.batch else [EXCLUDED] * count
         self._audit_if_due(example, scope, readings)
         return readings
 

@@ -1,0 +1,194 @@
+"""A primal-dual interior-point method for one small, dense semidefinite cone.
+
+It maximises row 0 of A(X) + B·f + c over X ⪰ 0 and free f, with every other row at most 0. The
+steps are Mehrotra's, in the scaling of Nesterov and Todd (Vandenberghe, "The CVXOPT linear and
+quadratic cone program solvers", 2010).
+
+A general solver factors a matrix with a row for each entry of X, and returns only its last point.
+This has a row for each constraint, and returns its whole path: a point a little way back along it
+is strictly feasible, as a table and a certificate must be.
+"""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from tightbound.core.arithmetic import Array
+
+_MOST_STEPS = 80
+_GAP = 1e-10  # relative to the optimum
+_NEGLIGIBLE = 1e-4  # an optimum below this counts as this
+_PATIENCE = 5  # steps without progress
+
+
+class Iterate(NamedTuple):
+    factor: Array  # X = factor · factorᵀ
+    scalars: Array
+    multipliers: Array
+    slacks: Array
+    value: float
+    bound: float  # the dual's value
+    primal_residual: float
+    dual_residual: float
+
+    @property
+    def error(self) -> float:
+        gap = abs(self.bound - self.value) / max(abs(self.value), _NEGLIGIBLE)
+        return max(gap, self.primal_residual / (1 + abs(self.value)), self.dual_residual)
+
+
+class Triangle:
+    """Symmetric matrices as vectors with the same inner products."""
+
+    def __init__(self, order: int) -> None:
+        self.order, (self.rows, self.columns) = order, np.triu_indices(order)
+        self.weights = np.where(self.rows == self.columns, 1.0, math.sqrt(2))
+
+    def packed(self, matrix: Array) -> Array:
+        return matrix[self.rows, self.columns] * self.weights
+
+    def symmetric_products(self, u: Array, v: Array) -> Array:
+        """(uvᵀ + vuᵀ)/2, packed, for each pair of rows."""
+        u, v, i, j = u.T.copy(), v.T.copy(), self.rows, self.columns
+        products = u[i] * v[j]
+        products += u[j] * v[i]
+        products *= self.weights[:, None] / 2
+        return products.T
+
+    def unpacked(self, vector: Array) -> Array:
+        matrix = np.empty((self.order, self.order))
+        matrix[self.rows, self.columns] = matrix[self.columns, self.rows] = vector / self.weights
+        return matrix
+
+
+class _Direction(NamedTuple):
+    primal: Array  # of X, scaled
+    dual: Array  # of the dual's matrix, scaled
+    scalars: Array
+    slacks: Array
+    multipliers: Array
+
+
+def central_path(
+    congruent: Callable[[Array], Array], B: Array, c: Array, is_equality: Array, order: int
+) -> list[Iterate]:
+    """The iterates, up to the best. `congruent(W)` has the packed WᵀAᵢW as its rows."""
+    path: list[Iterate] = []
+    method = _Method(congruent, B, c, is_equality, order)
+    with suppress(np.linalg.LinAlgError, FloatingPointError), np.errstate(all="raise", under=None):
+        for _ in range(_MOST_STEPS):
+            path.append(method.iterate())
+            errors = [iterate.error for iterate in path]
+            has_stalled = min(errors) < 1e-5 and np.argmin(errors) < len(path) - _PATIENCE
+            if errors[-1] < _GAP or has_stalled or abs(path[-1].value) > 1e30:
+                break
+            method.step()
+    best = min(range(len(path)), key=lambda k: path[k].error)
+    return path[: best + 1] if path[best].error < 1e-3 else path
+
+
+class _Method:
+    """X = W·Σ·Wᵀ and the dual's matrix is W⁻ᵀ·Σ·W⁻¹: once scaled, both are the diagonal Σ."""
+
+    def __init__(
+        self,
+        congruent: Callable[[Array], Array],
+        B: Array,
+        c: Array,
+        is_equality: Array,
+        order: int,
+    ) -> None:
+        self.congruent, self.B, self.c, self.triangle = congruent, B, c, Triangle(order)
+        self.has_slack = ~is_equality
+        self.W, self.sigma = np.eye(order), np.ones(order)
+        self.scalars = np.zeros(B.shape[1])
+        self.dual_residual = 1.0  # as a share of the first; the scaling would magnify its rounding
+        self.slacks, self.multipliers = 1.0 * self.has_slack, 1.0 * self.has_slack
+
+    def iterate(self) -> Iterate:
+        self.A, B, y = self.congruent(self.W), self.B, self.multipliers
+        rows = self.A @ self.triangle.packed(np.diag(self.sigma)) + B @ self.scalars + self.c
+        self.of_rows = -rows[1:] - self.slacks
+        self.of_scalars = B[0] - y @ B[1:]
+        self.of_matrix = self.triangle.unpacked(y @ self.A[1:] - self.A[0]) - np.diag(self.sigma)
+        return Iterate(
+            *(self.W * np.sqrt(self.sigma), self.scalars, y, self.slacks),
+            value=rows[0],
+            bound=self.c[0] - y @ self.c[1:],
+            primal_residual=abs(self.of_rows).max(initial=0),
+            dual_residual=max(
+                self.dual_residual, abs(self.of_scalars).max(initial=0) / (1 + y.max())
+            ),
+        )
+
+    def step(self) -> None:
+        sigma, s, y = self.sigma, self.slacks, self.multipliers
+        newton, square = self._newton(), np.diag(sigma**2)
+        gap = sigma @ sigma + s @ y
+        d = newton(-square, -s * y)
+        forward, back = self._lengths(d, 1.0)
+        hoped = np.vdot(np.diag(sigma) + forward * d.primal, np.diag(sigma) + back * d.dual)
+        hoped += (s + forward * d.slacks) @ (y + back * d.multipliers)
+        shrinks = max(hoped / gap, 0) ** max(1, 3 * min(forward, back) ** 2)
+        mu = min(shrinks, 1) * gap / (len(sigma) + self.has_slack.sum())
+        curved = (d.primal @ d.dual + d.dual @ d.primal) / 2
+        d = newton(mu * np.eye(len(sigma)) - square - curved, mu - s * y - d.slacks * d.multipliers)
+        forward, back = self._lengths(d, 0.9 + 0.08 * min(forward, back))
+
+        self.dual_residual *= 1 - back
+        self.scalars = self.scalars + forward * d.scalars
+        self.slacks, self.multipliers = s + forward * d.slacks, y + back * d.multipliers
+        primal = np.linalg.cholesky(np.diag(sigma) + forward * d.primal)
+        dual = np.linalg.cholesky(np.diag(sigma) + back * d.dual)
+        _, self.sigma, axes = np.linalg.svd(dual.T @ primal)
+        self.W = self.W @ primal @ axes.T / np.sqrt(self.sigma)
+
+    def _newton(self) -> Callable[[Array, Array], _Direction]:
+        """The direction that moves the products of primal and dual by the given amounts."""
+        from scipy.linalg import lapack
+
+        A, B, count = self.A[1:], self.B[1:], len(self.multipliers)
+        per_multiplier = self.has_slack / np.where(self.has_slack, self.multipliers, 1)
+        damping = self.slacks * per_multiplier
+        schur = A @ A.T
+        diagonal = schur.diagonal() + damping
+        np.fill_diagonal(schur, diagonal * (1 + 1e-15))
+        by_row = np.maximum(diagonal, 1e-14 * diagonal.max()) ** -0.5
+        scales = np.append(by_row, 1 / np.linalg.norm(by_row[:, None] * B, axis=0))
+        system = np.block([[schur, B], [B.T, np.zeros((B.shape[1],) * 2)]])
+        system *= scales
+        system *= scales[:, None]
+        system[range(count), range(count)] += 1e-13 * ~self.has_slack  # equalities may repeat
+        factors, pivots, _ = lapack.dgetrf(system.T, overwrite_a=True)
+        sums = (self.sigma[:, None] + self.sigma) / 2
+
+        def direction(of_matrices: Array, of_slacks: Array) -> _Direction:
+            X = self.triangle.packed(of_matrices / sums - self.of_matrix)
+            s, y, f = of_slacks * per_multiplier, np.zeros(count), np.zeros(B.shape[1])
+            for _ in range(3):  # the later rounds are iterative refinement
+                left = np.append(A @ X + B @ f + s - self.of_rows, self.of_scalars - y @ B)
+                change = scales * lapack.dgetrs(factors, pivots, scales * left)[0]
+                dy, df = change[:count], change[count:]
+                X, s, y, f = X - dy @ A, s - damping * dy, y + dy, f - df
+            if not np.isfinite(change).all():
+                raise np.linalg.LinAlgError
+            dual = self.triangle.unpacked(y @ A) + self.of_matrix
+            return _Direction(self.triangle.unpacked(X), dual, f, s, y)
+
+        return direction
+
+    def _lengths(self, d: _Direction, share: float) -> tuple[float, float]:
+        """Of the primal and dual steps: this share of the way to the cone's edge, and at most 1."""
+        root, kept = np.sqrt(self.sigma), self.has_slack
+
+        def length(matrix: Array, change: Array, now: Array) -> float:
+            rates = np.append(np.linalg.eigvalsh(matrix / root / root[:, None]), change / now)
+            return float(share / max(-rates.min(initial=0), share))
+
+        return (
+            length(d.primal, d.slacks[kept], self.slacks[kept]),
+            length(d.dual, d.multipliers[kept], self.multipliers[kept]),
+        )
