@@ -1,64 +1,44 @@
 """The literature's worst cases, against the values that PEPit gives for the same settings."""
 
+import runpy
+from pathlib import Path
+
 import pytest
 
 from tightbound import assert_upheld, catalogue, check, get, worst_case
-from tightbound.symbols import L, t
+from tightbound.symbols import T
 
-NO_BOUND = {"bound": 1e9}
-# The statement, what is changed in it, its symbols, and its worst case after three steps.
-KNOWN = [
-    ("gradient-descent", {}, {"L": 3, "h": 1}, 0.214285714),
-    ("nesterov", {}, {}, 0.0666666671),
-    ("nesterov.strongly-convex", {}, {"mu": 0.1}, 0.215389703),
-    ("optimised-gradient", {}, {"L": 3}, 0.113077197),
-    ("optimised-gradient.gradient", {}, {"L": 3}, 0.452308767),
-    ("subgradient", {}, {"L": 2}, 1),
-    ("quadratic-growth.decreasing-steps", {}, {}, 0.150048925),
-    (
-        "quadratic-growth.decreasing-steps",
-        {"params": {"step": 0.2 / L}, **NO_BOUND},
-        {},
-        0.22727273,
-    ),
-    ("quadratic-growth.heavy-ball", {}, {}, 0.125),
-    ("frank-wolfe", {}, {}, 0.227848102),
-    ("proximal-point", {}, {"h": 3}, 0.0277777779),
-    ("proximal-gradient", {}, {"mu": 0.1, "h": 1}, 0.531441007),
-    ("fista", {}, {}, 0.0761787884),
-    ("fista.simple", {}, {}, 0.0769230786),
-    ("krasnoselskii-mann", {}, {"h": 0.75}, 4 * 0.140624999),
-    ("krasnoselskii-mann", {"params": {"step": t / (t + 1)}, **NO_BOUND}, {}, 4 * 0.119633711),
-    ("halpern", {}, {}, 0.250000012),
-    ("halpern.contraction", {}, {"rho": 1 / 1.1}, 0.169211588),
-    ("monotone.proximal-point", {}, {"h": 2}, 0.148148155),
-    ("monotone.accelerated", {}, {"h": 2}, 0.111111128 / 4),
-    ("monotone.strongly", {}, {"mu": 0.05}, 0.0912733553),
-]
-each_known = pytest.mark.parametrize(
-    ("id", "changes", "at", "value"), KNOWN, ids=[row[0] for row in KNOWN]
-)
+ROWS = runpy.run_path(str(Path(__file__).with_name("published_worst_cases.py")))["ROWS"]
+ATTAINED = [row for row in ROWS if row.extends and row.value]
 
 
-def solved(id, changes, at):
-    theorem = get(f"lit.{id}").replace(**changes, at={**at, "T": 3})
+def solved(theorem):
+    theorem = theorem.replace(budget=0.05)
     (case,) = worst_case(theorem).worst_case
-    return theorem.replace(at=case.at, budget=0.1), case
+    return theorem.replace(at=case.at), case
 
 
-@each_known
-def test_the_worst_case_is_attained_and_certified(id, changes, at, value):
-    _, case = solved(id, changes, at)
-    assert (case.attained, case.certified) == pytest.approx((value, value), rel=1e-5)
+@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
+def test_the_worst_case_is_certified_and_attained(row):
+    _, case = solved(row.theorem)
+    near = pytest.approx(row.value, rel=row.tolerance, abs=row.tolerance * (row.value == 0))
+    assert case.certified == near
+    assert case.attained == near if row.extends else case.attained <= case.certified
 
 
 @pytest.mark.slow
-@each_known
-def test_a_check_tells_the_worst_case_from_one_per_cent_less(id, changes, at, value):
-    theorem, case = solved(id, changes, at)
+@pytest.mark.parametrize("row", ATTAINED, ids=lambda row: row.name)
+def test_a_check_tells_the_worst_case_from_one_per_cent_less(row):
+    theorem, case = solved(row.theorem)
+    per = theorem.claim.bound / case.bound if case.per else 1
     for share, verdict in ((0.99, "refuted"), (1.001, "upheld")):
-        bound = f"{share * value!r} * ({case.per or 1})"
-        assert check(theorem.replace(bound=bound), effort="quick").verdict == verdict
+        changed = theorem.replace(bound=share * row.value * per)
+        assert check(changed, effort="quick").verdict in {verdict, verdict == "upheld" and "proved"}
+
+
+def test_the_robust_momentum_methods_potential_shrinks_at_just_its_rate():
+    _, case = solved(get("lit.potential.robust-momentum").replace(at={"mu": 0.1, "w": 0.2, T: 2}))
+    assert case.attained == pytest.approx(0.528554863, rel=1e-5)
 
 
 @pytest.mark.slow

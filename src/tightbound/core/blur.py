@@ -1,12 +1,16 @@
 """Moves the numbers of a run as rounding might have."""
 
 from collections.abc import Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array
+
+# Whether a quantity is being read off a blurred run, whose points no run has met.
+is_blurring = ContextVar("is_blurring", default=False)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
+from contextvars import copy_context
 from dataclasses import is_dataclass, replace
 from functools import reduce
 from numbers import Number
@@ -11,7 +12,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.blame import cause_of
-from tightbound.core.blur import Blur
+from tightbound.core.blur import Blur, is_blurring
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
@@ -82,9 +83,13 @@ def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Ro
 
 def _moves(quantity: Quantity, run: Run, value: Array, blur: Blur, tries: int) -> Array:
     most: Array = 0.0
+    blurring = copy_context()
+    blurring.run(is_blurring.set, True)
     for _ in range(tries):
         with suppress(Exception):  # a blurred point may lie outside the quantity's domain
-            moved = abs(as_float(quantity.compute(run.blurred(blur))) - as_float(value))
+            moved = abs(
+                as_float(blurring.run(quantity.compute, run.blurred(blur))) - as_float(value)
+            )
             most = np.maximum(most, np.where(np.isfinite(moved), moved, 0.0))
     return most
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
+from tightbound.core.arithmetic import Array
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.pep.checker import RejectedError, proved_bound, remainder
 from tightbound.pep.faces import faces
@@ -19,35 +19,41 @@ _SMALLEST = 1e-6  # what counts as the optimum when it is 0, or is lost in the s
 def certify(
     program: Program, guess: Solution | None = None
 ) -> tuple[Fraction, dict[str, Fraction]]:
-    """A proved bound a little above the optimum, and its multipliers. The program is rational.
-
-    The optimal multipliers leave a singular matrix, which rounding would make indefinite. Those
-    from a little way back along the solver's path leave a definite one.
-    """
-    for solution, free in _solutions(program, guess):
-        floor = _SMALLEST if abs(solution.value) > 1e-9 else 0.1
-        scale = (
-            solution.value if solution.sizes and solution.value > 0 else abs(solution.value) + floor
-        )
-        for margin in _MARGINS:
-            for found in solution.multipliers_with_room(margin * scale):
-                named = zip(solution.rows.names, found.tolist(), strict=True)
+    """A proved bound a little above the optimum, and its multipliers. The program is rational."""
+    for face, free in faces(program):
+        with suppress(NoWorstCaseError):
+            for found in _with_room(face, free, guess):
+                named = zip(face.constraints, found.tolist(), strict=True)
                 rounded = {name: Fraction(f"{m:.15e}") for name, m in named if m}
-                multipliers = _balanced(solution.program, rounded, free)
+                multipliers = _balanced(face, rounded, free)
                 with suppress(RejectedError):
                     return proved_bound(program, multipliers), multipliers
     raise NoWorstCaseError("the solver's multipliers do not pass the exact check")
 
 
-def _solutions(
-    program: Program, guess: Solution | None
-) -> Iterator[tuple[Solution, Collection[str]]]:
-    for face, free in faces(program):
-        if guess and not free and face is guess.program:
-            yield guess, free
-            continue
-        with suppress(NoWorstCaseError), np.errstate(all="ignore"):
-            yield solve(face, free, guess.sizes if guess else {}), free
+def _with_room(program: Program, free: Collection[str], guess: Solution | None) -> Iterator[Array]:
+    """The optimal multipliers leave a singular matrix, which rounding would make indefinite.
+
+    Those from a little way back along the solver's path leave a definite one, if the path was
+    feasible by then. Otherwise, adding δ · trace(Gram) to the objective keeps δ · I in hand.
+    """
+    sizes = guess.sizes if guess else {}
+    is_solved = guess and guess.program is program and not free
+    solution = guess if guess and is_solved else solve(program, free, sizes)
+    scale = abs(solution.value) + (0 if sizes else _SMALLEST if abs(solution.value) > 1e-9 else 0.1)
+    yield from solution.multipliers_with_room(_MARGINS[0] * scale)
+    bounded = [name for name in program.vectors() if name not in free]
+    trace = Linear(((name, name), sizes.get(name, 1) ** -2) for name in bounded)
+
+    def padded(delta: float) -> Solution:
+        return solve(replace(program, objective=program.objective + delta * trace), free, sizes)
+
+    for margin in _MARGINS if bounded else _MARGINS[:1]:
+        delta = margin * scale / max(solution.evaluate(trace), 1)
+        found = padded(delta)
+        if (cost := found.value - solution.value) > 3 * margin * scale:
+            found = padded(delta * margin * scale / cost)
+        yield found.path[-1].multipliers
 
 
 def _balanced(

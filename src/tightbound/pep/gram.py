@@ -54,6 +54,9 @@ class GramModel:
         self._constraints: dict[str, Linear] = {}
         self._equalities: dict[str, Linear] = {}
         self._points: dict[frozenset[object], tuple[str, Linear]] = {}
+        self._moves: list[
+            tuple[set[frozenset[object]], Linear]
+        ] = []  # of searches, with their spans
         self._blocks: dict[frozenset[object], list[Linear]] = {}
 
         for call in pep.method.calls:
@@ -182,7 +185,9 @@ class GramModel:
                         zip(map(decimal, self._searches[known]), along, strict=True)
                     )
                 else:
-                    along.append(y - x)
+                    span = {*map(frozenset, along)}
+                    self._moves.append((span, y - x))
+                    along += [move for earlier, move in self._moves if earlier <= span]
                     self.loose.add(f"v{known}")
                 for k, v in enumerate(along):
                     self._require_orthogonal(f"search({known},{k})", part.answer(part.sample(y)), v)
@@ -194,7 +199,9 @@ class GramModel:
             self._constraints[f"near({known})"] = square(unknown) - _ONE
         return unknown - self.start if call.asks == "point" else self.step_unit * unknown
 
-    def _root(self, c: Fraction | int, weights: Mapping[Part, Fraction | int], to: Linear) -> Linear:
+    def _root(
+        self, c: Fraction | int, weights: Mapping[Part, Fraction | int], to: Linear
+    ) -> Linear:
         """The y with c·y + Σ weight · answer(y) = to. A set's normal may have any length."""
         regions = [part for part in weights if isinstance(part, Region)]
         scaled = {p: 1 if p in regions else w * self.step_unit for p, w in weights.items()}

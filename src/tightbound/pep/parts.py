@@ -106,7 +106,7 @@ class Region(Part):
         self, label: str, inequalities: Sequence[Inequality], normal: Linear, start: Linear | None
     ) -> None:
         super().__init__(label, inequalities, normal, is_tilted=False, is_differentiable=False)
-        self.averages: list[Linear] = []  # the further points that were found to lie in it
+        self.members: dict[frozenset[object], Linear] = {}  # the points found to lie in it
         if start is not None:
             self.samples[frozenset(start)] = Unknown(f"{label}x0", start, ZERO, ZERO)
 
@@ -118,10 +118,9 @@ class Region(Part):
         """Whether x is an average of points that are known to be in the set."""
         corners = {key for s in self.samples.values() if len(s.x.terms) == 1 for key, _ in s.x}
         is_average = all(key in corners and weight > 0 for key, weight in x)
-        if is_average and sum(x.terms.values()) <= 1 and frozenset(x) not in self.samples:
-            self.averages.append(x)
-            return True
-        return frozenset(x) in self.samples
+        if is_held := (is_average and sum(x.terms.values()) <= 1) or frozenset(x) in self.samples:
+            self.members[frozenset(x)] = x
+        return is_held
 
     def asked(self, x: Linear) -> Linear:
         raise NoWorstCaseError("a set has no gradient")

@@ -111,10 +111,10 @@ class Scalar(Opaque):
     def __neg__(self) -> "Scalar":
         return self * -1
 
-    def __sub__(self, other: Any) -> "Scalar":
+    def __sub__(self, other: Any) -> Any:
         return self + -other
 
-    def __rsub__(self, other: Any) -> "Scalar":
+    def __rsub__(self, other: Any) -> Any:
         return -self + other
 
     def __truediv__(self, other: Any) -> "Scalar":

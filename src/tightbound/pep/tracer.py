@@ -38,7 +38,7 @@ class _Vectors(Opaque, np.lib.mixins.NDArrayOperatorsMixin):
         return getattr(self, name)(*inputs[1:], **options)
 
     __array__ = _refusal("converts a vector to an array")
-    __getitem__ = __iter__ = __len__ = __float__ = _refusal(_READS)
+    __float__ = _refusal(_READS)
     __bool__ = _refusal(_COMPARES)
 
 
@@ -156,6 +156,8 @@ class Products(_Vectors):
     def __init__(self, pair: Sequence[Array], refusals: list[str]) -> None:
         super().__init__(refusals)
         self._u, self._v = pair
+
+    __getitem__ = __iter__ = __len__ = _refusal(_READS)
 
     def sum(self, axis: object = None, *, deed: str = _MULTIPLIES) -> Any:
         last = self._u.ndim - 1

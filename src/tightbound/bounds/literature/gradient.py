@@ -5,7 +5,7 @@ from itertools import count, pairwise
 from math import sqrt as root
 from typing import Any
 
-from sympy import Interval, Symbol, sqrt
+from sympy import Interval, Max, Symbol, sqrt
 
 from tightbound import Theorem, recurrence
 from tightbound.algorithms.descent import accelerated_gradient_descent, gradient_descent
@@ -16,14 +16,20 @@ from tightbound.problems import (
     Constrained,
     ConvexQuadraticGrowth,
     LipschitzConvex,
+    PolyakLojasiewicz,
+    RestrictedSecant,
+    Smooth,
     SmoothConvex,
     SmoothStronglyConvex,
+    TwoStarts,
     best,
     diameter,
     distance,
     first,
     gap,
     gradient_norm,
+    separation,
+    start_separation,
 )
 from tightbound.symbols import L, R, T, mu, t
 
@@ -91,6 +97,47 @@ descent = Theorem(
     measure=gap,
     bound=L * R**2 / (4 * T * _h + 2),
 )
+contraction = Theorem(
+    "lit.gradient-descent.contraction",
+    title="Gradient descent is a contraction",
+    source="Polyak (1987)",
+    given=TwoStarts(SmoothStronglyConvex(L, mu, R)),
+    algorithm=gradient_descent,
+    params={"step": _h / L},
+    ranges={_h: (0, 2)},
+    measure=separation**2,
+    bound=Max((1 - _h) ** 2, (1 - _h * mu / L) ** 2) ** T * start_separation**2,
+)
+stationary = Theorem(
+    "lit.gradient-descent.non-convex",
+    title="Gradient descent finds a small gradient without convexity",
+    source="Taylor (2017)",
+    given=Smooth(L, R),
+    algorithm=gradient_descent,
+    params={"step": 1 / L},
+    measure=gradient_norm.of(best) ** 2,
+    bound=4 * L / (3 * T) * (gap.of(first) - gap),
+)
+dominated = Theorem(
+    "lit.polyak-lojasiewicz",
+    title="Gradient descent under the Polyak-Łojasiewicz inequality",
+    source="Karimi, Nutini and Schmidt (2016)",
+    given=PolyakLojasiewicz(L, mu),
+    algorithm=gradient_descent,
+    params={"step": 1 / L},
+    measure=gap,
+    bound=(1 - mu / L) ** T * gap.of(first),
+)
+secant = Theorem(
+    "lit.restricted-secant",
+    title="Gradient descent under a restricted secant inequality and an error bound",
+    source="Guille-Escuret, Ibrahim, Goujaud and Mitliagkas (2022)",
+    given=RestrictedSecant(L, mu, R),
+    algorithm=gradient_descent,
+    params={"step": mu / L**2},
+    measure=distance**2,
+    bound=(1 - mu**2 / L**2) ** T * R**2,
+)
 nesterov = Theorem(
     "lit.nesterov",
     title="Nesterov's method, with the momentum (t − 1)/(t + 2)",
@@ -100,6 +147,16 @@ nesterov = Theorem(
     params={"step": 1 / L, "momentum": (t - 1) / (t + 2)},
     measure=gap,
     bound=2 * L * R**2 / (T**2 + 5 * T + 6),
+)
+nesterov_sequence = Theorem(
+    "lit.nesterov.sequence",
+    title="Nesterov's method, with his own sequence",
+    source="Nesterov (1983)",
+    given=SmoothConvex(L, R),
+    algorithm=accelerated_gradient_descent,
+    params={"step": 1 / L, "momentum": (_theta(t - 1) - 1) / _theta(t)},
+    measure=gap,
+    bound=L * R**2 / (2 * _theta(T - 1) ** 2),
 )
 nesterov_strongly_convex = Theorem(
     "lit.nesterov.strongly-convex",

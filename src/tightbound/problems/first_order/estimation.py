@@ -17,7 +17,7 @@ from tightbound.pep.faces import faces
 from tightbound.pep.forms import Linear, Program, square
 from tightbound.pep.gram import GramModel
 from tightbound.pep.parts import Region, Unknown
-from tightbound.pep.problem import PEP
+from tightbound.pep.problem import PEP, Metric
 from tightbound.pep.solver import Solution, solve
 from tightbound.problems.first_order import interpolant
 from tightbound.problems.first_order.interpolations import NAMED
@@ -128,8 +128,8 @@ class FirstOrderEstimation:
             values[name], sizes[f"rows of {name}"] = places(free[k] for k in indices), len(indices)
         for index, part in enumerate(model.parts):
             solved, *samples = part.samples.values()
-            averages = part.averages if isinstance(part, Region) else ()
-            samples += [Unknown("", x, Linear(), Linear()) for x in averages]
+            members = part.members.values() if isinstance(part, Region) else ()
+            samples += [Unknown("", x, Linear(), Linear()) for x in members]
             samples, suffix = samples or [solved], suffix_of(index)
             x, rest = places(s.x for s in samples), float(1 - part.m)
             own = scale**2 * np.array([solution.evaluate(s.value) for s in samples])
@@ -155,7 +155,7 @@ class FirstOrderEstimation:
             raise UnboundedError
         bound, multipliers = certify(program, solution)
         # A larger multiple of something is a larger bound only if that is never negative.
-        if per and (per.formulas or min(self.pep.weights, default=1) < 0):
+        if per and _may_be_negative(per, self.pep.weights):
             try:
                 certify(replace(program, objective=-program.constraints["start"] - 1))
             except NoWorstCaseError:
@@ -163,6 +163,12 @@ class FirstOrderEstimation:
         value = certificate.in_units(self.pep, bound)
         written = {name: str(multiplier) for name, multiplier in multipliers.items() if multiplier}
         return value, Proof(problem=dict(self.problem), multipliers=written)
+
+
+def _may_be_negative(size: Metric, weights: Sequence[float]) -> bool:
+    if size.measure == "gap":
+        return min(weights, default=1) < 0
+    return any(f.values or any(w < 0 or u != v for w, u, v in f.products) for f in size.formulas)
 
 
 def _searches(model: GramModel, solution: Solution) -> dict[int, list[float]]:

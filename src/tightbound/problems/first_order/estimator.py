@@ -30,42 +30,11 @@ from tightbound.problems.first_order.tables import Tables, Traced, is_a_parabola
 _LONGEST_STEP = 1e6  # in units of 1/L, or of R/L; beyond it the solver returns noise
 # What a method or a quantity may use, since it means the same on every member of a class.
 _NAMES = frozenset(
-    [
-        "grad",
-        "value",
-        "prox",
-        "project",
-        "lmo",
-        "resolvent",
-        "penalty",
-        "line_search",
-        "argmin",
-        "divergence",
-        "n",
-        "sample",
-        "full_grad",
-        "x",
-        "state",
-        "iterates",
-        "gradients",
-        "outputs",
-        "steps",
-        "at",
-        "f",
-        "instance",
-        "upto",
-        "minimiser",
-        "start",
-        "minimum",
-        "term",
-        "term_grad",
-        "parts",
-        "other",
-        "y",
-        "v",
-        "ys",
-        "vs",
-    ]
+    {"grad", "value", "prox", "project", "lmo", "resolvent", "penalty", "line_search", "argmin"}
+    | {"n", "sample", "full_grad", "term", "term_grad", "divergence", "parts"}
+    | {"minimiser", "minimum", "start", "y", "v", "ys", "vs"}
+    | {"x", "state", "iterates", "gradients", "outputs", "steps", "at", "f", "instance", "upto"}
+    | {"other", "setup", "batch"}
 )
 
 
@@ -120,7 +89,7 @@ class FirstOrderEstimator:
         self.sizes = given.sizes
         summands = given.tabulated(dict.fromkeys(given.sizes, 1), 1)
         self._is_homogeneous = certificate.are_homogeneous(summands, given.constants)
-        self._ways = [*ways_to_pose(claim, self._is_homogeneous, given.random)]
+        self._ways = [*ways_to_pose(claim, self._is_homogeneous)]
         # With mu = L there is one function, and most methods minimise it in a step.
         each = (summand.constants(given.constants) for summand in summands)
         self.typical: Mapping[str, sympy.Expr] = {
@@ -163,7 +132,7 @@ class FirstOrderEstimator:
         self.may_fall_short &= None not in stated
         where = [*required, *(each for formulas in stated for each in formulas or ())]
 
-        method = Method([*recording.calls()], posing.outputs())
+        method = Method([*recording.calls()], posing.outputs)
         pep = PEP(*self._class_of(summands, constants, method), metric, per, method, plus)
         own = summands[: len(summands) - self._is_constrained]
         weights = tuple(tidy(summand.weight) for summand in own)
@@ -263,19 +232,16 @@ class _Posing:
     ) -> None:
         self._recording, self._reader, self._outcomes = recording, reader, outcomes
         self._at, self._is_random = at, is_random
-
-    def outputs(self) -> list[list[float]]:
-        run = self._outcomes[0][1]
-        rows = [self._recording.row(x - self._recording.minimiser) for x in run.outputs[1:]]
-        if any(row[0] != 1 for row in rows):
-            raise NoWorstCaseError("an output of the method is not a move from its start")
-        return [[] if self._is_random else row[1:] for row in rows]
+        rows = [recording.row(x - recording.minimiser) for x in outcomes[0][1].outputs[1:]]
+        # A measure can go by its name only on one path, of moves from the start.
+        self._has_names = not is_random and all(row[0] == 1 for row in rows)
+        self.outputs = [row[1:] if self._has_names else [] for row in rows]
 
     def sides(
         self, sides: Sides, is_homogeneous: bool
     ) -> tuple[Metric, Metric | None, tuple[Term, ...]]:
         metric, per, plus = self._metric(sides.measure, 1), None, list[Term]()
-        if sides.terms:
+        if sides.terms and self._has_names:
             first, *plus = (
                 Term(tidy(Scope(self._at).value(weight)), cast(Metric, named(term)))
                 for term, weight in sides.terms
@@ -290,13 +256,15 @@ class _Posing:
 
     def _metric(self, formula: sympy.Expr, sign: int) -> Metric:
         """The least of some forms can be maximised, and their largest can be limited."""
-        found = None if self._is_random else named(formula)
+        found = named(formula) if self._has_names else None
         if found and (sign > 0 or found.pick in ("first", "previous")):
             return found
         values = [(chance, self._reader.read(formula, run)) for chance, run in self._outcomes]
         if not all(isinstance(value, Scalar) for _, value in values):
             raise UntraceableError
-        mean: Any = sum(float(p) * value for p, value in values) if self._is_random else values[0][1]
+        mean: Any = (
+            sum(float(p) * value for p, value in values) if self._is_random else values[0][1]
+        )
         if len(mean.sums) > 1 and mean.sign != sign:
             raise UntraceableError
         formulas = tuple(map(self._recording.formula, mean.sums))

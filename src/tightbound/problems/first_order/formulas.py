@@ -13,7 +13,7 @@ from tightbound.core.quantity import Quantity, depends_on_run
 from tightbound.core.scope import Scope
 from tightbound.pep.proxy import Border
 from tightbound.pep.recording import WIDTH
-from tightbound.pep.scalars import Scalar, UntraceableError, extreme
+from tightbound.pep.scalars import UntraceableError, extreme
 from tightbound.problems.first_order.measures import Measure, move, points_of
 from tightbound.problems.first_order.tables import Traced
 from tightbound.problems.first_order.trajectory import Trajectory

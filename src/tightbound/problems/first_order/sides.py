@@ -23,11 +23,11 @@ class Sides(NamedTuple):
     terms: tuple[tuple[sympy.Expr, sympy.Expr], ...] = ()  # of `per`, if each is a named measure
 
 
-def ways_to_pose(claim: Claim, is_homogeneous: bool, is_random: bool) -> Iterator[Sides]:
+def ways_to_pose(claim: Claim, is_homogeneous: bool) -> Iterator[Sides]:
     """The most telling first. The last leaves a bound that reads the run undecided."""
     measure, bound = claim.measure, claim.bound
     if read := [term for term in terms_of(bound) if is_read_from_run(term)]:
-        metric = None if is_random else named(measure)
+        metric = named(measure)
         if metric and (starts := _starts(is_homogeneous, metric, bound, read)):
             multiple = next(iter(starts.values()))
             terms = tuple((term, sympy.simplify(w / multiple)) for term, w in starts.items())

@@ -11,6 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from tightbound.core.arithmetic import EPS, Array, NotRationalError, as_float, dot, norm
+from tightbound.core.blur import is_blurring
 from tightbound.core.draw import Draw
 from tightbound.core.errors import NotOfferedError, UnsuitableError
 from tightbound.core.rounded import ROUNDING
@@ -64,6 +65,8 @@ class Table:
 
     def correct(self, row: int, answer: Array) -> None:
         """An answer that an equation fixes is worked out, since a solver's only nearly meets it."""
+        if is_blurring.get():
+            return
         if row not in self._rows:
             self.answers[row] = answer
         elif _length(answer - self.answers[row]) > _SAME * _length(answer):
@@ -85,6 +88,8 @@ class Table:
         return y
 
     def _note(self, u: Array, answer: Array, value: Array, size: Array) -> None:
+        if is_blurring.get():
+            return
         apart = norm((self._places - as_float(u)).T)
         here = [self._met[k] for k in np.flatnonzero(apart <= _SAME * (size + 2 * _length(u)))]
         if not any((g == answer).all() and f == value for _, g, f in here):

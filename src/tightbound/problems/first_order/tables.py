@@ -171,8 +171,9 @@ class Drawn(Tables):
         to, tables, lead = to - sum(tilts), self._tables, self._tables[last]
         rows = {k: [*map(tables[k].nearest, lead.points)] for k in others}
         left = to - sum((weights[k] * tables[k].answers[rows[k]] for k in others), 0 * lead.points)
-        misses = left - weights[last] * lead.answers - c * lead.points
-        row = int(norm(as_float(misses).T).argmin())
+        misses = [left - weights[last] * lead.answers - c * lead.points]
+        misses += [tables[k].points[rows[k]] - lead.points for k in others]
+        row = int(norm(as_float(np.hstack(misses)).T).argmin())
         if not c:
             lead.correct(row, left[row] / weights[last])
         y = left[row] - weights[last] * lead.answers[row] if c else lead.points[row].copy()

@@ -10,6 +10,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import expression
 from tightbound.core.run import Run
+from tightbound.core.symbols import T
 from tightbound.problems.constants import check_count
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.objective import Objective
@@ -57,7 +58,7 @@ class Points(Wrapper, built_in=True):
             raise ClaimError(f"Points needs a class with an R, and {functions!r} has none")
         if count is not None:
             self.constants["count"] = expression(count, "count")
-            check_count(self.constants["count"], "the count of Points")
+            check_count(self.constants["count"].subs(T, T + 1), "the count of Points")
         own = {name: getattr(terms, name) for name in (*_NAMES, *("ys", "vs") * bool(count))}
         self.vocabulary = MappingProxyType({**functions.vocabulary, **own})
 

@@ -49,6 +49,8 @@ class TabulatedLosses:
         return self._loss(t, x).grad(x)
 
     def leader(self, rounds: int, feasible: object, x: Array, step: Array) -> Array:
+        if x is None and rounds == len(self.total.pieces) - 1:
+            return self.total.minimiser
         past = self.total.part(dict.fromkeys([*range(rounds), len(self.total.pieces) - 1], 1))
         return past.argmin(0 * self.total.start) if x is None else past.prox(x, step)
 
