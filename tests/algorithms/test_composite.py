@@ -8,8 +8,6 @@ from tightbound.problems import (
     Composite,
     Constrained,
     LipschitzConvex,
-    Points,
-    RandomCoordinate,
     SmoothConvex,
     gap,
 )
@@ -64,7 +62,7 @@ def test_the_other_part_must_be_smooth():
         Composite(LipschitzConvex(L, R))
 
 
-@pytest.mark.parametrize("variation", [Composite, Constrained, Points, RandomCoordinate])
+@pytest.mark.parametrize("variation", [Composite, Constrained])
 def test_no_class_may_drop_the_penalty(variation):
     with pytest.raises(ClaimError, match="must be the outermost class"):
         variation(SUMS)

@@ -301,10 +301,7 @@ def test_the_audit_notices_a_biased_or_a_loud_oracle():
         (lambda: Noisy(LipschitzConvex(rho, R), noises=[]), "unknown noise"),
         (lambda: Noisy(Noisy(LipschitzConvex(rho, R))), "one at a time"),
         (lambda: FiniteSum(Constrained(SmoothConvex(L, R))), "plain class"),
-        (
-            lambda: check(get("sgd.convex").replace(given=Constrained(get("sgd.convex").given))),
-            "outermost",
-        ),
+        (lambda: Constrained(FiniteSum(SmoothConvex(L, R))), "plain class"),
     ],
 )
 def test_a_class_that_cannot_keep_its_promise_is_refused(make, words):
