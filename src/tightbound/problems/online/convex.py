@@ -137,7 +137,9 @@ class OnlineConvex(ProblemClass, built_in=True):
 
     @property
     def _rounds(self) -> TabulatedRounds:
-        return TabulatedRounds(self.constants, len(self.shapes) == 1 or type(self) is not OnlineConvex)
+        return TabulatedRounds(
+            self.constants, len(self.shapes) == 1 or type(self) is not OnlineConvex
+        )
 
     @property
     def extra_families(self) -> Sequence[str]:  # type: ignore[override]

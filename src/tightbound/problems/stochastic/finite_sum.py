@@ -31,7 +31,9 @@ class _Terms:
     Where the class's flattest member is known, m‖u‖²/2, each term mixes in its own share of that.
     """
 
-    def __init__(self, draw: Draw, shape: Shape, is_smooth: bool, m: Array | None, is_tilted: bool) -> None:
+    def __init__(
+        self, draw: Draw, shape: Shape, is_smooth: bool, m: Array | None, is_tilted: bool
+    ) -> None:
         self.shape, self.n, d = shape, draw.size("n", 1, 6), len(shape.start)
         self.mirrors = draw.uniform("mirrors", -1, 1, (self.n, d))
         rows = draw_rows(draw, "tilts", self.n, d)

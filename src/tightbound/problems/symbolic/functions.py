@@ -16,11 +16,10 @@ from tightbound.problems.first_order.composite import Composite
 from tightbound.problems.first_order.constrained import Constrained
 from tightbound.problems.first_order.measures import Measure
 from tightbound.problems.first_order.sums import SumOf
-from tightbound.problems.first_order.trajectory import ProximalOracle, RecordingOracle
-from tightbound.problems.fixed_points import Nonexpansive
 from tightbound.problems.lemmas import terms
 from tightbound.problems.lemmas.points import Points
-from tightbound.problems.operators import OperatorClass, OperatorOracle, residual
+from tightbound.problems.operators import OperatorClass, residual
+from tightbound.problems.symbolic.calls import calls_of
 from tightbound.problems.symbolic.points import PointModel
 from tightbound.problems.symbolic.subclasses import stock_class
 from tightbound.problems.symbolic.textbook import KNOWN, RESTATED, Known
@@ -29,7 +28,6 @@ from tightbound.proofs.reading.interpreter import Modelled, StandIn
 from tightbound.proofs.reading.recurrence import ANY, OTHER
 from tightbound.proofs.terms import Vector, VectorAtom, as_vector, exact, j, k, norm
 
-_ORACLES = (RecordingOracle, ProximalOracle, OperatorOracle, Nonexpansive.oracle)
 # The share of each new output in a mean that has so many points already.
 _SHARES: dict[str, Callable[[sympy.Expr], sympy.Expr]] = {
     "mean": lambda count: 1 / (count + 1),
@@ -75,21 +73,21 @@ class FunctionModel(PointModel):
         if isinstance(given, Variation):
             is_plain = type(given) in (Constrained, Composite, Points)
             is_inner = given is not self.given and (stock is not Constrained or self.is_constrained)
-            if not is_plain or is_inner or (stock is Composite and given.calls is None):
+            if not is_plain or is_inner or (stock is Composite and not calls_of(given)):
                 raise refusal
             self.is_constrained |= stock is Constrained
             self.has_points |= stock is Points
             self.unwrap(given.functions)
             if stock is Composite:
-                self.calls = dict(given.calls or {})
+                self.calls = dict(calls_of(given) or {})
             elif stock is Constrained:
                 self.calls |= {"project": "projection", "lmo": "vertex"}
             return
         assert isinstance(given, FunctionClass)
-        is_usual = stock.run is FunctionClass.run and (given.oracle in _ORACLES or stock is SumOf)
-        if not is_usual or given.calls is None or given.random:
+        is_usual = stock.run is FunctionClass.run or stock is SumOf
+        if not (is_usual and (calls := calls_of(given))) or given.random:
             raise refusal
-        self.calls: dict[str, Any] = dict(given.calls)
+        self.calls: dict[str, Any] = dict(calls)
         self.has_values = not isinstance(given, OperatorClass)
 
     def part(self, name: str, conditions: Sequence[Condition], constants: Any) -> Part:
