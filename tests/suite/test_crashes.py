@@ -244,9 +244,11 @@ def test_ctrl_c_shows_how_close_a_statement_had_come(cli, monkeypatch):
         assert re.match(r"gd.smooth: [\d,]+ instances, ratio 0\.[45]\d* at T = \d+, L = ", run.err)
 
 
+@pytest.mark.slow
 def test_the_memory_limit_holds_for_a_built_in_statement(cli):
-    result = cli(*SOUND, "--memory-limit", 0.03).results["gd.smooth"]
-    assert (result["verdict"], "0.03 GB of memory" in result["reason"]) == ("error", True)
+    large = ("--at", "d=10000", "--at", "T=900", "--memory-limit", 0.25)
+    result = cli("verify", "gd.smooth", *large).results["gd.smooth"]
+    assert (result["verdict"], "0.25 GB of memory" in result["reason"]) == ("error", True)
 
 
 def stopped_before_the_report(cli, monkeypatch, *arguments):

@@ -6,14 +6,16 @@ import numpy as np
 import pytest
 from sympy import Symbol, log, sqrt
 
-from tightbound import Quantity, Theorem, check, get
+from tightbound import Quantity, Theorem, check, get, in_expectation
 from tightbound.problems import (
     Experts,
     FiniteMDP,
     Function,
     MatrixGame,
+    Noisy,
     OnlineConvex,
     SmoothConvex,
+    distance,
     duality_gap,
     expert_regret,
     gap,
@@ -23,6 +25,8 @@ from tightbound.problems import (
     with_families,
 )
 from tightbound.symbols import D, G, L, R, T, gamma, n
+from tightbound.verification.judges import judge_for
+from tightbound.verification.replay import replay
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials import trial as trials
@@ -152,6 +156,42 @@ def test_plain_code_is_batched_and_reads_as_it_does_alone(theorem):
     assert_alike(pairs)
 
 
+def noisy(f, x, step):
+    while True:
+        g = f.grad(x)
+        x = x - step * g * min(1, 1e9 / (1e-9 + np.linalg.norm(g)))
+        yield x
+
+
+def branching(f, x, step):
+    for point in noisy(f, x, step):
+        yield point if point[0] > 0 else point + 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("algorithm", "is_batched"), [(noisy, True), (branching, False)])
+def test_a_sampled_claim_is_batched_unless_it_branches_and_its_witness_replays(
+    algorithm, is_batched
+):
+    theorem = Theorem(
+        "own",
+        given=Noisy(SmoothConvex(L=1, R=1), sigma=1),
+        algorithm=algorithm,
+        params={"step": 1},
+        at={T: 4, "d": 1},
+        measure=distance**2,
+        bound=0.5,  # on x²/2 the last step leaves the noise itself, whose mean square is 1
+        holds=in_expectation,
+    )
+    judge, space = judge_for(theorem), Space(theorem)
+    structure = space.structure(space.families[0], {})
+    with isolated():
+        judge.read(space.examples(structure, sample(structure, 4, np.random.default_rng(0)), 0))
+    assert judge.trial.batched == is_batched
+    witness = check(theorem, effort="quick").witness
+    assert replay(theorem, witness).verdict == "refuted"
+
+
 LOG = []
 
 
@@ -202,6 +242,7 @@ def test_a_fault_in_one_instance_of_a_batch_is_named():
     assert (result.verdict, result.witness.at["L"] >= 100) == ("error", True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_wrong", [0, 40])
 def test_a_batch_that_is_wrong_hides_nothing(monkeypatch, first_wrong):
     """Here a batch takes the step 1/L, which keeps the bound, where the code says otherwise."""

@@ -14,7 +14,7 @@ FUNCTIONS: dict[object, Callable[..., Any]] = {}
 METHODS: dict[str, Callable[..., Any]] = {}
 
 _DOUBLE = np.dtype(float)
-_PYTHONS = (float, int, bool)
+_PYTHONS = {float, int, bool}
 _NUMBERS = (float, int, np.integer, np.bool_)
 _MOST_SHARED = 200_000  # entries of a constant, over all lanes. Beyond that a batch saves nothing.
 
@@ -224,7 +224,7 @@ def python_float(result: Raw) -> BatchedFloat:
 
 def _power(base: Raw, exponent: Raw) -> Raw:
     """Numbers get the C library's pow, which may differ from an array's in the last bit."""
-    are_numbers = np.ndim(base) <= 1 and np.ndim(exponent) <= 1
+    are_numbers = getattr(base, "ndim", 0) <= 1 and getattr(exponent, "ndim", 0) <= 1
     is_real = are_numbers and np.result_type(base, exponent).kind == "f"
     return np.float_power(base, exponent) if is_real else base**exponent
 
@@ -237,11 +237,12 @@ def _operand(self: Batched, other: Any) -> Raw:
 
 def _define(name: str, compute: Callable[[Raw, Raw], Raw], *, compares: bool = False) -> None:
     def forward(self: Batched, other: Any) -> Any:
-        b = other.raw if isinstance(other, Batched) else _operand(self, other)
-        return made(compute(self.raw, b))
+        if type(other) not in _PYTHONS:
+            other = other.raw if isinstance(other, Batched) else _operand(self, other)
+        return made(compute(self.raw, other))
 
     def reflected(self: Batched, other: Any) -> Any:
-        return made(compute(_operand(self, other), self.raw))
+        return made(compute(other if type(other) in _PYTHONS else _operand(self, other), self.raw))
 
     def in_place(self: Batched, other: Any) -> Any:
         target = current.get().writable(self.raw)
@@ -251,7 +252,7 @@ def _define(name: str, compute: Callable[[Raw, Raw], Raw], *, compares: bool = F
     def in_python(method: Callable[[Batched, Any], Any]) -> Callable[[Batched, Any], Any]:
         def strict(self: Batched, other: Any) -> Any:
             result = method(self, other)
-            if type(other) not in (*_PYTHONS, BatchedFloat):
+            if type(other) not in _PYTHONS and type(other) is not BatchedFloat:
                 return result
             return bool(result) if compares else python_float(result.raw)
 

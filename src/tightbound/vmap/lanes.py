@@ -28,7 +28,7 @@ class Lanes:
     def __init__(self, width: int, unbatched: Iterable[object] = ()) -> None:
         self.width, self.kept, self.refusal = width, np.ones(width, bool), ""
         self.unbatched = set(map(id, unbatched))  # the user's own objects, passed back as they are
-        self.may_format = False
+        self.has_branched = self.may_format = False
         self.hides_ints = False  # whether a Python float is an int in some lanes, as min(1, a) is
         self._frozen: dict[int, Raw] = {}
 
@@ -40,6 +40,7 @@ class Lanes:
     def decide(self, condition: Raw) -> bool:
         """The majority's answer. The other lanes are dropped, to be run again."""
         ayes, voters = np.count_nonzero(condition & self.kept), np.count_nonzero(self.kept)
+        self.has_branched = True
         answer = bool(2 * ayes > voters)
         if 0 < ayes < voters:
             self.keep(condition == answer)
@@ -47,6 +48,7 @@ class Lanes:
 
     def commonest(self, values: Raw) -> Raw:
         """The value that most lanes hold. The others are dropped."""
+        self.has_branched = True
         columns = values.reshape(-1, self.width)
         held = columns[:, self.kept]
         chosen = held[:, :1]

@@ -87,8 +87,11 @@ class _TakingLists:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
+        self._is_unary = isinstance(function, np.ufunc) and function.nin == function.nout == 1
 
     def __call__(self, first: Any, /, *others: Any, **options: Any) -> Any:
+        if self._is_unary and isinstance(first, Batched) and not (others or options):
+            return made(self._function(first.raw))  # NumPy's own dispatch costs as much again
         is_list = type(first) in (list, tuple) and holds_batch(first)
         return self._function(made(raw(first)) if is_list else first, *others, **options)
 

@@ -125,6 +125,16 @@ class SampledJudge(RepeatingJudge):
         self, example: Example, level: float, most: int, *, gives_up: bool
     ) -> tuple[Confirmation | None, Replications]:
         """Sample until the claim is rejected. To give up early can only lower the false alarms."""
+        was_batched = self.trial.batched
+        rejection, sample = self._test(example, level, most, gives_up)
+        if rejection or gives_up or not (self.batcher and was_batched):
+            return rejection, sample
+        self.trial.batched = False  # the test to repeat may have met the noise of single runs
+        return self._test(example, level, most, gives_up)
+
+    def _test(
+        self, example: Example, level: float, most: int, gives_up: bool
+    ) -> tuple[Confirmation | None, Replications]:
         rng = np.random.default_rng([example.seed, 3])
         first = min(256, self.width(example, _ENTRIES_IN_TEST)) if self.trial.batched else 16
         sample = self.sample(example, first, rng)

@@ -90,14 +90,14 @@ class Sampler(Trial):
         if not len(admitted):
             return _filled((1, *examples.batch, runs))
         columns = np.repeat(admitted, runs)
-        seeded = [
-            replace(examples.select(group), seed=int(rng.integers(_SEEDS)))
-            for group in ([columns] if self.batched else list(columns))
-        ]
-        if self.batched:
-            readings = [self.read(seeded[0])]
-        else:
-            readings = [each[0] for each in self.read_each(seeded, [examples.sizes.get("T", 0)])]
+        is_batched, horizons = self.batched, [examples.sizes.get("T", 0)]
+        each = (
+            self.pieces(examples.select(columns)) if is_batched else map(examples.select, columns)
+        )
+        seeded = [replace(example, seed=int(rng.integers(_SEEDS))) for example in each]
+        readings = [reading for (reading,) in self.read_each(seeded, horizons)]
+        if is_batched and not self.batched:  # the code has turned out to need single runs
+            return self._sample(examples, runs, rng)
         # A run that fails on an instance that the hypotheses exclude is never judged.
         flat = joined([r.sides if isinstance(r, _Detailed) else _filled((1, 1)) for r in readings])
         whole = _filled((len(flat.excess), *examples.batch, runs))

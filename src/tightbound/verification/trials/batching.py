@@ -24,15 +24,17 @@ _RECORD = 1e-6  # the gain in score for which one is, too
 _PERTURBATIONS = 6
 
 
-def may_be_vmapped(trial: Trial) -> bool:
-    """Whether the same instance always gets the same run, which a batch can then be held to."""
-    theorem = trial.theorem
-    return (
-        theorem.holds.sense == "always"
-        and not (theorem.given.random or "rng" in theorem.keywords)
-        and takes_batches(theorem.given, by_vmap=True)
-        and trial.surroundings.is_plain
-    )
+def batcher_for(trial: Trial) -> "Batcher | None":
+    """None, unless a seed fixes the code's run, so that a batch can be held to it."""
+    theorem, given = trial.theorem, trial.theorem.given
+    if "rng" in theorem.keywords or theorem.exact is not None:
+        return None
+    if not (takes_batches(given, by_vmap=True) and trial.surroundings.is_plain):
+        return None
+    if not given.random:
+        return Batcher(trial) if theorem.holds.sense == "always" else None
+    is_own_claim = trial.own_quantities or is_own(given)
+    return NoisyBatcher(trial) if given.inputs and not is_own_claim else None
 
 
 class Batcher:
@@ -45,6 +47,7 @@ class Batcher:
     def __init__(self, trial: Trial) -> None:
         self._trial, self._count, self.has_misled = trial, 0, False
         self._has_own_rounding = bool(trial.own_quantities) or is_own(trial.theorem.given)
+        self._has_branched = False
         self._records: dict[str, float] = {}  # by family
         self._reruns: dict[int, float] = {}  # by horizon
 
@@ -98,7 +101,8 @@ class Batcher:
         if lanes.refusal or changed or (found is None and lanes.kept.all()):
             trial.batched = False
             return np.zeros(lanes.width, bool), None
-        return lanes.kept, found and [Reading(*map(np.asarray, reading)) for reading in found]
+        self._has_branched |= lanes.has_branched
+        return lanes.kept, found
 
     def _is_borne_out(
         self, examples: Example, horizons: Sequence[int], readings: list[Reading]
@@ -149,6 +153,37 @@ class Batcher:
         return not all(
             _are_alike(reading, trial.read(other), reading.error / 64) for other in nearby
         )
+
+
+class NoisyBatcher(Batcher):
+    """For a class with noise, which a batch draws as a whole. Its code must not branch.
+
+    To run some lanes again would give them other noise, and bias the sample. Only a batch of one
+    meets the noise of a single run, so that is what is compared, with a new seed each time.
+    """
+
+    def __call__(self, examples: Example, horizons: Sequence[int]) -> list[Reading]:
+        trial, self._count = self._trial, self._count + 1
+        kept, found = self._pass(examples, horizons)
+        if found and kept.all() and not self._has_branched:
+            is_one_instance = all(np.all(v[..., 0] == v[..., -1]) for v in examples.values.values())
+            is_due = is_one_instance or self._count % _EVERY == 0 or self._count.bit_count() == 1
+            if not is_due or self._agrees(examples, int(found[-1].score.argmax()), horizons):
+                return found
+            self.has_misled = self._count > 1
+        trial.batched = False
+        if trial.theorem.holds.sense == "always":
+            return trial.read_apart(examples, horizons)
+        return unread(examples.batch, len(horizons))  # the sampler starts again
+
+    def _agrees(self, examples: Example, column: int, horizons: Sequence[int]) -> bool:
+        example, (_, found) = (
+            examples.select(column),
+            self._pass(examples.select([column]), horizons),
+        )
+        pairs = zip(found or (), self._trial.read_alone(example, horizons), strict=False)
+        is_alike = all(_are_alike(each.select(0), one, 2 * one.error) for each, one in pairs)
+        return found is not None and (is_alike or self._is_unstable(example))
 
 
 @np.errstate(all="ignore")

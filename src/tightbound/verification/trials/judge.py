@@ -6,7 +6,7 @@ from dataclasses import replace
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import Estimate, Subject
 from tightbound.results.finding import PartResult
-from tightbound.verification.trials.batching import Batcher, batches_are_faithful, may_be_vmapped
+from tightbound.verification.trials.batching import Batcher, batcher_for, batches_are_faithful
 from tightbound.verification.trials.confirm import Confirmation, confirm
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.precision import PrecisionDetector
@@ -43,8 +43,8 @@ class Judge:
         self.batcher: Batcher | None = None
         if trial.is_marked and not trial.is_trusted:
             trial.batched = trial.is_marked = batches_are_faithful(Trial(theorem))
-        elif not trial.is_marked and may_be_vmapped(trial):
-            trial.batcher = self.batcher = Batcher(trial)
+        elif not trial.is_marked and (batcher := batcher_for(trial)):
+            trial.batcher = self.batcher = batcher
             trial.batched = True
         self.detector = PrecisionDetector(self.trial)
         self.is_random = theorem.given.random or "rng" in theorem.keywords or not self.trial.batched

@@ -257,10 +257,8 @@ class Trial:
             return self.read_alone(example, horizons)
         if not self.batched:
             return self.read_apart(example, horizons)
-        if len(pieces := self._pieces(example)) > 1:
-            # What a batcher has met so far stays in this process.
-            reader = host.get() if self.is_marked else Host()
-            rows = zip(*reader.read_each(self, pieces, horizons), strict=True)
+        if len(pieces := self.pieces(example)) > 1:
+            rows = zip(*self.read_each(pieces, horizons), strict=True)
             return [Reading(*map(np.concatenate, zip(*row, strict=True))) for row in rows]
         admitted = self.admits(example)
         if admitted.all():
@@ -270,14 +268,13 @@ class Trial:
             fill(readings, admitted, self.batcher(example.select(admitted.nonzero()[0]), horizons))
         return readings
 
-    def _pieces(self, examples: Example) -> list[Example]:
-        """Batches that fit in memory. A sample is cut up by whoever takes it."""
-        (count,), sizes = examples.batch, {k: v for k, v in examples.sizes.items() if k != "T"}
-        entries = self.theorem.given.cost(examples.sizes.get("T", 0), sizes)
-        parts = min(math.ceil(count * entries / MOST_ENTRIES), count)
-        if parts < 2 or self.theorem.holds.sense != "always":
+    def pieces(self, examples: Example) -> list[Example]:
+        """Batches that fit in memory."""
+        (count,), sizes, given = examples.batch, dict(examples.sizes), self.theorem.given
+        width = max(1, int(MOST_ENTRIES // given.cost(sizes.pop("T", 0), sizes)))
+        if count <= width or (given.random and not given.inputs):  # such a run keeps only counts
             return [examples]
-        return [*map(examples.select, np.array_split(np.arange(count), parts))]
+        return [*map(examples.select, np.array_split(np.arange(count), math.ceil(count / width)))]
 
     def read_apart(self, examples: Example, horizons: Sequence[int]) -> list[Reading]:
         """A batch's readings, from one run at a time."""
@@ -298,8 +295,9 @@ class Trial:
     def read_each(
         self, examples: Sequence[Example], horizons: Sequence[int]
     ) -> list[list[Reading]]:
-        """Read independent single examples, on many workers if they are slow."""
-        return host.get().read_each(self, examples, horizons)
+        """Read independent examples or batches, on many workers if they are slow."""
+        is_here = self.batched and not self.is_marked and examples[0].batch  # as its batcher is
+        return (Host() if is_here else host.get()).read_each(self, examples, horizons)
 
     def read_at_once(self, example: Example, horizons: Sequence[int]) -> list[Reading]:
         """From one run, of an example or a batch whose symbols meet the hypotheses."""

@@ -1,0 +1,69 @@
+"""Users' code against built-in code, and against 0.1.1, which is taken from the history."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+RELEASE = "528362f"  # 0.1.1
+
+
+@pytest.fixture(scope="module")
+def release(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("release")
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=HERE.parent)
+    subprocess.run(["tar", "x", "-C", folder], input=archive, check=True)
+    return folder
+
+
+def python(root, *arguments):
+    """What it printed, its seconds by the clock, and those of processor time."""
+    variables = os.environ | {"PYTHONPATH": str(root / "src"), "OMP_NUM_THREADS": "1"}
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    before, started = os.times(), time.perf_counter()
+    printed = subprocess.check_output([sys.executable, *arguments], env=variables)
+    return printed, time.perf_counter() - started, sum(os.times()[2:4]) - sum(before[2:4])
+
+
+def test_plain_code_against_built_in_code(release):
+    plain, built_in, before = (
+        json.loads(python(root, HERE / "climb.py", kind)[0])
+        for root, kind in ((HERE.parent, "plain"), (HERE.parent, "built-in"), (release, "climber"))
+    )
+    for name, rate in plain.items():
+        print(
+            f"\n{name}: {rate:,.0f} instances/s, {rate / built_in[name]:.2f} of built-in code, "
+            f"{rate / before[name]:.0f} times 0.1.1"
+        )
+    assert all(rate >= max(built_in[name] / 2, 20 * before[name]) for name, rate in plain.items())
+
+
+def verify(root, file, out):
+    _, seconds, work = python(root, "-m", "tightbound", "verify", file, "--jobs", "1", "--out", out)
+    results = json.loads((out / "results.json").read_bytes())["results"]
+    ratios = {r["id"]: r["ratio"] or 0 for r in results if r["expected"] != "refuted"}
+    return seconds, work, ratios
+
+
+def test_the_examples_of_the_release_against_it(release, tmp_path):
+    """A refuted claim's ratio says only where the search happened to stop."""
+    files, totals, lower = sorted((release / "examples").glob("*.py")), {}, []
+    for root in (release, HERE.parent):  # to write the bytecode
+        verify(root, release / "examples/long_steps.py", tmp_path / root.name)
+    for file in files:
+        before, now = (verify(root, file, tmp_path / root.name) for root in (release, HERE.parent))
+        totals[file.stem] = before[0], now[0]
+        lower += [id for id, ratio in before[2].items() if now[2][id] < ratio * (1 - 1e-4)]
+        print(f"\n{file.stem}: {before[0]:.1f} s, now {now[0]:.1f} s", before[1:], now[1:], end="")
+    before, now = map(sum, zip(*totals.values(), strict=True))
+    readme = totals["long_steps"][1] / totals["long_steps"][0]
+    print(
+        f"\nall: {before:.0f} s, now {now:.0f} s, or {now / before:.2f}; the README's: {readme:.2f}"
+    )
+    assert lower == []
+    assert now <= before / 3
