@@ -24,6 +24,10 @@ class NotOfferedError(UnsuitableError):
     """An instance has no closed form for what a method asks of it, and so does not count."""
 
 
+class TooLargeError(ClaimError, UnsuitableError):
+    """A size that a search passes over, and that is refused where a statement asks for it."""
+
+
 def unknown(kind: str, name: str, valid: Iterable[str]) -> ClaimError:
     """The error for a wrong name: it lists the valid ones, or the nearest where there are many."""
     names = list(valid)

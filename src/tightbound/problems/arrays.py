@@ -17,4 +17,4 @@ def clip(u: Array, low: Array, high: Array) -> Array:
 
 def one_hot(index: Array, count: int, axis: int) -> Array:
     """Zeros with a 1 at `index`, along a new axis."""
-    return np.moveaxis(np.eye(count, dtype=int)[index], -1, axis)
+    return np.moveaxis((np.asarray(index)[..., None] == np.arange(count)).astype(int), -1, axis)

@@ -7,6 +7,9 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, NotRationalError, indices, is_exact
 from tightbound.core.draw import Draw
+from tightbound.core.errors import TooLargeError
+
+LARGEST_SIDE = 200
 
 
 def transposed(matrix: Array) -> Array:
@@ -18,11 +21,22 @@ def product(left: Array, right: Array) -> Array:
 
 
 def diagonal(entries: Array) -> Array:
+    if len(entries) > LARGEST_SIDE:
+        raise TooLargeError(
+            f"a dense matrix of side {len(entries):,} is over the limit of {LARGEST_SIDE}; "
+            "lower the dimension"
+        )
     return entries[:, None] * (indices(entries)[:, None] == indices(entries)[None])
 
 
 def identity(draw: Draw, size: int) -> Array:
     return diagonal(draw.constant(1, size))
+
+
+def draw_axis(draw: Draw, size: int, index: int) -> Array:
+    """A column of the identity."""
+    ones = draw.constant(1, size)
+    return ones * (indices(ones) == index)
 
 
 def draw_rotation(draw: Draw, name: str, size: int) -> Array:

@@ -20,6 +20,7 @@ from tightbound.verification.order import decide_order
 from tightbound.verification.present import present
 from tightbound.verification.prove import proof_level, seek_proof
 from tightbound.verification.search.effort import effort_named
+from tightbound.verification.search.space import refuse_past_limits
 from tightbound.verification.sharpen import tabulate
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.precision import at_its_precision
@@ -47,6 +48,8 @@ def check(
     if not (isinstance(false_alarm, float) and 0 < false_alarm < 1):
         raise ClaimError(f"false_alarm must be a chance between 0 and 1, not {false_alarm!r}")
     level = effort_named(effort)
+    if isinstance(theorem, Theorem):
+        refuse_past_limits(theorem)
 
     def examine(name: str, part: Theorem) -> PartResult:
         rng = np.random.default_rng([seed, zlib.crc32(f"{theorem.id}:{name}".encode())])

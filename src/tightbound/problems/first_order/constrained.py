@@ -14,7 +14,7 @@ from tightbound.problems.first_order.interpolations import convex_set
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_direction, draw_reflection
 from tightbound.problems.first_order.tables import Tables
-from tightbound.problems.matrices import diagonal
+from tightbound.problems.matrices import draw_axis
 from tightbound.problems.sets import Affine, Ball, Box, ConvexSet, Simplex
 
 # A set that holds the origin, and a vector s with s · u ≥ 0 all over it.
@@ -43,7 +43,7 @@ def simplex(draw: Draw, d: int) -> Region:
 def affine(draw: Draw, d: int) -> Region:
     count = min(draw.size("normals", 1, min(d - 1, 4)), d)
     reflect = draw_reflection(draw, d)
-    normals = np.array([reflect(axis) for axis in diagonal(draw.constant(1, d))[:count]])
+    normals = np.array([reflect(draw_axis(draw, d, k)) for k in range(count)])
     return Affine(draw.constant(0, d), normals), normals[0]
 
 

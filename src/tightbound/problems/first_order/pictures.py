@@ -16,7 +16,7 @@ def along_a_line(run: Trajectory) -> Sequence[Picture]:
     offsets = np.asarray(run.iterates, float) - f.minimiser
     length = np.linalg.norm(offsets[0])
     is_flat = len(offsets[0]) == 1
-    direction = np.eye(len(offsets[0]))[0] if is_flat or length == 0 else offsets[0] / length
+    direction = np.eye(1, len(offsets[0]))[0] if is_flat or length == 0 else offsets[0] / length
     places = offsets @ direction
     low, high = min(places.min(), 0), max(places.max(), 0)
     margin = 0.15 * ((high - low) or f.radius)

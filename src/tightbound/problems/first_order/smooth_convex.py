@@ -1,6 +1,7 @@
 """Convex shapes whose gradient is 1-Lipschitz."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -16,6 +17,8 @@ from tightbound.problems.first_order.shape import (
     one_per_step,
 )
 from tightbound.problems.matrices import diagonal
+
+_LARGEST_SHOWN = 20  # the side of a matrix
 
 
 def quadratic(draw: Draw) -> Shape:
@@ -93,14 +96,22 @@ def dense_quadratic(draw: Draw) -> Shape:
     def grad(u: Array) -> Array:
         return reflect(c * reflect(u))
 
-    matrix = np.array([grad(column) for column in diagonal(draw.constant(1, d))])
+    @cache
+    def matrix() -> Array:
+        return np.array([grad(column) for column in diagonal(draw.constant(1, d))])
+
+    if draw.batch or d > _LARGEST_SHOWN:
+        formula = "Σ cᵢ(Hu)ᵢ²/2, where H reflects along v"
+        numbers = {"c": c, "v": draw.values["mirror"]}
+    else:
+        formula, numbers = "uᵀAu/2", {"A": matrix()}
     return Shape(
         value=lambda u: dot(reflect(u), c * reflect(u)) / 2,
         grad=grad,
-        hessian=lambda u: matrix,
+        hessian=lambda u: matrix(),
         start=draw_start(draw, d),
-        formula="uᵀAu/2",
-        numbers={"A": matrix},
+        formula=formula,
+        numbers=numbers,
         prox=lambda u, t: reflect(reflect(u) / (1 + t * c)),
         is_quadratic=True,
     )

@@ -8,9 +8,10 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float, indices, sqrt
 from tightbound.core.draw import Draw
+from tightbound.problems.first_order.blur import Changed
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import draw_direction
-from tightbound.problems.matrices import diagonal
+from tightbound.problems.matrices import draw_axis
 
 Answer: TypeAlias = Callable[[Array, Any], Array]  # from the point and the outcome
 Spread: TypeAlias = Callable[[Array], Array]  # the noise's root mean square, from the gradient
@@ -74,11 +75,14 @@ def two_point(draw: Draw, f: Objective, spread: Spread, words: str, **numbers: A
 def gaussian(draw: Draw, f: Objective, sigma: Array) -> Noise:
     shape, d = np.shape(f.start), len(f.start)
     root = np.sqrt(d)
-    axes = diagonal(draw.constant(1, d))
+
+    def outcome(k: int) -> tuple[Array, Array]:
+        return draw.constant(1) / (2 * d), (-1) ** k * draw_axis(draw, d, k // 2)
+
     return Noise(
         answer=lambda x, w: f.grad(x) + sigma * w,
         sample=lambda rng: draw.arithmetic.convert(rng.standard_normal(shape) / root),
-        law=[(draw.constant(1) / (2 * d), sign * axis) for axis in axes for sign in (1, -1)],
+        law=Changed(range(2 * d), outcome),
         words="∇f(x) + σ·w, with w drawn from N(0, I/d)",
         numbers={"σ": sigma},
     )

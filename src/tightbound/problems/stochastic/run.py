@@ -38,7 +38,7 @@ class IndexedOracle(StochasticOracle):
     def sample(self) -> Array:
         """An index from 0 to n − 1, drawn uniformly."""
         index = self._run.draw()
-        return index if self._run.is_trusted else int(index)
+        return index if self._run.is_trusted or self._run.setup.batch else int(index)
 
     def grad(self, x: Array, i: Array = None) -> Array:
         """Estimate i of the gradient at x; without i, a freshly drawn one."""
@@ -60,6 +60,9 @@ class IndexedOracle(StochasticOracle):
 
     def _checked(self, i: Array) -> Array:
         if self._run.is_trusted or (isinstance(i, int | np.integer) and 0 <= i < self.n):
+            return i
+        is_each = isinstance(i, np.ndarray) and i.shape == self._run.setup.batch != ()
+        if is_each and i.dtype.kind == "i" and 0 <= i.min() <= i.max() < self.n:
             return i
         raise UnusableOutputError(
             f"the algorithm asked for index {i!r:.40}; "

@@ -20,6 +20,8 @@ from tightbound.verification.trials.trial import constants_of, steps_of
 
 _USUAL_SKEW = 10.0  # beyond it, a sample of a mean would miss the rare event
 
+_MOST_COORDINATES, _SURELY_SMALL = 10**7, 100
+
 Chooser = Callable[[str, Size], int]
 
 
@@ -244,8 +246,16 @@ def refuse_past_limits(theorem: Theorem) -> None:
         try:
             for name in space.whole:
                 sizes[name] = space.domains[name].whole_numbers(sizes).high
-            steps_of(part, sizes)
-        except UnsuitableError:
-            continue
+            steps = steps_of(part, sizes)
+            if "d" in sizes and steps * sizes["d"] > _MOST_COORDINATES:
+                raise ClaimError(
+                    f"{steps:,} steps in {sizes['d']:,} dimensions are over the limit of "
+                    f"{_MOST_COORDINATES:,} coordinates in a run; lower T or d"
+                )
+            if any(size > _SURELY_SMALL for name, size in sizes.items() if name != "T"):
+                draw = Draw(sizes, {}, steps=steps)
+                part.build(space.families[0], draw, space._middling_constants(sizes))
         except ClaimError as error:
             raise ClaimError(f"{theorem.id}: {error}") from None
+        except UnsuitableError:
+            continue
