@@ -18,6 +18,7 @@ from tightbound.problems.first_order.trajectory import Trajectory
 _TOLERANCE = 1e-10  # relative to the terms that cancel
 _FAR = 1e6  # radii, beyond which only a run that diverges goes
 _SLICES = 200
+_MOST_ENTRIES = 10**6  # of the pairs that are compared at one time
 _POINTS = 12  # from the run, and as many again at random
 
 
@@ -119,16 +120,17 @@ def broken_assumptions(
         values, errors = np.append(values, [*map(f.value, ends)]), np.tile(errors, 2)
 
     fields = list(zip((x.T, g.T, values), errors, strict=True))
-    a = Sample(*(_Inexact(value[..., None], error[:, None]) for value, error in fields))
+    blocks = np.array_split(np.arange(len(x)), min(len(x), 1 + len(x) * x.size // _MOST_ENTRIES))
+    rows = [Sample(*(_Inexact(v[..., k, None], e[k, None]) for v, e in fields)) for k in blocks]
     b = Sample(*(_Inexact(value[..., None, :], error[None]) for value, error in fields))
     for condition in (c for c in conditions if not (c.at_solution and f.feasible)):
-        excess = condition.excess(a, b, constants)
-        is_over = excess.value > excess.error
+        excesses = (condition.excess(a, b, constants) for a in rows)
+        is_over = np.vstack([excess.value > excess.error for excess in excesses])
         if (is_over[:, 1] if condition.at_solution else is_over).any():
             worded = next((c for c in (condition, *conditions) if c.sentence), condition)
             sentence = worded.in_words({role: role for role in constants})
             yield f'"{sentence}" fails, or {f.other_fault}'
-    if f.has_values and not any(_reads_values(c, a, b, constants) for c in conditions):
+    if f.has_values and not any(_reads_values(c, rows[0], b, constants) for c in conditions):
         yield from _unlike_its_gradient(f, slack[0])
 
 
