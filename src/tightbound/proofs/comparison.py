@@ -12,7 +12,7 @@ from tightbound.results.proof import Argument
 def compare(theorem: Theorem, arguments: list[Argument]) -> None:
     """Raises `InvalidProofError` unless the lemmas also prove the statement as it now reads."""
     try:
-        problems = read(theorem)
+        problems = read(theorem, end_apart=any(case.theory.case for case in arguments))
     except NoProofError as error:
         raise InvalidProofError(f"the statement can no longer be read: {error}") from None
     if len(problems) != len(arguments):

@@ -5,30 +5,42 @@ from dataclasses import replace
 
 from tightbound.core.theorem import Theorem
 from tightbound.proofs.checking.checker import check
-from tightbound.proofs.errors import InvalidProofError, NoProofError
+from tightbound.proofs.errors import InvalidProofError, NoProofError, PoleError
 from tightbound.proofs.finding.program import Budget
 from tightbound.proofs.finding.search import find
-from tightbound.proofs.reading.statement import read
+from tightbound.proofs.reading.cases import Problem
+from tightbound.proofs.reading.statement import closed_end, read
 from tightbound.results.proof import Argument, Lemma, Theory
 
 _MOST_REMEMBERED = 256
-_found: dict[tuple[str, float], list[Lemma] | str] = {}  # the search depends on nothing else
+_found: dict[
+    tuple[str, float], list[Lemma] | NoProofError
+] = {}  # the search depends on nothing else
 
 
 def prove(theorem: Theorem, work: float, *, thorough: bool = False) -> list[Argument]:
     """One checked argument for each case. Raises `NoProofError`, with the reason."""
+    try:
+        return _arguments(read(theorem), work, thorough, closed_end(theorem) is not None)
+    except PoleError:
+        return _arguments(read(theorem, end_apart=True), work, thorough, False)
+
+
+def _arguments(
+    problems: list[Problem], work: float, thorough: bool, may_split: bool
+) -> list[Argument]:
     arguments = []
-    for problem in read(theorem):
-        key = (f"{problem.theory} {problem.hint} {thorough}", work)
+    for problem in problems:
+        key = (f"{problem.theory} {problem.hint} {thorough} {may_split}", work)
         if key not in _found:
             if len(_found) >= _MOST_REMEMBERED:
                 _found.clear()
             try:
-                _found[key] = find(problem, Budget(work), thorough=thorough)
+                _found[key] = find(problem, Budget(work, may_split), thorough=thorough)
             except NoProofError as error:
-                _found[key] = str(error)
-        if isinstance(lemmas := _found[key], str):
-            raise NoProofError(lemmas)
+                _found[key] = error.with_traceback(None)
+        if isinstance(lemmas := _found[key], NoProofError):
+            raise type(lemmas)(*lemmas.args)
         argument = _trimmed(problem.theory, lemmas)
         try:
             check(argument)

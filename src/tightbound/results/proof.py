@@ -41,6 +41,7 @@ class Theory(Saved):
     premises: dict[str, Hypothesis] = field(default_factory=dict)  # only at the claim's own k
     claim: str
     horizon: str = ""  # T, as a term
+    case: str = ""  # for a reader, where one of the statement's symbols has been replaced
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -3,20 +3,22 @@
 The class's conditions are linear in these, so they hold for the expectations as they stand.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import sympy
 
 from tightbound.core import arithmetic
 from tightbound.core.problem import ProblemClass
-from tightbound.pep.conditions import Condition
+from tightbound.pep.conditions import Condition, Sample
 from tightbound.problems.first_order.interpolations import bounded_slope, strongly_convex
+from tightbound.problems.first_order.sums import SumOf
 from tightbound.problems.stochastic import measures
 from tightbound.problems.stochastic.classes import Noisy, RandomCoordinate, RandomOracle
 from tightbound.problems.stochastic.finite_sum import FiniteSum
 from tightbound.problems.stochastic.strongly_convex import NoisyStronglyConvex, moment_limit
-from tightbound.problems.symbolic.functions import FunctionModel, Part
+from tightbound.problems.symbolic.functions import FunctionModel
+from tightbound.problems.symbolic.parts import Part
 from tightbound.problems.symbolic.textbook import KNOWN
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.reading.interpreter import Modelled, StandIn
@@ -36,23 +38,26 @@ class NoisyModel(FunctionModel):
         self.errors: list[tuple[Vector, Vector, Vector, list[str]]] = []
         super().__init__(*arguments)
 
-    def unwrap(self, given: ProblemClass) -> None:
+    def unwrap(self, given: ProblemClass, depth: int) -> None:
         if given is not self.given or not isinstance(given, RandomOracle):
-            super().unwrap(given)
+            super().unwrap(given, depth)
             return
         kind, conditions = type(given), given.interpolation.conditions
         # A mean of functions need not meet the conditions of a user's class, as its terms do.
         is_lost = kind is FiniteSum and not all(c.inequality in KNOWN for c in conditions)
-        is_known = kind in (Noisy, RandomCoordinate, FiniteSum, NoisyStronglyConvex)
-        if is_lost or not is_known or not given.is_unbiased:
+        if is_lost or kind not in (Noisy, RandomCoordinate, FiniteSum, NoisyStronglyConvex):
             raise NoProofError(f"the class {given!r} is not modelled")
-        self.unwrap(given.functions)
-        self.calls = {name: call for name, call in self.calls.items() if call != "implicit"}
+        self.unwrap(given.functions, 2)
+        if SumOf in self.layers or not self.parts[0].has_values:
+            raise NoProofError(f"the class {given!r} is not modelled")
         if kind is NoisyStronglyConvex:
             self.assumed = [c for c in given.conditions() if c.has(moment_limit)]
 
     def inputs(self) -> tuple[Any, ...]:
         oracle, start = super().inputs()
+        # A term of a finite sum has a prox of its own, and an index for `grad`.
+        unknown = ["line_search", *["prox", "resolvent"] * (len(self.parts) == 1)]
+        oracle.members = {name: m for name, m in oracle.members.items() if name not in unknown}
         if type(self.given) is RandomCoordinate:
             if "d" not in self.symbols or not self.is_whole("d"):
                 raise NoProofError("the claim must use the dimension d")
@@ -70,7 +75,7 @@ class NoisyModel(FunctionModel):
         if not isinstance(index, StandIn) or index.name != "j" or index.members:
             raise NoProofError("a partial derivative must be along a coordinate drawn just for it")
         index.members["used"] = True
-        answer = self.ask(self.parts[0], point) / self.dimension
+        answer = self.ask(self.parts[0], point) / (self._share() * self.dimension)
         self.asked[-1] = (*self.asked[-1][:2], "not in the run's record")
 
         def times(scale: sympy.Expr) -> StandIn:
@@ -93,8 +98,16 @@ class NoisyModel(FunctionModel):
         earlier = [label for label in recurrence.names if label in recurrence.within_step]
         error: Vector = recurrence.fresh("e", "vector", words="the error of the oracle's answer")
         self.errors.append((point, slope, error, earlier))
-        self.asked.append((point, slope + error, recurrence.phase))
-        return slope + error
+        self.asked.append((point, answer := self._share() * (slope + error), recurrence.phase))
+        return answer
+
+    def _share(self) -> Any:
+        """The mean of an answer, over the gradient."""
+        if getattr(self.given, "is_unbiased", True):
+            return 1
+        if type(self.given) is not RandomCoordinate or self.dimension is None:
+            raise NoProofError(f"the class {self.given!r} is not modelled")
+        return 1 / self.dimension
 
     def term(self, term: Any, steps: sympy.Expr, arguments: Sequence[Any]) -> Any:
         if term == moment_limit and type(self.given) is NoisyStronglyConvex:
@@ -135,12 +148,26 @@ class NoisyModel(FunctionModel):
             facts = [("unbiased", error @ v, "==", 0, "E e = 0") for v in [*centred, slope, *fixed]]
             if moment := self.second_moment(slope, error):
                 facts.append(("moment", moment[0], "<=", moment[1], "the second moment"))
-            for name, left, relation, right, words in facts:
+            for name, left, relation, right, words in [
+                *facts,
+                *self._of_terms(point, slope + error),
+            ]:
                 if is_given:  # then only the last step is random
                     left, right = (sympy.S(e).xreplace({k: self.steps - 1}) for e in (left, right))
                 recurrence.assume(name, left, relation, right, words, is_premise=is_given)
             fixed.append(slope)
         self.bound_other_gradients()
+
+    def _of_terms(self, point: Vector, answer: Vector) -> Iterator[Any]:
+        """Where all terms agree at x*, each meets the conditions between a point and x*."""
+        part = self.parts[0]
+        if type(self.given) is FiniteSum and self.given.agreeing and part.has_one_answer:
+            here = Sample(point, answer, part.value(point))
+            there = Sample(self.centre, part.at_solution, part.value(self.centre))
+            for condition in (c for c in part.conditions if not c.at_solution):
+                for pair in ((here, there), (there, here)):
+                    left, right = part.sides(condition, *pair)
+                    yield "term", left, "<=", right, "the class of the term that is drawn"
 
     def bound_other_gradients(self) -> None:
         if (limit := self.remembered.get(moment_limit)) is not None:
@@ -159,8 +186,9 @@ class CoinModel(NoisyModel):
 
     def prepare(self) -> None:
         self.declare_points("the true bias")
-        p, self.calls = self.constants["p"], {"grad": "answer", "project": "projection"}
-        self.parts = [self.part("f", [Condition("", strongly_convex)], {"mu": 4 * p * (1 - p)})]
+        p, convexity = self.constants["p"], Condition("", strongly_convex)
+        self.parts = [Part(self.recurrence, "f", [convexity], {"mu": 4 * p * (1 - p)})]
+        self.layers, self.has_values = {}, True
 
     def gradient(self, part: Part, point: Vector) -> Vector:
         self.must_be_inside.append(self.recurrence.named(point))

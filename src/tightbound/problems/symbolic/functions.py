@@ -1,32 +1,26 @@
-"""Classes of functions and operators, as their conditions at named points."""
+"""Claims about a class of functions or operators: its measures, and its hypotheses."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import sympy
 
-from tightbound.core.errors import ClaimError
-from tightbound.core.problem import ProblemClass
-from tightbound.pep.conditions import Condition, Sample
 from tightbound.problems.first_order import interpolations, measures
-from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.composite import Composite
-from tightbound.problems.first_order.constrained import Constrained
 from tightbound.problems.first_order.measures import Measure
+from tightbound.problems.first_order.parts import RelativelySmooth
 from tightbound.problems.first_order.sums import SumOf
 from tightbound.problems.lemmas import terms
 from tightbound.problems.lemmas.points import Points
-from tightbound.problems.operators import OperatorClass, residual
-from tightbound.problems.symbolic.calls import calls_of
-from tightbound.problems.symbolic.points import PointModel
-from tightbound.problems.symbolic.subclasses import stock_class
-from tightbound.problems.symbolic.textbook import KNOWN, RESTATED, Known
+from tightbound.problems.lemmas.two_starts import TwoStarts, separation, start_separation
+from tightbound.problems.operators import residual
+from tightbound.problems.symbolic.oracles import OracleModel
+from tightbound.problems.symbolic.parts import Part
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.reading.interpreter import Modelled, StandIn
 from tightbound.proofs.reading.recurrence import ANY, OTHER
-from tightbound.proofs.terms import Vector, VectorAtom, as_vector, exact, j, k, norm
+from tightbound.proofs.terms import Vector, VectorAtom, as_vector, k, norm
 
 # The share of each new output in a mean that has so many points already.
 _SHARES: dict[str, Callable[[sympy.Expr], sympy.Expr]] = {
@@ -35,142 +29,40 @@ _SHARES: dict[str, Callable[[sympy.Expr], sympy.Expr]] = {
 }
 
 
-@dataclass
-class Part:
-    """One function or operator."""
+class FunctionModel(OracleModel):
+    def second_inputs(self) -> tuple[Any, ...]:
+        self.asked.append((Vector(0), Vector(0), "the second run"))
+        return self.inputs()[0], 1 * self.given_vector(terms.y)
 
-    name: str
-    conditions: Sequence[Condition]
-    constants: Mapping[str, sympy.Expr]
-    value: Callable[[Vector], Any]
-    answer: Callable[[Vector], Vector]
-    has_one_answer: bool
-    is_convex: bool
-    is_asked: bool  # whether its answer at any point is wanted
-    at_solution: Vector = field(default_factory=lambda: Vector(0))
-    implicit: list[tuple[Vector, Vector]] = field(default_factory=list)  # points with answers
+    def given_vector(self, term: Any) -> Vector:
+        if term not in (terms.y, terms.v) or not self.layers.keys() & {Points, TwoStarts}:
+            return super().given_vector(term)
 
+        def declare() -> Vector:
+            free = self.recurrence.constant(term.name, "point" if term == terms.y else "vector")
+            self.inside += [free.expression] if term == terms.y else []
+            return free
 
-class FunctionModel(PointModel):
-    given: FunctionClass
-    has_values = True
-    has_points = False
-
-    def prepare(self) -> None:
-        self.unwrap(self.given)
-        self.declare_points("a minimiser" if self.has_values else "a solution")
-        summands = self.given.summands
-        names = [s.prefix.rstrip(".") or ("f" if self.has_values else "A") for s in summands]
-        self.parts = [
-            self.part(name, s.interpolation.conditions, s.constants(self.constants))
-            for name, s in zip(names, summands, strict=True)
-        ]
-        self.curvature = self.parts[0].constants.get("mu", 0)
-
-    def unwrap(self, given: ProblemClass) -> None:
-        """Note what each layer of the class adds. One that is not known here is refused."""
-        stock, refusal = stock_class(given), NoProofError(f"the class {given!r} is not modelled")
-        if isinstance(given, Variation):
-            is_plain = type(given) in (Constrained, Composite, Points)
-            is_inner = given is not self.given and (stock is not Constrained or self.is_constrained)
-            if not is_plain or is_inner or (stock is Composite and not calls_of(given)):
-                raise refusal
-            self.is_constrained |= stock is Constrained
-            self.has_points |= stock is Points
-            self.unwrap(given.functions)
-            if stock is Composite:
-                self.calls = dict(calls_of(given) or {})
-            elif stock is Constrained:
-                self.calls |= {"project": "projection", "lmo": "vertex"}
-            return
-        assert isinstance(given, FunctionClass)
-        is_usual = stock.run is FunctionClass.run or stock is SumOf
-        if not (is_usual and (calls := calls_of(given))) or given.random:
-            raise refusal
-        self.calls: dict[str, Any] = dict(calls)
-        self.has_values = not isinstance(given, OperatorClass)
-
-    def part(self, name: str, conditions: Sequence[Condition], constants: Any) -> Part:
-        recurrence, known = self.recurrence, [KNOWN.get(c.inequality) for c in conditions]
-        if not self.has_values:
-            is_map = "complement" in self.calls.values()
-            words = "r(x) = x − A(x)" if is_map else "the operator"
-            answer = recurrence.function("r" if is_map else name, "vector", words=words)
-            return Part(
-                name, conditions, constants, lambda x: sympy.S.Zero, answer, True, False, True
-            )
-        is_smooth = any(each and each.is_smooth for each in known)
-        value = recurrence.function(name, "number", words="the function")
-        looks = {"text": f"∇{name}(@)", "latex": rf"\nabla {sympy.latex(sympy.Symbol(name))}(@)"}
-        words = f"the {'gradient' if is_smooth else 'gradient, or the subgradient that is given'}"
-        answer = recurrence.function(f"grad_{name}", "vector", **looks, words=words)
-        is_convex = any(each and each.is_convex for each in known)
-        return Part(name, conditions, constants, value, answer, is_smooth, is_convex, is_smooth)
-
-    def inputs(self) -> tuple[Any, ...]:
-        return self._oracle("f", self.calls), 1 * self.start
-
-    def _oracle(self, name: str, calls: Mapping[str, Any]) -> StandIn:
-        members: dict[str, Any] = {}
-        for method, call in calls.items():
-            if isinstance(call, Mapping):
-                members[method] = self._oracle(method, call)
-                continue
-            kind, index = call if type(call) is tuple and len(call) == 2 else (call, 0)
-            if not isinstance(kind, str) or type(index) is not int:
-                continue
-            methods: dict[str, Callable[..., Any]] = {
-                "value": lambda x: self.recurrence.fresh("value", "number"),
-                "identity": as_vector,
-                "answer": partial(self.ask, self.parts[index]),
-                "complement": lambda x: x - self.ask(self.parts[0], x),
-                "implicit": partial(self._implicit, self.parts[index]),
-                "projection": self.project,
-                "vertex": self.vertex,
-            }
-            if kind in methods:
-                members[method] = self.oracle(methods[kind])
-        return StandIn(name, members)
-
-    def ask(self, part: Part, point: Any) -> Vector:
-        point = self.recurrence.named(point)
-        self.asked.append((point, answer := self.gradient(part, point), self.recurrence.phase))
-        return answer
-
-    def gradient(self, part: Part, point: Vector) -> Vector:
-        part.is_asked = True
-        return part.answer(point)
-
-    def _implicit(self, part: Part, point: Any, step: Any) -> Vector:
-        """The y with y + step · (an answer at y) = point."""
-        recurrence, step = self.recurrence, exact(step)
-        recurrence.require(step, "positive")
-        new = recurrence.fresh("u", "point")
-        if part.has_one_answer:
-            answer = part.answer(new)
-        else:
-            words = f"the subgradient of {part.name} that the prox step finds"
-            part.implicit.append((new, answer := recurrence.fresh("s", "vector", words=words)))
-        if not self.has_values:  # the run's record has the sample
-            self.asked.append((new, answer, recurrence.phase))
-        return recurrence.define(new, (as_vector(point) - step * answer).expression)
+        return 1 * self.remember(term, declare)  # type: ignore[no-any-return]
 
     def value(self, point: Vector) -> sympy.Expr:
         if not self.has_values:
             raise NoProofError("an operator has no values")
-        return sympy.Add(*(part.value(point) for part in self.parts))
+        return sympy.Add(*(part.weight * part.value(point) for part in self.parts))
 
     def gap(self, point: Vector) -> sympy.Expr:
-        """Outside the set it is infinite."""
+        """Outside a set it is infinite."""
         point = self.recurrence.named(point)
-        self.must_be_inside += [point] if self.is_constrained else []
+        self.must_be_inside.append(point)
         return self.value(point) - self.value(self.centre)
 
     def slope(self, point: Vector) -> Vector:
         """What `run.f.grad` gives."""
-        if len(self.parts) > 1 and not isinstance(self.given, Composite):
-            raise NoProofError("the gradient of a sum is not modelled")
-        return self.gradient(self.parts[0], point)
+        if len(self.parts) == 1 or Composite in self.layers:
+            return self.gradient(self.parts[0], point)
+        if not all(part.has_one_answer for part in self.parts):
+            raise NoProofError("the gradient of this sum is not modelled")
+        return sum((part.weight * part.answer(point) for part in self.parts), Vector(0))
 
     def term(self, term: Any, steps: sympy.Expr, arguments: Sequence[Any]) -> Any:
         if isinstance(term, Measure):
@@ -186,6 +78,12 @@ class FunctionModel(PointModel):
             )
         if term == measures.squared_gradients:
             return self.over_calls(steps, lambda x, g: g @ g, "the sum of ‖g‖² so far")
+        if term in (separation, start_separation) and self.runs == 2:
+            other = self.given_vector(terms.y)
+            if term == start_separation or steps == 0:
+                return norm(self.start - other)
+            second = self.sequence_of(self.point_in(self.second_yielded), other, "y")
+            return norm(self.output(steps) - second.at(steps))
         found = self.of_lemma(term, steps, *map(as_vector, arguments[:1]))
         return super().term(term, steps, arguments) if found is None else found
 
@@ -194,25 +92,20 @@ class FunctionModel(PointModel):
         if point is not None:
             if is_plain and isinstance(term, terms.f):
                 return self.value(point)
-            if is_plain and isinstance(term, terms.grad | terms.subgradient):
+            if len(self.parts) == 1 and isinstance(term, terms.grad | terms.subgradient):
                 return self.slope(point)
             if is_plain and isinstance(term, terms.project) and not point.expression.has(k):
                 return self.remember(("project", point.expression), lambda: self.project(point))
             return None
-        if self.has_points and term in (terms.y, terms.v, terms.theta):
-            return self.remember(term, lambda: self._free(term))
+        if term in (terms.y, terms.v):
+            return self.given_vector(term)
+        if term == terms.theta and self.layers.keys() & {Points, TwoStarts}:
+            return self.remember(term, self.weight)
         if term == terms.minimum and is_plain:
             return self.value(self.centre)
         if term == terms.x:
             return self.output(steps)
         return {terms.start: self.start, terms.minimiser: self.centre}.get(term)
-
-    def _free(self, term: Any) -> Any:
-        if term == terms.theta:
-            return self.weight()
-        free = self.recurrence.constant(term.name, "point" if term == terms.y else "vector")
-        self.inside += [free.expression] if term == terms.y else []
-        return free
 
     def _measure(self, measure: Measure, steps: sympy.Expr) -> sympy.Expr:
         of_point, pick, recurrence = measure.of_point, measure.pick, self.recurrence
@@ -240,7 +133,7 @@ class FunctionModel(PointModel):
             return square(mean.at(steps)) ** power
         if pick.kind == "best":
             words = f"the least {of_point.name}{'²' * (not is_gap)} so far"
-            make = partial(recurrence.sequence, "m", "number", is_size=True, words=words)
+            make = partial(recurrence.sequence, "m", "number", is_size=not is_gap, words=words)
             least, now = self.remember(measure, make), k + 1 - counted
             recurrence.assume("least", least.at(k + 1), "<=", least, "a minimum only falls")
             recurrence.assume("least", least.at(now), "<=", square(x.at(now)), "the minimum")
@@ -258,115 +151,125 @@ class FunctionModel(PointModel):
         following = (1 - share) * mean + share * x.at(k + 1)
         recurrence.carry(mean.expression, self.start.expression, following.expression)
         self.means[following.expression] = x
-        if self.has_values and all(part.is_convex for part in self.parts):
+        if self.has_values and all(part.is_convex and part.weight >= 0 for part in self.parts):
             mixed = (1 - share) * self.value(mean) + share * self.value(x.at(k + 1))
             recurrence.assume("jensen", self.value(mean.at(k + 1)), "<=", mixed, "Jensen")
             self.averages.add(mean.expression.label)
         return mean
 
     def run(self, steps: sympy.Expr) -> StandIn:
-        if len(self.parts) > 1 or not self.has_values:
-            return super().run(steps)
-        members = {
-            **dict.fromkeys(("__call__", "value"), Modelled(lambda x, /: self.value(x))),
-            "grad": Modelled(lambda x, /: self.slope(x)),
-            "start": 1 * self.start,
-            "minimiser": 1 * self.centre,
-            "minimum": self.value(self.centre),
-        }
+        members: dict[str, Any] = {"start": 1 * self.start, "minimiser": 1 * self.centre}
+        if SumOf in self.layers:
+            members |= {part.name: StandIn(part.name, self._seen(part)) for part in self.parts}
+        elif len(self.parts) == 1 and self.has_values:
+            members |= self._seen(self.parts[0]) | {"minimum": self.value(self.centre)}
         return StandIn("run", {"x": 1 * self.output(steps), "f": StandIn("run.f", members)})
 
+    def _seen(self, part: Part) -> dict[str, Any]:
+        """A part, as a user's quantity sees it."""
+        if part.is_set:
+            return {"project": Modelled(lambda x, /: self._nearest(part, as_vector(x)))}
+        if not part.has_values:
+            return {}
+        return {
+            **dict.fromkeys(("__call__", "value"), Modelled(lambda x, /: part.value(x))),
+            "grad": Modelled(lambda x, /: self.gradient(part, x)),
+            "divergence": Modelled(lambda x, y, /: part.divergence(x, y)),
+        }
+
+    def _nearest(self, part: Part, point: Vector) -> Vector:
+        """The projection of a term of a sequence, as a sequence of its own."""
+        recurrence, term = self.recurrence, point.expression
+        if not term.has(k):
+            return self.implicit_step(part, point, 1)
+        if not isinstance(term, VectorAtom) or recurrence.names[term.label].of != "step":
+            raise NoProofError("the claim projects a point that the code does not name")
+        recurrence.phase = "loop"
+        nearest = self.implicit_step(part, Vector(term.func(term.args[0], k)), 1)
+        recurrence.phase = "claim"
+        for point, normal in part.implicit:
+            if (
+                point.expression == nearest.expression
+                and point.expression.label not in recurrence.synonyms
+            ):
+                recurrence.within_step -= {point.expression.label, normal.expression.label}
+        return nearest.at(term.args[1])
+
     def close(self) -> None:
-        recurrence, first = self.recurrence, self.parts[0]
-        first.is_asked |= len(self.parts) == 1 and not first.implicit
+        recurrence, first, is_alone = self.recurrence, self.parts[0], len(self.parts) == 1
+        first.is_asked |= is_alone and not first.implicit
         for point in (self.start, self.remembered.get(terms.y)):
             if point is not None and "R" in self.constants:
                 distance, words = norm(point - self.centre) ** 2, "the distance from x*"
                 recurrence.assume("start", distance, "<=", self.constants["R"] ** 2, words)
-        if self.has_algorithm:
-            x = self.output(k)
-            self.gaps += [self.value(x) - self.value(self.centre)] if self.has_values else []
-            self.slopes += [part.answer(x) for part in self.parts if part.is_asked]
-        elif any(c.inequality is interpolations.descent_stays_above for c in first.conditions):
-            # A lemma about a smooth function may need its value one gradient step away.
-            lower = self.start - first.answer(self.start) / first.constants["L"]
-            self.gaps.append(self.value(recurrence.named(lower)))
+        self._give_hints()
         self._state_the_solution()
         for part in self.parts:
+            inside = {p.expression for p in self.points_in(part)} if part.is_set else None
+            if inside is not None and not all(
+                self.generic(p) in inside for p in self.must_be_inside
+            ):
+                raise NoProofError("a point that must lie in the set is not shown to")
             for condition in part.conditions:
-                self._state(part, condition)
+                is_moved = condition.at_solution and (self.is_constrained or not is_alone)
+                is_lemma = condition.inequality is interpolations.descent_stays_above
+                if not is_moved and (self.has_algorithm or not is_lemma):
+                    part.state(condition, self.centre, is_alone)
+        self._state_relative_smoothness()
         points = [Vector(ANY)]
         if self.is_constrained:
             self.normals.append((-first.at_solution, self.centre, "optimal", "optimality of x*"))
             self.state_the_set(self.remembered.get(measures.diameter))
             points = self.feasible()
-        for point in points if self.has_values else ():
+        is_least = is_alone or all(
+            p.is_convex and p.weight >= 0 and not p.is_set for p in self.parts
+        )
+        for point in points if self.has_values and is_least else ():
             least, words = self.value(self.centre), "x* is a minimiser"
             recurrence.assume("minimum", least, "<=", self.value(point), words)
 
+    def _give_hints(self) -> None:
+        first = self.parts[0]
+        if self.has_algorithm and self.runs == 1:
+            x = self.output(k)
+            has_values = self.has_values and any(part.has_values for part in self.parts)
+            self.gaps += [self.value(x) - self.value(self.centre)] if has_values else []
+            self.gaps += [p.divergence(self.centre, x) for p in self.parts if not p.weight]
+            self.slopes += [part.answer(x) for part in self.parts if part.is_asked and part.weight]
+        elif any(c.inequality is interpolations.descent_stays_above for c in first.conditions):
+            # A lemma about a smooth function may need its value one gradient step away.
+            lower = self.start - first.answer(self.start) / first.constants["L"]
+            self.gaps.append(first.value(self.recurrence.named(lower)))
+
     def _state_the_solution(self) -> None:
         """The answers at x* add up to 0, unless the set stops the descent."""
-        parts, recurrence = sorted(self.parts, key=lambda p: not p.has_one_answer), self.recurrence
+        parts = sorted((p for p in self.parts if p.weight), key=lambda p: not p.has_one_answer)
         for part in parts if self.is_constrained else parts[:-1]:
             if part.has_one_answer:
                 part.at_solution = part.answer(self.centre)
             else:
                 looks = {"text": f"{part.name}′*", "latex": f"{{{part.name}'}}^*"}
-                looks["words"] = f"a subgradient of {part.name} at x*"
-                part.at_solution = recurrence.constant(f"{part.name}s", "vector", **looks)
+                looks["words"] = (
+                    f"a {'normal to' if part.is_set else 'subgradient of'} {part.name} at x*"
+                )
+                part.at_solution = self.recurrence.constant(f"{part.name}s", "vector", **looks)
         if not self.is_constrained:
-            last = parts[-1]
-            last.at_solution = -sum((part.at_solution for part in parts[:-1]), Vector(0))
+            last, others = parts[-1], (part.weight * part.at_solution for part in parts[:-1])
+            last.at_solution = -last.weight * sum(others, Vector(0))
             if last.has_one_answer:
                 defined = last.answer(self.centre).expression
-                recurrence.definitions[defined] = last.at_solution.expression
+                self.recurrence.definitions[defined] = last.at_solution.expression
 
-    def _state(self, part: Part, condition: Condition) -> None:
-        inequality = condition.inequality
-        if condition.at_solution and (self.is_constrained or len(self.parts) > 1):
-            return
-        if inequality is interpolations.descent_stays_above and not self.has_algorithm:
-            return  # it is itself a lemma
-        words = condition.in_words(part.constants).rstrip(".") or condition.name or "the class"
-        known = KNOWN.get(inequality, Known(condition.name or "condition", words))
-        restated = RESTATED.get(inequality, inequality)
-        own = replace(condition, sentence=known.words, name=known.name, inequality=restated)
-        for each in (*known.consequences, own):
-            self._instances(part, each)
-
-    def _instances(self, part: Part, condition: Condition) -> None:
-        """The condition at any points, and at those where a particular answer is known."""
-        solution = Sample(self.centre, part.at_solution, part.value(self.centre))
-
-        def samples(anywhere: sympy.Expr, step: sympy.Expr) -> list[Sample]:
-            pairs = [(Vector(anywhere), part.answer(Vector(anywhere)))]
-            pairs += [(x.at(step), g.at(step)) for x, g in part.implicit]
-            found = [Sample(x, g, part.value(x)) for x, g in pairs]
-            return found if part.has_one_answer else [*found, solution]
-
-        firsts, seconds = samples(ANY, j), samples(OTHER, k)
-        if condition.at_solution or not condition.is_pairwise(part.constants):
-            firsts, seconds = samples(ANY, k), [solution]
-        unasked = [part.answer(Vector(point)).expression for point in (ANY, OTHER)]
-        name, words = condition.name, condition.sentence
-        if len(self.parts) > 1:
-            name, words = f"{name}_{part.name}", f"{words} of {part.name}"
-        for b in seconds:
-            for a in firsts:
-                left, right = _sides(condition, a, b, part.constants)
-                both = sympy.Tuple(left, right)
-                if (part.is_asked or not both.has(*unasked)) and both.has(VectorAtom):
-                    is_axiom = b is not solution or len(seconds) == 1
-                    self.recurrence.assume(name, left, "<=", right, words, is_axiom=is_axiom)
-                if a is firsts[0] and not both.has(unasked[0]):
-                    break  # it needs no answer at the first point, so this covers the others
-
-
-def _sides(condition: Condition, a: Sample, b: Sample, constants: Any) -> tuple[Any, Any]:
-    names = [name for name in constants if condition.uses(name)]
-    samples = (a, b) if condition.is_pairwise(constants) else (a,)
-    try:
-        left, right = condition.inequality(*samples, **{name: constants[name] for name in names})
-        return exact(left), exact(right)
-    except (TypeError, ValueError, AttributeError, ClaimError) as error:
-        raise NoProofError(f"the condition {condition.sentence!r} raised {error!r}") from None
+    def _state_relative_smoothness(self) -> None:
+        classes = self.layers[SumOf].parts.values() if SumOf in self.layers else ()
+        for part, given in zip(self.parts, classes, strict=False):
+            if isinstance(given, RelativelySmooth):
+                (kernel,), a, b = (
+                    (p for p in self.parts if not p.weight),
+                    Vector(ANY),
+                    Vector(OTHER),
+                )
+                room, own = part.constants["L"] * kernel.divergence(a, b), part.divergence(a, b)
+                for side in (own,) if given.convex else (own, -own):
+                    fact = ("relative", side, "<=", room, "relative smoothness")
+                    self.recurrence.assume(*fact, is_axiom=True)

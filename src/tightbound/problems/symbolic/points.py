@@ -1,13 +1,17 @@
 """What the models share whose algorithm moves a point, perhaps inside a convex set."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 import sympy
 
+from tightbound.problems.first_order.yielded import state
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.reading.model import Model
 from tightbound.proofs.terms import Vector, VectorAtom, as_vector, j, k, linear
+
+_STATE = state("").compute
 
 
 class PointModel(Model):
@@ -39,10 +43,25 @@ class PointModel(Model):
     def output(self, steps: sympy.Expr) -> Vector:
         if steps == 0 or not self.has_algorithm:
             return self.start
-        value = self.yielded.get("x") if isinstance(self.yielded, dict) else self.yielded
+        return self.sequence_of(self.point_in(self.yielded), self.start, "x").at(steps)
+
+    def entry_of(self, quantity: Any) -> tuple[str, Any] | None:
+        if getattr(quantity.compute, "__code__", None) is not _STATE.__code__:
+            return None
+        given = inspect.getclosurevars(quantity.compute).nonlocals
+        return given["name"], given["start"]
+
+    def point_in(self, yielded: Any) -> Vector:
+        value = yielded.get("x") if isinstance(yielded, dict) else yielded
         if not isinstance(value, Vector):
             raise NoProofError("the code does not yield a vector")
-        return self.sequence_of(value, self.start, "x").at(steps)
+        return value
+
+    def generic(self, point: Vector) -> sympy.Expr:
+        """For a term of a sequence, the term at k."""
+        value = point.expression
+        is_term = self.recurrence.names[value.label].of == "step"
+        return value.func(value.args[0], k) if is_term else value
 
     def project(self, point: Any) -> Vector:
         if not self.is_constrained:
@@ -83,9 +102,7 @@ class PointModel(Model):
             if left == carried:
                 break
             carried = left
-        for value in (point.expression for point in self.must_be_inside):
-            is_sequence = recurrence.names[value.label].of == "step"
-            value = value.func(value.args[0], k) if is_sequence else value
+        for value in map(self.generic, self.must_be_inside):
             if not self._is_mixture(value, known, weights):
                 raise NoProofError("a point that must lie in the set is not shown to")
         for weight in weights:

@@ -55,6 +55,8 @@ KNOWN: dict[Any, Known] = {
     interpolations.bounded_slope: Known("bounded", "bounded gradient"),
     operators.monotone: Known("monotone", "monotonicity"),
     operators.strongly_monotone: Known("strongly_monotone", "strong monotonicity"),
+    operators.cocoercive: Known("cocoercive", "cocoercivity"),
+    interpolations.normal: Known("obtuse", "a normal"),
     operators.lipschitz: Known("lipschitz", "Lipschitz continuity"),
     fixed_points.contracts: Known("lipschitz", "Lipschitz continuity of A"),
 }

@@ -318,14 +318,19 @@ class Goal:
                 raise InvalidProofError(f"{statement:.60} is no definition")
             if defined.name != atom.name:
                 continue
-            if isinstance(defined.at, Step) and defined.at.has_k and isinstance(atom.at, Step):
-                bound = {"k": Step(atom.at.has_k, atom.at.offset - defined.at.offset)}
-                if bound["k"].offset < max(self.identity.base * atom.at.has_k, 0):
+            pattern, step = _step_in(defined), _step_in(atom)
+            if pattern and pattern.has_k and step:
+                bound = {"k": Step(step.has_k, step.offset - pattern.offset)}
+                if bound["k"].offset < max(self.identity.base * step.has_k, 0):
                     continue
-            elif syntax.atom(left, {}) != atom:
+            if syntax.atom(left, bound or {"k": Step(True, 0)}) != atom:
                 continue
             return Instance(str(place), statement, bound)
         return None
+
+
+def _step_in(atom: Atom) -> Step | None:
+    return _step_in(atom.at) if isinstance(atom.at, Atom) else atom.at
 
 
 def is_alias(definition: str) -> bool:

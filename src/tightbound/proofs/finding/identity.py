@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import Array
+from tightbound.proofs.errors import PoleError
 from tightbound.proofs.finding.guess import Guesser
 from tightbound.proofs.finding.program import LENIENT, Block, Budget, solve
 from tightbound.proofs.finding.units import Units
@@ -110,13 +111,15 @@ def find_identity(goal: Goal, budget: Budget) -> Identity | None:
     if form.keys() <= {()} and (found := _Weights(goal, domain, [], points, budget).identity()):
         return found
     if goal.may_grow:
-        scale = f"({goal.scale})*(-({goal.excess.excess}))"
-        facts.append(Fact("", scale, goal.excess.values))
+        facts.append(goal.excess._replace(citation="", factor=f"-({goal.scale})"))
     keys, entries = table([form, *map(evaluator.of, facts)], points.shape[1])
     blocks, tried = blocks_of(keys, entries, 0, facts), []
     if solve(blocks[:1], budget).defect > 10 * LENIENT:
         return None
+    has_pole = False
     for attempt in range(_ATTEMPTS):
+        if has_pole and budget.stops_at_a_pole and attempt > 1:
+            raise PoleError("the weights that were found are infinite at the end of a range")
         support = _few_facts(blocks, attempt, budget)
         if support is None and len(blocks) > _GENERIC:  # the solver may have failed on an edge
             blocks = blocks[:_GENERIC]
@@ -126,8 +129,10 @@ def find_identity(goal: Goal, budget: Budget) -> Identity | None:
         if support not in tried and len(support) <= _MOST_FACTS:
             tried.append(support)
             chosen = [facts[n] for n in support]
-            if found := _Weights(goal, domain, chosen, points, budget).identity():
+            weights = _Weights(goal, domain, chosen, points, budget)
+            if found := weights.identity():
                 return found
+            has_pole |= weights.has_pole
     return None
 
 
@@ -174,11 +179,14 @@ class _Weights:
         self.window, self.field, self.points = goal.window, goal.window.field, points[:, :_GENERIC]
         variables = goal.window.exact.variables
         self.exact = Evaluator(goal.window, variables, self.field)
-        self.nodes = 0
+        self.nodes, self.has_pole, self.edges = 0, False, points[:, _GENERIC:]
         own = goal.units.of(f"({goal.scale})*({goal.excess.excess})")
         self.sizes = [
             prod(
-                (variables[u] ** (own[u] - n) for u, n in goal.units.of(f.excess).items()),
+                (
+                    variables[u] ** (own[u] - n)
+                    for u, n in goal.units.of(f"({f.factor})*({f.excess})").items()
+                ),
                 start=self.field.one,
             )
             for f in facts
@@ -353,6 +361,10 @@ class _Weights:
 
         scale, weights = self.exact.scalar(goal.scale), dict[str, str | None]()
         each = [(f, rows[None, n][0] * self.sizes[n]) for n, f in enumerate(self.facts)]
+        if any((abs(value_at(self.field(w.denom), self.edges)) < 1e-12).any() for _, w in each):
+            self.has_pole = True
+            self.nodes += _MOST_NODES // 3 * self.budget.stops_at_a_pole
+            return None
         for fact, weight in [*((f, self.exact.scalar(w)) for f, w in goal.known), *each]:
             if not fact.citation:
                 scale *= 1 + weight

@@ -22,6 +22,7 @@ class Budget:
     """Work is counted, in entries of the programs' matrices, so that a result repeats."""
 
     left: float
+    stops_at_a_pole: bool = False  # so that the end of the range can be proved apart
 
     def spend(self, work: float) -> None:
         self.left -= work

@@ -89,6 +89,10 @@ class _Search:
         offsets = [
             shift + at for text in texts for _, variable, shift in terms_in(text) if variable
         ]
+        # A recurrence's present term is often known only through the one before it.
+        present = {(n, shift) for d in self.theory.definitions for n, v, shift in terms_in(d) if v}
+        if self.steps + at and any(f"{n}_rule" in self.known for n, shift in present if not shift):
+            memory = 1
         return self.window(True, min([*offsets, self.steps + at - memory]), self.steps + at, at)
 
     def _direct(self, window: Window, at: int) -> Identity | None:
@@ -167,8 +171,9 @@ class _Search:
     def _clearing(self, window: Window, at: int) -> str:
         """A positive scalar that clears the claim's denominators, other than the units."""
         common = window.field.ring.one
-        for c in window.exact.of(self._claim(at)).values():
-            common = common.lcm(c.denom)
+        for c in linear(self.problem.claim[1] - self.problem.claim[0]).values():
+            bottom = written(sympy.denom(sympy.together(c)))
+            common = common.lcm(window.exact.scalar(bottom, {"k": at}).numer)
         scale, units = window.field.one, {window.exact.variables[u] for u in self.units.units}
         for factor, power in factors(common)[1]:
             known = window.domain.signed(factor)

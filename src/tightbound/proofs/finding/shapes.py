@@ -200,6 +200,11 @@ class Shapes:
             )
             products = [Vector(vectors[m]) @ Vector(vectors[n]) for m, n in pairs]
             monomials = [sympy.S.One, *(c**n for n in range(1, degree + 1) for c in clocks)]
+            # The square of a root is nothing new.
+            roots = [
+                c for c in clocks if c != k and f"{c.label}_power" in problem.theory.hypotheses
+            ]
+            monomials = [m for m in monomials if not (m.is_Pow and m.base in roots)]
             if rate == 1 or degree > 2:
                 monomials += [p**n for p in powers for n in (1, 2)]
             columns = [Column(term, m) for term in moving for m in monomials]

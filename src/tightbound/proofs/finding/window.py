@@ -26,6 +26,7 @@ class Fact(NamedTuple):
     excess: str  # the term that is ≥ 0, or is 0
     values: tuple[tuple[str, int | str], ...]
     is_equation: bool = False
+    factor: str = "1"  # a scalar, in the window's own k
 
 
 @cache
@@ -113,6 +114,11 @@ class Window:
                     return right, {"k": at - shift}
                 if not variable and not self.has_k and at == shift:
                     return right, {}
+            elif isinstance(left, ast.Call) and isinstance(left.args[0], ast.Subscript):
+                ((name, _, shift),) = terms_in(ast.unparse(left))
+                for other, _, offset in terms_in(str(at)):
+                    if other == name and offset - shift >= self.base:
+                        return right, {"k": offset - shift}
             elif isinstance(left, ast.Name) or ast.unparse(left.args[0]) == at:
                 return right, {}
         return None
@@ -188,10 +194,12 @@ class Window:
                     probe.form(f"{label}[k]", {"k": offset})
 
         def steps(statement: str, variable: str) -> Iterable[Any]:
-            return self._offsets(statement, variable) if variable in "kj" else ()
+            return self._offsets(statement, variable) if variable in "kj" else [""]
 
         for _, statement, values in self._instances(steps, scalar=False):
-            probe.form(excess_of(statement), dict(values))
+            for head, point in _calls(statement):
+                if point not in ("a", "b"):
+                    probe.form(f"{head}({point})", dict(values))
         seen, centre = set(probe.applied), str(self.problem.centre)
         is_quiet = self.premises_at is None
 
@@ -259,7 +267,8 @@ class Evaluator:
         return self._known[key]
 
     def of(self, fact: Fact) -> Form:
-        return self.form(fact.excess, dict(fact.values))
+        form = self.form(fact.excess, dict(fact.values))
+        return form if fact.factor == "1" else scaled(form, self.scalar(fact.factor))
 
     def scalar(self, text: str, values: Values | None = None) -> Any:
         return self.form(text, values or {"k": 0}).get((), self.number(0))
@@ -275,7 +284,7 @@ class Evaluator:
             u, v = (self.value(node.args[n], values) for n in (0, -1))
             return total({tuple(sorted((a, b))): x * y} for a, x in u.items() for b, y in v.items())
         if isinstance(node, ast.Name) and isinstance(offset := values.get(node.id), int):
-            return {(): self._k() + offset}
+            return {(): self._k() + self.number(offset)}
         if isinstance(node, ast.Name) and node.id in values:
             return self.form(str(values[node.id]), {"k": 0})
         name = self.name(node, values)

@@ -239,6 +239,8 @@ def _by_signs(draft: Draft, splits: int) -> Iterator[Problem]:
         if not splits:
             raise NoProofError("it has too many cases") from None
         factor, *unequal = split.args
+        if not {str(symbol) for symbol in factor.free_symbols} <= draft.recurrence.names.keys():
+            raise NoProofError(f"the sign of {factor} is not modelled") from None
         if unequal:
             others = [fact for fact in draft.recurrence.assumptions if fact not in unequal]
             draft = replace(draft, recurrence=replace(draft.recurrence.copy(), assumptions=others))
@@ -335,7 +337,7 @@ def _written(
         steps=model.steps if model.has_algorithm or draft.horizon is None else k + draft.least,
         centre=None if model.centre is None else model.centre.expression,
         curvature=curvature,
-        gaps=[e for e in extras if not isinstance(e, VectorAtom)],
+        gaps=[e for e in extras if e.has(NumberAtom)],
         slopes=[e for e in extras if isinstance(e, VectorAtom)],
         rates=rates,
         hint=hint,

@@ -119,7 +119,7 @@ class Interpreter:
 
     def follow(self, algorithm: Any, inputs: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         """A `Loop` for a generator, and otherwise what the function returns."""
-        self._given = list(keywords.values())
+        self._given, self._yields = list(keywords.values()), None
         result = self.call(self.adopt(algorithm), inputs, keywords)
         try:
             return self._start(result) if isinstance(result, Generator) else result
@@ -225,8 +225,8 @@ class Interpreter:
             case ast.Expr(ast.Yield(value)) if value and self._yields is not None:
                 self._yields.append(self._value(value, frame))
                 self.recurrence.phase = "after the yield"
-            case ast.Expr(ast.Yield()):
-                _refuse("a yield outside its loop")
+            case ast.Expr(ast.Yield(value)) if value:  # and so it is followed for one step only
+                raise _Looped(Loop(self._value(value, frame), (sympy.S.One,)))
             case ast.Expr(ast.YieldFrom(value)) if self._yields is None:
                 if isinstance(inner := self._value(value, frame), Generator):
                     self._start(inner)
@@ -267,7 +267,12 @@ class Interpreter:
         value = frame.variables[name]
         others = [v for n, v in frame.variables.items() if n != name]
         is_own = self._frames == [frame] and isinstance(frame.outer, FunctionType)
-        if not is_own or any(value is part for other in others for part in _parts(other)):
+        is_lent = isinstance(value, Vector) and any(value is given for given in self._given)
+        if (
+            is_lent
+            or not is_own
+            or any(value is part for other in others for part in _parts(other))
+        ):
             _refuse(f"a change in place of {name}, which has another name too")
 
     def _unroll(self, target: ast.expr, stream: Stream, body: list[ast.stmt], frame: Frame) -> None:

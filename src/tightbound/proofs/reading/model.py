@@ -23,6 +23,7 @@ class Model:
     curvature: Any = 0  # that of the flattest instance
     dimension: sympy.Expr | None = None
     is_random = False
+    runs = 1  # of the algorithm, on one instance
     returns = False  # whether an algorithm returns one vector, and does not yield
     can_be_scripted = True  # whether all that the code does with its inputs is to call them
 
@@ -40,6 +41,7 @@ class Model:
         self.steps: sympy.Expr = sympy.S.Zero  # at the horizon
         self.has_algorithm = False
         self.yielded: Any = None
+        self.second_yielded: Any = None
         self.functions: dict[int, Callable[..., Any]] = {}  # more that the code may call, by id
         self.assumed: Sequence[sympy.Basic] = ()  # the class's conditions that the model states
         self.gaps: list[sympy.Expr] = []  # hints: numbers and vectors at k for a potential,
@@ -56,6 +58,17 @@ class Model:
 
     def inputs(self) -> tuple[Any, ...]:
         raise NoProofError(f"algorithms on {self.given!r} are not modelled")
+
+    def second_inputs(self) -> tuple[Any, ...]:
+        raise NotImplementedError
+
+    def given_vector(self, term: Any) -> Vector:
+        """A vector of the instance, which a parameter may be."""
+        raise NoProofError(f"{term} is not modelled here")
+
+    def entry_of(self, quantity: Any) -> tuple[str, Any] | None:
+        """For a quantity that reads the yielded dict: its key, and its value at the start."""
+        return None
 
     def close(self) -> None:
         """State the hypotheses, now that the code and the claim have been read."""

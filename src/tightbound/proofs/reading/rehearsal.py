@@ -91,7 +91,7 @@ def rehearse(
 
     def real(value: Any) -> Any:
         if isinstance(value, StandIn):
-            members = {name: real(member) for name, member in value.members.items()}
+            members = {n: real(m) for n, m in value.members.items() if n.isidentifier()}
             return type("Oracle", (), members)()
         return staticmethod(answer) if isinstance(value, Modelled) else numbers.of(value, 0)
 
@@ -103,7 +103,7 @@ def rehearse(
             scope = Scope({symbol: numbers.of(value, 0) for symbol, value in symbols.items()})
             return lambda step: scope.binding({"t": int(step)}).value(given)
         value = numbers.of(keywords[name], 0)
-        return round(float(value)) if keywords[name].is_integer else value
+        return round(float(value)) if getattr(keywords[name], "is_integer", False) else value
 
     assert theorem.algorithm is not None
     try:

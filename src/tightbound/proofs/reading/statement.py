@@ -4,6 +4,8 @@ import math
 import pkgutil
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from itertools import combinations
 from typing import Any
 
@@ -32,15 +34,29 @@ _MOST_ZEROS = 3
 _MOST_FIXED_STEPS = 3
 
 
-def read(theorem: Theorem) -> list[Problem]:
+def closed_end(theorem: Theorem) -> sympy.Basic | None:
+    """The class's condition such as μ ≤ L, whose end may need a proof of its own."""
+    stated = conditions(theorem.given.conditions())
+    ends = (c for c in stated if isinstance(c, sympy.Le) and c.lhs.is_Symbol and c.rhs.is_Symbol)
+    return next((c for c in ends if not c.has(Quantity)), None)
+
+
+def read(theorem: Theorem, *, end_apart: bool = False) -> list[Problem]:
     """The statement holds if each of these does. Raises `NoProofError` if it is not modelled."""
+    if end_apart and (end := closed_end(theorem)) is not None:
+        cases = (relation(*end.args, evaluate=False) for relation in (sympy.Lt, sympy.Eq))
+        return [problem for case in cases for problem in _read(theorem, (case,))]
+    return _read(theorem, ())
+
+
+def _read(theorem: Theorem, case: tuple[sympy.Basic, ...]) -> list[Problem]:
     if theorem.exists or theorem.holds.sense == "with probability":
         raise NoProofError("claims of existence or with a probability are not modelled")
     if type(theorem.claim) not in (AtMost, AtLeast, Equal):
         raise NoProofError("claims about a limit are not modelled")
     if theorem.exact is not None or theorem.precision != "float64":
         raise NoProofError("statements with exact= or precision= are not modelled")
-    reader = _Reader(theorem, frozenset())
+    reader = _Reader(theorem, case, frozenset())
     try:
         return reader.problems()
     except NoProofError:
@@ -49,12 +65,15 @@ def read(theorem: Theorem) -> list[Problem]:
         for size in range(1, len(names) + 1):
             for zeros in combinations(names, size):
                 with suppress(NoProofError):
-                    return _Reader(theorem, frozenset(zeros)).problems()
+                    return _Reader(theorem, case, frozenset(zeros)).problems()
         raise
 
 
 class _Reader:
-    def __init__(self, theorem: Theorem, zeros: frozenset[str]) -> None:
+    def __init__(
+        self, theorem: Theorem, case: tuple[sympy.Basic, ...], zeros: frozenset[str]
+    ) -> None:
+        self.case = case
         self.theorem, self.recurrence = theorem, Recurrence()
         self.interpreter = Interpreter(self.recurrence, zeros)
         given = theorem.given
@@ -62,7 +81,6 @@ class _Reader:
         self.has_horizon = theorem.symbols.get("T") == T
         self.symbols: dict[str, sympy.Expr] = {}
         self.least = 0  # horizon
-        self.loop: Loop | None = None
 
     def problems(self) -> list[Problem]:
         theorem, recurrence, given = self.theorem, self.recurrence, self.given
@@ -76,7 +94,9 @@ class _Reader:
         model.sense = "given the past" if holds.is_given_the_past else holds.sense
         model.steps, model.has_algorithm = self._steps(), theorem.algorithm is not None
         if theorem.algorithm is not None:
-            self._follow(constants)
+            model.yielded = self._follow(constants, model.inputs())
+            if model.runs == 2:
+                model.second_yielded = self._follow(constants, model.second_inputs())
         recurrence.phase = "claim"
         sides = [self._value(side) for side in (theorem.claim.measure, theorem.claim.bound)]
         for condition in stated:
@@ -84,8 +104,9 @@ class _Reader:
         hint = self._hint()
         model.close()
         horizon = self.symbols["T"] if self.has_horizon else None
+        case = " and ".join(f"{c.lhs} {c.rel_op.replace('==', '=')} {c.rhs}" for c in self.case)
         return [
-            problem
+            problem._replace(theory=replace(problem.theory, case=case))
             for claim in self._claims(*sides)
             for problem in problems_of(Draft(recurrence, model, claim, horizon, self.least, hint))
         ]
@@ -101,7 +122,9 @@ class _Reader:
         ]
         of_class = conditions(theorem.given.conditions())
         return list(
-            dict.fromkeys([*signs, *of_class, *theorem.ranges, *theorem.at, *theorem.where])
+            dict.fromkeys(
+                [*self.case, *signs, *of_class, *theorem.ranges, *theorem.at, *theorem.where]
+            )
         )
 
     def _declare(self, stated: list[sympy.Basic]) -> None:
@@ -111,7 +134,9 @@ class _Reader:
             difference = sympy.expand(equation.lhs - equation.rhs)
             names = {str(term) for term in terms_of(difference)}
             is_plain = not difference.has(Quantity, Operator) and names <= theorem.symbols.keys()
-            for symbol in sorted(difference.free_symbols, key=str) if is_plain else ():
+            for symbol in (
+                sorted(difference.free_symbols, key=str, reverse=True) if is_plain else ()
+            ):
                 slope = difference.coeff(symbol)
                 value = sympy.expand(symbol - difference / (slope or 1))
                 is_solved = slope.is_Rational and slope != 0 and not value.has(symbol)
@@ -159,10 +184,11 @@ class _Reader:
             raise NoProofError(f"steps={steps} is not modelled; only T plus a constant is")
         return k + self.least + (steps - T)
 
-    def _follow(self, constants: dict[str, sympy.Expr]) -> None:
+    def _follow(self, constants: dict[str, sympy.Expr], inputs: tuple[Any, ...]) -> Any:
+        """What the algorithm yields in a step, or returns."""
         theorem, recurrence, model = self.theorem, self.recurrence, self.model
-        offered = constants | self.symbols
-        keywords = {}
+        offered, keywords = constants | self.symbols, {}
+        recurrence.phase, recurrence.calls = "start", []
         for name in theorem.keywords:
             if name in theorem.params:
                 keywords[name] = self._parameter(theorem.params[name])
@@ -170,21 +196,20 @@ class _Reader:
                 keywords[name] = offered[name]
             else:
                 raise NoProofError(f"the code takes {name}, which is not modelled")
-        inputs = model.inputs()
         self.interpreter.dimension = model.dimension
         self.interpreter.models |= model.functions
-        found = self.interpreter.follow(theorem.algorithm, inputs, keywords)
+        before = tuple(1 * v if isinstance(v, Vector) else v for v in inputs)
+        found = self.interpreter.follow(theorem.algorithm, inputs, dict(keywords))
         if not isinstance(found, Vector if model.returns else Loop):
             raise NoProofError("the algorithm is not a generator with one loop")
         if isinstance(found, Vector):
-            model.yielded = found
-            return
-        self.loop, model.yielded = found, found.yielded
+            return found
         for length in found.lengths:
             recurrence.require(length - self._scalar(theorem.steps), "nonnegative")
         self._carry(found)
         if model.can_be_scripted:
-            rehearse(theorem, recurrence, found, model.inputs(), keywords, self.symbols)
+            rehearse(theorem, recurrence, found, before, keywords, self.symbols)
+        return found.yielded
 
     def _carry(self, loop: Loop) -> None:
         """Define the variables that a step reads before it writes them."""
@@ -214,6 +239,8 @@ class _Reader:
     def _parameter(self, value: Any) -> Any:
         if not isinstance(value, sympy.Basic):
             return self.interpreter.adopt(value)
+        if isinstance(value, Quantity):
+            return self.model.given_vector(value)
         if value.has(Quantity):
             raise NoProofError("a parameter that is read from the instance is not modelled")
         if not value.has(t):
@@ -255,7 +282,8 @@ class _Reader:
             first, *others = values(e.args)
             return sum(others, first) if e.is_Add else math.prod(others, start=first)
         elif isinstance(e, previous):
-            if not (self.model.steps.xreplace({k: 0}) > back and self.has_horizon):
+            is_counted = self.model.steps.has(k) or not self.has_horizon
+            if not (self.model.steps.xreplace({k: 0}) > back and is_counted):
                 raise NoProofError("previous(...) is taken before the first step")
             return values(e.args, 1)[0]
         elif isinstance(e, dot):
@@ -298,11 +326,11 @@ class _Reader:
     def _quantity(self, quantity: Quantity, back: int) -> Any:
         model, interpreter = self.model, self.interpreter
         steps = model.steps - back
-        if not quantity.is_own and (yielded := getattr(quantity, "yielded", None)):
+        if not quantity.is_own and (yielded := model.entry_of(quantity)):
             return self._state(*yielded, steps)
         if not quantity.is_own:
             return model.term(quantity, steps, ())
-        value = interpreter.call(interpreter.adopt(quantity.compute), (model.run(steps),), {})
+        value = interpreter.call(interpreter.adopt(_as_written(quantity)), (model.run(steps),), {})
         if not isinstance(value, Vector | sympy.Expr):
             raise NoProofError(f"{quantity} is not a number or a vector")
         return value
@@ -314,8 +342,9 @@ class _Reader:
             raise NoProofError(f"the code does not yield {name}")
         value, first = model.yielded[name], None
         if steps.xreplace({k: 0}) == 0:
-            first = interpreter.adopt(start)
-            if callable(start):
+            is_term = isinstance(start, Quantity)
+            first = model.given_vector(start) if is_term else interpreter.adopt(start)
+            if callable(start) and not is_term:
                 first = interpreter.call(first, (model.run(sympy.S.Zero),), {})
         if isinstance(value, Vector):
             begins = None if first is None else as_vector(first)
@@ -392,6 +421,13 @@ def _facts(left: sympy.Expr, relation: str, right: sympy.Expr) -> Iterator[Assum
         symbols = sorted((left - right).free_symbols, key=str)
         name = f"{'_'.join(map(str, symbols))}_range" if is_scalar(left - right) else "assumed"
         yield Assumption(name, left, relation, right, "assumed")
+
+
+def _as_written(quantity: Quantity) -> Any:
+    """Without the wrapper that maps it over a batch."""
+    compute = quantity.compute
+    is_wrapped = isinstance(compute, partial) and compute.func.__module__ == Quantity.__module__
+    return compute.args[0] if is_wrapped else compute  # type: ignore[attr-defined]
 
 
 def _expressions(value: Any) -> list[sympy.Expr]:

@@ -87,6 +87,7 @@ def _legend(theory: Theory) -> Iterator[str]:
     yield plain.statement(theory.claim, _ANY) + (
         f", where T = {plain.term(theory.horizon, _ANY)}" if theory.horizon else ""
     )
+    yield from [f"The case {theory.case}."] * bool(theory.case)
     for label, name in theory.names.items():
         shown = plain.atom(Atom(label, {"step": Step(True, 0), "point": Atom("a")}.get(name.of)))[0]
         if name.words or name.shift or not shown.startswith(label):

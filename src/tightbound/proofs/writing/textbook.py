@@ -85,7 +85,9 @@ class _Writer:
         facts = {**theory.hypotheses, **theory.premises}
         definitions = [self.statement(definition) for definition in theory.definitions]
         return Page(
-            case=[self.statement(f.statement) for n, f in facts.items() if n.startswith("case")],
+            case=[Formula(text=theory.case, latex=theory.case.replace("mu", r"\mu "))]
+            * bool(theory.case)
+            + [self.statement(f.statement) for n, f in facts.items() if n.startswith("case")],
             terms=terms,
             definitions=[d for d in definitions if len({*d.text.split(" = ")}) > 1]
             + [self.statement(f.statement) for n, f in facts.items() if n.endswith("_rule")],
