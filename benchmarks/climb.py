@@ -1,8 +1,8 @@
-"""Prints the instances a second of a search, for each method named. It also runs on 0.1.1."""
+"""Prints the instances a second of a search, for four methods. It also runs on 0.1.1."""
 
 import json
-import sys
 import time
+import types
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from tightbound.core import run
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.judge import Judge
 
-STEPS, SECONDS = 50, 1.0
+IS_OLD = not hasattr(run, "built_in")
+STEPS, GENERATIONS, ROUNDS = 50, 40, 5
 
 
 def descent(f, x, step):
@@ -46,7 +47,7 @@ def adam(f, x, step):
 
 
 def searcher_for(theorem):
-    if "climber" in sys.argv:
+    if IS_OLD:
         from tightbound.verification.search.climb import Climber as Searcher
     else:
         from tightbound.verification.search.searcher import Searcher
@@ -60,11 +61,17 @@ def rate(algorithm):
     structure = searcher.space.structure("huber", {"T": STEPS, "d": 1})
     started = time.process_time()
     population = searcher.populate(structure)
-    while time.process_time() - started < SECONDS:
+    for _ in range(GENERATIONS):
         population.evolve()
     return searcher.tally.counts.sum() / (time.process_time() - started)
 
 
+def rates(method):
+    """Plain and as built-in code, in turns, since a shared machine's speed drifts."""
+    twin = types.FunctionType(method.__code__, globals())
+    forms = [method] if IS_OLD else [method, run.built_in(twin)]
+    return np.median([[*map(rate, forms)] for _ in range(1 if IS_OLD else ROUNDS)], axis=0).tolist()
+
+
 if __name__ == "__main__":
-    mark = run.built_in if "built-in" in sys.argv else lambda method: method
-    print(json.dumps({m.__name__: rate(mark(m)) for m in (descent, heavy_ball, adagrad, adam)}))
+    print(json.dumps({m.__name__: rates(m) for m in (descent, heavy_ball, adagrad, adam)}))

@@ -31,16 +31,13 @@ def python(root, *arguments):
 
 
 def test_plain_code_against_built_in_code(release):
-    plain, built_in, before = (
-        json.loads(python(root, HERE / "climb.py", kind)[0])
-        for root, kind in ((HERE.parent, "plain"), (HERE.parent, "built-in"), (release, "climber"))
-    )
-    for name, rate in plain.items():
+    now, before = (json.loads(python(r, HERE / "climb.py")[0]) for r in (HERE.parent, release))
+    for name, (plain, built_in) in now.items():
         print(
-            f"\n{name}: {rate:,.0f} instances/s, {rate / built_in[name]:.2f} of built-in code, "
-            f"{rate / before[name]:.0f} times 0.1.1"
+            f"\n{name}: {plain:,.0f} instances/s, {plain / built_in:.2f} of built-in code, "
+            f"{plain / before[name][0]:.0f} times 0.1.1"
         )
-    assert all(rate >= max(built_in[name] / 2, 20 * before[name]) for name, rate in plain.items())
+    assert all(plain >= max(ours / 2, 20 * before[name][0]) for name, (plain, ours) in now.items())
 
 
 def verify(root, file, out):

@@ -97,7 +97,8 @@ class _Lifted:
 
     def __call__(self, *inputs: Any, **keywords: Any) -> Any:
         named = lowered(keywords) if keywords else keywords
-        return lifted(self.__wrapped__(*map(lowered, inputs), **named))
+        result = self.__wrapped__(*map(lowered, inputs), **named)
+        return lifted(result, self._may_write or type(result) is np.ndarray)
 
 
 class _LiftedSequence(_Lifted):

@@ -236,6 +236,7 @@ _BY_NAME: dict[str, Rule] = {
 METHODS |= _BY_NAME | {
     "copy": lambda a: type(a)(a.raw.copy()),
     "flatten": lambda a: _flat(a).copy(),
+    "clip": partial(_entrywise, np.ndarray.clip),
     "astype": _astype,
     "item": _item,
 }

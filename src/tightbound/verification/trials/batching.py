@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from tightbound.vmap.lanes import Lanes, Unsupported, following
 
 _COLUMNS = 6
 _HORIZON = 8
+_PROBED_HORIZON, _PROBED_FAMILIES, _MOST_DROPPED = 40, 3, 0.8
 _FEWEST = 3  # instances that a pass must finish, to cost less than their single runs
 _EVERY = 16  # batches, at least one is compared with a single run
 _RECORD = 1e-6  # the gain in score for which one is, too
@@ -31,25 +33,50 @@ def batcher_for(trial: Trial) -> "Batcher | None":
         return None
     if not (takes_batches(given, by_vmap=True) and trial.surroundings.is_plain):
         return None
-    if not given.random:
-        return Batcher(trial) if theorem.holds.sense == "always" else None
-    is_own_claim = trial.own_quantities or is_own(given)
-    return NoisyBatcher(trial) if given.inputs and not is_own_claim else None
+    if given.random:
+        kind: type[Batcher]
+        kind, suits = NoisyBatcher, given.inputs and not (trial.own_quantities or is_own(given))
+    else:
+        kind, suits = Batcher, theorem.holds.sense == "always"
+    return batcher if suits and (batcher := kind(trial)).pays() else None
 
 
 class Batcher:
     """Reads a batch with code that was written for one instance, or else gives up batches.
 
     Attributes:
+        dropped: the share of its lanes that a pass lost to branches, in the first trial.
         has_misled: whether a batch differed from a single run after others had been believed.
     """
+
+    may_branch = True
 
     def __init__(self, trial: Trial) -> None:
         self._trial, self._count, self.has_misled = trial, 0, False
         self._has_own_rounding = bool(trial.own_quantities) or is_own(trial.theorem.given)
-        self._has_branched = False
+        self._has_branched, self.dropped = False, 0.0
         self._records: dict[str, float] = {}  # by family
         self._reruns: dict[int, float] = {}  # by horizon
+
+    @np.errstate(all="ignore")
+    def pays(self) -> bool:
+        """Whether one pass finishes enough of a batch. It leaves `trial.batched` saying so."""
+        trial, rng, shares = self._trial, np.random.default_rng(0), []
+        space, trial.batched = Space(trial.theorem), True
+        families = sorted(space.families, key=lambda f: f not in trial.theorem.given.own_families)
+        structures = filter(None, (space.structure(f, {"T": _PROBED_HORIZON}) for f in families))
+        for structure in islice(structures, _PROBED_FAMILIES):
+            examples = space.examples(structure, sample(structure, 2 * _COLUMNS, rng), 0)
+            examples = trial.pieces(examples)[0]
+            if len(admitted := np.flatnonzero(trial.admits(examples))):
+                kept, _ = self._pass(examples.select(admitted), [structure.horizon or 0])
+                shares.append(kept.mean())
+            if not trial.batched or structure.steps > 10 * _PROBED_HORIZON:
+                break
+        self.dropped = 1 - float(np.mean(shares or [1]))
+        if self.dropped > _MOST_DROPPED or (self._has_branched and not self.may_branch):
+            trial.batched = False
+        return trial.batched
 
     def reruns(self, horizon: int) -> float:
         """The further runs for each instance that the code's branches have lately cost."""
@@ -161,6 +188,8 @@ class NoisyBatcher(Batcher):
     To run some lanes again would give them other noise, and bias the sample. Only a batch of one
     meets the noise of a single run, so that is what is compared, with a new seed each time.
     """
+
+    may_branch = False
 
     def __call__(self, examples: Example, horizons: Sequence[int]) -> list[Reading]:
         trial, self._count = self._trial, self._count + 1

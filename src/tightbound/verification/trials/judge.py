@@ -45,13 +45,12 @@ class Judge:
             trial.batched = trial.is_marked = batches_are_faithful(Trial(theorem))
         elif not trial.is_marked and (batcher := batcher_for(trial)):
             trial.batcher = self.batcher = batcher
-            trial.batched = True
         self.detector = PrecisionDetector(self.trial)
         self.is_random = theorem.given.random or "rng" in theorem.keywords or not self.trial.batched
         self.anytime = self.trial.anytime
-        self.budget = (
-            0.5 * (1 if trial.batched else _PATIENCE) * theorem.given.effort * theorem.budget
-        )
+        dropped = self.batcher.dropped if self.batcher else float(not trial.batched)
+        self._patience = 1 + (_PATIENCE - 1) * dropped**2
+        self.budget = 0.5 * self._patience * theorem.given.effort * theorem.budget
 
     def read(self, examples: Example) -> Reading:
         return self.trial.read(examples)
@@ -100,8 +99,9 @@ class Judge:
     def cost(self, steps: int, sizes: Mapping[str, int], count: int) -> float:
         """The modelled time to read `count` examples."""
         runs: float = 1 if self.trial.batched else count
-        if self.batcher:  # it has the budget of batches, so single runs are charged at a discount
-            runs = max(1, count * self.batcher.reruns(sizes.get("T", steps)) / _PATIENCE)
+        if self.batcher:  # however it was budgeted, it can pay for as many single runs as others
+            reruns = count * self.batcher.reruns(sizes.get("T", steps))
+            runs = max(1, reruns * self._patience / _PATIENCE)
         entries = count * self._entries(steps, sizes)
         return runs * (_PER_RUN + _PER_STEP * steps) + _PER_ENTRY * entries
 
