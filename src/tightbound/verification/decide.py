@@ -23,6 +23,7 @@ from tightbound.verification.enumeration import enumerate_instances
 from tightbound.verification.exact_growth import exact_trend
 from tightbound.verification.existence import decide_existence
 from tightbound.verification.findings import confirmed_finding, failure, from_undefined
+from tightbound.verification.free_answers import with_free_answers
 from tightbound.verification.judges import searcher_for, with_judge
 from tightbound.verification.off_by_one import off_by_one
 from tightbound.verification.prove import is_about_symbols, prove
@@ -96,7 +97,7 @@ def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResul
         result = _outcome(searcher, effort, partial(_with_more_instances, searcher, result))
     if isinstance(theorem.claim, Eventually):
         return result
-    for further in (_with_worst_cases, _with_growth):
+    for further in (_with_worst_cases, with_free_answers, _with_growth):
         if result.verdict is Verdict.UPHELD:
             result = _outcome(searcher, effort, partial(further, searcher, effort, result))
     return result

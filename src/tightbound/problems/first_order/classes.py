@@ -6,6 +6,7 @@ from itertools import takewhile
 from types import MappingProxyType
 from typing import Any, Self, cast
 
+import numpy as np
 import sympy
 
 from tightbound.core.arithmetic import Array
@@ -38,6 +39,7 @@ from tightbound.problems.first_order.measures import (
 )
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.pictures import along_a_line
+from tightbound.problems.first_order.scripted import Script
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.first_order.table import MOST_ROWS
 from tightbound.problems.first_order.tables import Drawn, Tables
@@ -135,6 +137,13 @@ class FunctionClass(ProblemClass, built_in=True):
         if not self.has_worst_cases:
             return super().estimator(claim)
         return FirstOrderEstimator(self, claim, is_constrained=self.is_constrained)
+
+    @property
+    def has_free_answers(self) -> bool:
+        return bool(self.extra_families) and not (self.random or self.sizes)
+
+    def free_answers(self, setup: Setup, claim: Claim, rng: np.random.Generator) -> Script:
+        return Script(self, setup, claim, rng)
 
     def check_may_be_tilted(self, wrapper: str) -> None:
         """A constraint or a penalty lets the gradient at x* be other than 0."""

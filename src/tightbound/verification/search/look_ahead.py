@@ -16,7 +16,7 @@ from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, Structure
 
 _MOVES = 8  # that are tried in a round; all the corners of its cube, if they are no more
-_NARROWEST, _WIDEST = 6, 256
+_NARROWEST, _WIDEST = 6, 2048
 _REFINEMENTS = 2  # of an edge, each to one part in _MOVES
 _EDGE_DIMENSION = 3
 

@@ -1,0 +1,324 @@
+"""Tables that answer from a script: each new question takes the next row of unknowns.
+
+The code is then a black box from answers to points, and the class's conditions on the samples are
+constraints under which an optimiser may choose the answers.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, Protocol
+
+import numpy as np
+import sympy
+
+from tightbound.core.answers import Answered, OffScript
+from tightbound.core.arithmetic import FLOAT, Array, dot
+from tightbound.core.claims import Claim
+from tightbound.core.estimation import TABLE, Candidate
+from tightbound.core.run import Run, Setup
+from tightbound.core.scope import Scope
+from tightbound.pep.conditions import Sample, Summand
+from tightbound.pep.forms import decimal
+from tightbound.pep.inequality import Inequality, at_any_values, inequalities, may_be_tilted
+from tightbound.problems.first_order import interpolant
+from tightbound.problems.first_order.measures import Measure
+from tightbound.problems.first_order.objective import Objective
+from tightbound.problems.first_order.tables import Supply, Tables, suffix_of
+from tightbound.problems.first_order.weighted_sum import Piece, Sum, Weights
+
+Guess = Callable[[], tuple[Array, Array]]  # what a real instance would have put in a row
+Rows = Callable[[Guess | None], tuple[Array, Array]]  # gives the next vector and value
+
+_MOST_ROWS = 48
+_MOST_UNKNOWNS = 300
+_SAME = 1e-12  # points so close are one point with other roundings
+_NOISE = 0.1  # that lifts a real instance's answers into further dimensions
+_LEAST = sympy.Symbol("least value")
+
+
+class Scriptable(Protocol):
+    is_constrained: bool
+
+    @property
+    def extension(self) -> interpolant.Extension | None: ...
+
+    @property
+    def has_tables(self) -> bool: ...
+
+    def tabulated(self, sizes: Mapping[str, int], steps: int) -> Sequence[Summand]: ...
+
+    def from_tables(self, tables: Tables, **constants: Array) -> Objective: ...
+
+    def run(self, setup: Setup) -> Run: ...
+
+
+class Scripted(Tables):
+    """`like` gives the units, and the guesses. Sample 0 of each part is the solution's."""
+
+    def __init__(self, script: "Script", setup: Setup, rows: Rows) -> None:
+        self.summands, self.steps, self._sizes = script.summands, setup.steps, setup.at
+        self._rows, self._like, like = rows, script.like, script.like
+        self.start, _ = rows(lambda: (like.shape.start, 0))
+        self._zero = 0 * self.start[0]
+        self.minimiser = 0 * self.start
+        self.radius, self.slope = like.radius + self._zero, like.steepness + self._zero
+        self.excesses: list[Array] = [dot(self.start, self.start) - 1]
+        self.supplied: dict[str, list[Array]] = {}
+        self._solved: list[tuple[object, Array, Array]] = []
+        # Each part's answer at x*. With their weights they add up to 0.
+        free = [k for k, summand in enumerate(self.summands) if k and not summand.shares_tilt]
+        self.tilts = {k: rows(partial(self._at_solution, k))[0] for k in free}
+        weights = [summand.weight for summand in self.summands]
+        rest = sum(weight for k, weight in enumerate(weights) if k not in self.tilts)
+        self.tilt = -sum((weights[k] * p for k, p in self.tilts.items()), self.minimiser) / rest
+        self.samples: list[list[Sample]] = []
+        self.pieces = [self._piece(k, script.is_tilted[k]) for k in range(len(weights))]
+
+    def _piece(self, k: int, is_tilted: bool) -> Piece:
+        summand, p = self.summands[k], self.tilts.get(k, self.tilt)
+        self.samples.append([Sample(self.minimiser, 0 * p if is_tilted else p, self._zero)])
+        if summand.holds_start:
+            self.samples[k].append(Sample(self.start, self.minimiser, self._zero))
+        shape = self._shape(
+            *(k, lambda u: self._at(k, u).value, lambda u: self._at(k, u).answer, ""),
+            prox=lambda u, t: self.root(1, {k: t}, u),
+        )
+        level = self._zero + self._like.minimum / (summand.weight or 1) * (k == 0)
+        return Piece(shape, summand.weight, p if is_tilted else None, level)
+
+    def _at(self, k: int, u: Array) -> Sample:
+        for sample in reversed(self.samples[k]):
+            if _is_same(sample.x, u):
+                return sample
+        self.samples[k].append(Sample(u, *self._rows(partial(self._sampled, k, u))))
+        return self.samples[k][-1]
+
+    def root(self, c: int, weights: Weights, to: Array) -> Array:
+        asked = (c, *((k, np.ravel(weight)[0]) for k, weight in weights.items()))
+        for earlier, target, y in self._solved:
+            if earlier == asked and _is_same(target, to):
+                return y
+        *others, last = sorted(weights, key=lambda k: self.summands[k].is_set)
+        tilts = (w * tilt for k, w in weights.items() if (tilt := self.pieces[k].tilt) is not None)
+        rows = {k: self._rows(None) for k in others}
+        left = to - sum(tilts) - sum(weights[k] * g for k, (g, _) in rows.items())
+        row, value = self._rows(partial(self._implicit, last, c, weights[last], to))
+        y, answer = (left - weights[last] * row, row) if c else (row, left / weights[last])
+        for k, (g, f) in (rows | {last: (answer, value)}).items():
+            self.samples[k].append(Sample(y, g, f * (not self.summands[k].is_set)))
+        self._solved.append((asked, to, y))
+        return y
+
+    def size(self, name: str) -> int:
+        return int(self._sizes[name])
+
+    def violation(self, part: int, u: Array) -> Array:
+        return 0.0  # the real instance will show an output that is outside
+
+    def points(self, name: str) -> Supply:
+        return lambda k: self.radius * self._supply(name, k, is_near=True)
+
+    def vectors(self, name: str) -> Supply:
+        return lambda k: self.slope * self._supply(name, k, is_near=False)
+
+    def _supply(self, name: str, k: int, *, is_near: bool) -> Array:
+        rows = self.supplied.setdefault(name, [])
+        while len(rows) <= k:
+            rows.append(self._rows(None)[0])
+            self.excesses += [dot(rows[-1], rows[-1]) - 1] * is_near
+        return rows[k]
+
+    def dot(self, u: Array, v: Array) -> Array:
+        return dot(u, v)
+
+    def require(self, excess: Array) -> None:
+        self.excesses.append(excess)
+
+    # The guesses. They need only be near, since the optimiser may start outside the class.
+
+    def _real(self, k: int, u: Array) -> tuple[Objective, Array]:
+        like = self._like
+        part = like.part({k: 1}) if isinstance(like, Sum) else like
+        return part, like.minimiser + like.radius * u[: len(like.start)]
+
+    def _net(self, k: int, g: Array) -> Array:
+        tilt = self.pieces[k].tilt
+        return g if tilt is None else g - tilt[: len(g)]
+
+    def _at_solution(self, k: int) -> tuple[Array, Array]:
+        part, x = self._real(k, self.minimiser)
+        return part.grad(x) / part.steepness * (1 if isinstance(self._like, Sum) else -1), 0
+
+    def _sampled(self, k: int, u: Array) -> tuple[Array, Array]:
+        (part, x), tilt = self._real(k, u), self.pieces[k].tilt
+        value = (part(x) - part(part.minimiser)) / part.height if part.has_values else 0
+        return self._net(k, part.grad(x) / part.steepness), value - (
+            0 if tilt is None else tilt @ u
+        )
+
+    def _implicit(self, k: int, c: int, t: Array, u: Array) -> tuple[Array, Array]:
+        part, x = self._real(k, u)
+        if not c:
+            return (part.feasible.lmo(part.minimiser - x) - part.minimiser) / part.radius, 0  # type: ignore[union-attr]
+        step = t * part.radius / part.steepness
+        y = part.project(x) if self.summands[k].is_set else part.prox(x, step)
+        g = self._net(k, (x - y) / part.radius / t)
+        return g, g @ (y - part.minimiser) / part.radius / 2
+
+
+def _is_same(u: Array, v: Array) -> bool:
+    return abs(u.flat[0] - v.flat[0]) <= _SAME and bool(abs(u - v).max() <= _SAME)
+
+
+class Script:
+    """The `FreeAnswers` of a class of functions, starting from the setup's own instance."""
+
+    def __init__(
+        self, given: Scriptable, setup: Setup, claim: Claim, rng: np.random.Generator
+    ) -> None:
+        self.given, self.like = given, setup.instance
+        self.summands = given.tabulated(setup.at, setup.steps)
+        constants = {role: float(value) for role, value in setup.constants.items()}
+        own = [(s.interpolation, s.constants(constants)) for s in self.summands]
+        units = decimal(float(self.like.radius)), decimal(float(self.like.steepness))
+        self._stated = [inequalities(*each, *units, 0) for each in own]
+        self.is_tilted = [len(own) > 1 and may_be_tilted(at_any_values(*each)) for each in own]
+        self._m = (
+            constants["mu"] / constants["L"]
+            if {"mu", "L"} <= own[0][1].keys() and given.extension
+            else 0
+        )
+        # In as many dimensions as there are rows, no relation between the answers is forced.
+        count = len(self._guessed(setup, claim, len(self.like.start), rng))
+        free = max(len(self.like.start), min(count, _MOST_UNKNOWNS // count - 1))
+        rows = self._guessed(setup, claim, setup.at.get("d", free), rng)
+        self.start, self._shape = rows.ravel(), rows.shape
+        self.is_strict = not given.extension or bool(given.extension.slack) or self._is_supplied
+
+    def _guessed(self, setup: Setup, claim: Claim, d: int, rng: np.random.Generator) -> Array:
+        rows: list[Array] = []
+
+        def following(guess: Guess | None) -> tuple[Array, Array]:
+            if len(rows) >= _MOST_ROWS:
+                raise OffScript
+            row = np.zeros(d + 1)
+            with suppress(Exception):  # the real instance does not offer everything
+                vector, row[-1] = guess() if guess else (0 * row[:d], 0)
+                row[: len(vector)] = vector
+            size = np.linalg.norm(row[:d]) or 0.1
+            row[:d] += _NOISE * size * rng.standard_normal(d) / np.sqrt(d)
+            rows.append(row)
+            return row[:d], row[-1]
+
+        tables, _, _ = self._played(setup, claim, following)
+        self._is_supplied = bool(tables.supplied)
+        self._counts = [len(samples) for samples in tables.samples], len(tables.excesses)
+        return np.array(rows)
+
+    def _played(self, setup: Setup, claim: Claim, rows: Rows) -> tuple[Scripted, Scope, Array]:
+        tables = Scripted(self, setup, rows)
+        instance = self.given.from_tables(tables, **setup.constants)
+        scope = Scope(setup.at, FLOAT, self.given.run(replace(setup, instance=instance)))
+        measured = _measured(claim, scope)
+        scope.value(claim.bound)  # it may ask too
+        return tables, scope, measured
+
+    def _from(self, setup: Setup, claim: Claim, unknowns: Array) -> tuple[Scripted, Scope, Array]:
+        rows = iter(unknowns.reshape(*self._shape, *setup.batch))
+
+        def following(guess: Guess | None) -> tuple[Array, Array]:
+            if (row := next(rows, None)) is None:
+                raise OffScript
+            return row[:-1], row[-1]
+
+        return self._played(setup, claim, following)
+
+    def run(self, setup: Setup, claim: Claim, unknowns: Array) -> Answered:
+        tables, scope, measured = self._from(setup, claim, unknowns)
+        counts, others = self._counts
+        if len(tables.excesses) != others:
+            raise OffScript
+        each = zip(tables.samples, self._stated, counts, strict=True)
+        excesses = [np.array(tables.excesses), *(e for part in each for e in _excesses(*part))]
+        return Answered(scope, measured, -np.concatenate(excesses))
+
+    def candidates(self, setup: Setup, claim: Claim, unknowns: Array) -> Iterator[Candidate]:
+        """First in as few dimensions as the answers span, which most code does not notice."""
+        tables, _, _ = self._from(setup, claim, unknowns)
+        _, lengths, axes = np.linalg.svd(unknowns.reshape(self._shape)[:, :-1], full_matrices=False)
+        fewer = axes[lengths > 3e-3 * lengths[0]].T
+        bases = [fewer] * (fewer.shape[1] < len(fewer) and "d" not in setup.at) + [
+            np.eye(len(fewer))
+        ]
+        if self.given.extension and not tables.supplied:
+            yield from (self._interpolant(tables, basis) for basis in bases)
+        if self.given.has_tables:
+            yield _table(tables)
+
+    def _interpolant(self, tables: Scripted, basis: Array) -> Candidate:
+        assert self.given.extension is not None
+        x, g, f = map(np.array, zip(*tables.samples[0][1:] or tables.samples[0], strict=True))
+        x, g, m = x @ basis, g @ basis, self._m
+        convex = (g - m * x) / (1 - m), (f - m * (x * x).sum(axis=1) / 2) / (1 - m)
+        rows, heights = self.given.extension.pieces(x, *convex)
+        values = {"start": tables.start @ basis, "rows": rows, "heights": heights.clip(0)}
+        sizes = {"d": basis.shape[1], "rows": len(rows)}
+        if self.given.is_constrained:
+            corners = np.reshape([s.x for s in tables.samples[1][2:]], (-1, len(basis))) @ basis
+            values |= {"tilt": tables.tilt @ basis, "vertices": corners}
+            sizes["vertices"] = len(corners)
+        return Candidate(interpolant.FAMILY, sizes, values, np.inf)
+
+
+def _table(tables: Scripted) -> Candidate:
+    values: dict[str, Any] = {"start": tables.start, "slope": tables.slope}
+    sizes = {"d": len(tables.start)}
+    for k, samples in enumerate(tables.samples):
+        asked, suffix = samples[1 + tables.summands[k].holds_start :] or samples[:1], suffix_of(k)
+        columns = zip(("points", "answers", "values"), zip(*asked, strict=True), strict=True)
+        values |= {name + suffix: np.array(column) for name, column in columns}
+        sizes[f"rows{suffix}"] = len(asked)
+    values |= {f"tilt{suffix_of(k)}": tilt for k, tilt in tables.tilts.items()}
+    values |= {name: np.array(rows) for name, rows in tables.supplied.items()}
+    sizes |= {f"rows of {name}": len(rows) for name, rows in tables.supplied.items()}
+    return Candidate(TABLE, sizes, values, np.inf)
+
+
+def _measured(claim: Claim, scope: Scope) -> Array:
+    """At a worst case the best of the outputs is a tie between many, so each gets a row."""
+    bests = [m for m in claim.measure.atoms(Measure) if m.pick.kind == "best"]
+    if len(bests) != 1 or claim.relation != "<=":
+        return np.array([scope.value(claim.measure)], float)
+    (best,), run = bests, scope.run
+    outputs = run.outputs[0 if best.pick.counts_start else 1 : run.steps + 1]
+    values = np.array([best.of_point.at(run, x) for x in outputs])
+    return scope.binding({_LEAST.name: values}).value(claim.measure.xreplace({best: _LEAST}))
+
+
+def _excesses(samples: list[Sample], stated: Sequence[Inequality], count: int) -> Iterator[Array]:
+    """Of `count` samples. A run that took another branch may have left some out."""
+    if len(samples) > count:
+        raise OffScript
+    x, g, f = map(np.array, zip(*samples, *samples[:1] * (count - len(samples)), strict=True))
+    vectors = np.moveaxis(np.concatenate([x, g]), (0, 1), (-2, -1))
+    gram = np.moveaxis(vectors @ vectors.swapaxes(-1, -2), (-2, -1), (0, 1))
+    for each in stated:
+        a, b = np.nonzero(~np.eye(count, dtype=bool))
+        if each.over != "pairs":
+            a = np.arange(each.over == "solution", count)
+            b = a * (each.over == "points")
+        rows = {"xa": a, "xb": b, "ga": count + a, "gb": count + b, "fa": a, "fb": b}
+        excess = 0 * f[a]
+        for key, weight in each.form:
+            term = (
+                f[rows[key]]
+                if isinstance(key, str)
+                else gram[rows[key[0]], rows[key[1]]]
+                if key
+                else 1
+            )
+            excess = excess + float(weight) * term
+        excess[np.maximum(a, b) >= len(samples)] = -1
+        yield excess
