@@ -6,6 +6,7 @@ differences. It only steers: what it ends on is made a real instance and judged 
 
 import math
 import warnings
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -39,8 +40,8 @@ _STEP = 1e-7  # of a difference
 _MARGIN = 2e-7  # as a distance in the unknowns
 _STEEPEST = 1e4  # a difference beyond it is a jump
 _FEWEST_ITERATIONS, _MOST_ITERATIONS = 15, 80
-_PER_RUN, _PER_ROW, _PER_FLOP = 1e-4, 2e-5, 5e-10  # nominal seconds
-_PULL = 20  # the weight of the objective, which sets the length of the first steps
+_PER_RUN, _PER_ROW, _PER_FLOP = 2.5e-4, 4e-5, 5e-10  # nominal seconds
+_PULLS = (10, 1)  # weights of the objective, in turn. A large one is quick, but may fly off.
 _RETURNING = 12  # iterations
 _STARTS = 6
 _HOPELESS = 0.5  # a ratio below which one start at each horizon is enough
@@ -51,30 +52,36 @@ def with_free_answers(searcher: Searcher, effort: Effort, upheld: PartResult) ->
     judge, theorem = searcher.judge, searcher.judge.theorem
     is_sure = theorem.holds.sense == "always" and "rng" not in theorem.keywords
     has_answers = isinstance(theorem.given, Answerable) and theorem.given.has_free_answers
-    if upheld.worst_case or not (theorem.algorithm and is_sure and has_answers):
+    is_solved = any(case.certified is not None for case in upheld.worst_case)
+    if is_solved or not (theorem.algorithm and is_sure and has_answers):
         return upheld
     if theorem.claim.relation == "=" or theorem.sequences or theorem.precision != "float64":
         return upheld
-    left, best = further_budget(judge, effort), -math.inf
-    for turn, example in _starts(searcher):
-        if left <= 0 or (turn and best < _HOPELESS - 1):
+    left, heights = further_budget(judge, effort), defaultdict[int, list[float]](list)
+    for example in _starts(searcher):
+        known = sorted(heights[example.sizes["T"]], reverse=True)
+        is_settled = len(known) > 2 and known[0] - known[2] < 1e-3
+        if left <= 0 or (known and (upheld.ratio or 1) < _HOPELESS):
             break
+        if is_settled:
+            continue
         try:
             climb = _Climb(judge, example, searcher.rng)
-            ends = climb.ends(left)
+            ends = climb.ends(left, _PULLS[len(known) % 2])
         except (Overtime, *_FAILED):
             left -= further_budget(judge, effort) / _STARTS
             continue
-        left -= climb.spent
+        left, height = left - climb.spent, -1.0
         for real, reading in climb.instances(ends):
-            if reading.score > 0 and (confirmation := judge.confirm(real)):
-                return confirmed_finding(judge, real, confirmation)
             if not reading.score > 0:
-                best, upheld = max(best, reading.score), _counting(judge, upheld, real, reading)
+                height, upheld = max(height, reading.score), _counting(judge, upheld, real, reading)
+            elif confirmation := judge.confirm(real):
+                return confirmed_finding(judge, real, confirmation)
+        heights[example.sizes["T"]].append(height)
     return upheld
 
 
-def _starts(searcher: Searcher) -> Iterator[tuple[int, Example]]:
+def _starts(searcher: Searcher) -> Iterator[Example]:
     """The families' best instances, in turns: where they came nearest, and at the longest run."""
     space, records = searcher.space, searcher.tally.best_by_horizon
     if space.horizons is None:
@@ -87,7 +94,7 @@ def _starts(searcher: Searcher) -> Iterator[tuple[int, Example]]:
     for turn in range(_STARTS if short else 0):
         for horizon in dict.fromkeys([nearest, middle, max(short)]):
             if not turn:
-                yield turn, records[horizon].example
+                yield records[horizon].example
                 continue
             if horizon not in leaders:
                 first = records[horizon].point
@@ -98,7 +105,7 @@ def _starts(searcher: Searcher) -> Iterator[tuple[int, Example]]:
                     first
                 ]
             point = leaders[horizon][(turn - 1) % len(leaders[horizon])]
-            yield turn, replace(space.example(point), symbols=records[horizon].example.symbols)
+            yield replace(space.example(point), symbols=records[horizon].example.symbols)
 
 
 def _counting(judge: Judge, upheld: PartResult, example: Example, reading: Reading) -> PartResult:
@@ -137,7 +144,7 @@ class _Climb:
         self._is_batched = judge.trial.batched
         self.spent = 0.0
 
-    def ends(self, budget: float) -> list[Array]:
+    def ends(self, budget: float, weight: float) -> list[Array]:
         """The best unknowns that met the constraints, after the last if those are higher."""
         from scipy.optimize import minimize
 
@@ -165,7 +172,7 @@ class _Climb:
         z = np.append(start, values[:gains].min() / lengths[0])
         iterations = min(max(int(budget / price), _FEWEST_ITERATIONS), _MOST_ITERATIONS)
         # SLSQP nears the boundary from outside, so its last steps only return to it.
-        for pull, most in ((_PULL, iterations), (0, _RETURNING)):
+        for pull, most in ((weight, iterations), (0, _RETURNING)):
             down = np.append(np.zeros(size), -pull)
             with warnings.catch_warnings(action="ignore"):
                 solved = minimize(
@@ -232,7 +239,7 @@ class _Climb:
         """A difference across a branch of the code is no derivative, and counts as 0."""
         theorem, width = self.judge.theorem, unknowns.shape[1]
         lanes = Lanes(width, theorem.params.values())
-        self.spent += 10 * (_PER_RUN + _PER_ROW * self.setup.steps)
+        self.spent += 4 * (_PER_RUN + _PER_ROW * self.setup.steps)
         try:
             with following(lanes), watched(theorem, self.example):
                 copies = as_batch(self.example).select(np.zeros(width, int))

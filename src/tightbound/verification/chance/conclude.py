@@ -8,7 +8,7 @@ from tightbound.core.claims import AtMost
 from tightbound.results.finding import Curve, PartResult, Verdict
 from tightbound.verification.chance.curve import sampled_curve
 from tightbound.verification.chance.sample import Replications, joined, standard_error
-from tightbound.verification.chance.sampled import SampledJudge
+from tightbound.verification.chance.sampled import MOST_RUNS, SampledJudge
 from tightbound.verification.chance.survey import Finalist, NoisySearcher, budget_for, survey
 from tightbound.verification.search.curve import typical_symbols
 from tightbound.verification.search.effort import Effort
@@ -21,6 +21,7 @@ from tightbound.verification.witness import to_witness
 _MOST_RUNS = 4096  # for an estimate
 _SUSPICIOUS = 4.5  # standard errors over the bound
 _WIDE = 0.25  # of the bound: two standard errors beyond this leave a near miss undecided
+_LIKELIER = 10
 _RUNAWAY = 1e9  # times the bound at the shortest horizon
 _REMEDY = "raise the effort, fix the symbols near this instance with --at, or give exact="
 
@@ -63,6 +64,10 @@ def _examine(
     runs = min(judge.affordable(example, budget / 4), _MOST_RUNS)
     if judge.price(example, runs) <= budget / 2 or judge.summary(sample).score > -_WIDE:
         sample = joined([sample, judge.sample(example, runs)])
+    while _is_noisy(sample.worst_entry()) and 2 * sample.runs <= MOST_RUNS:
+        if judge.price(example, sample.runs) > budget:
+            break
+        sample = joined([sample, judge.sample(example, sample.runs)])
     reading = judge.summary(sample)
     if reading.status != Status.EVIDENCE:
         return None, sample
@@ -70,6 +75,14 @@ def _examine(
     entry = sample.worst_entry()
     if entry.excess.mean() > 0:
         _test_in_earnest(searcher, nearest.point, 2 * budget)
+    if judge.is_probability and _is_noisy(entry) and not _is_suspicious(entry):
+        # A tight bound on a rare failure is beyond any sample. A likelier one can speak for it.
+        allowed = (float(finalist.sample.bound.mean()) for finalist in finalists)
+        if (
+            max(allowed) > _LIKELIER * entry.bound.mean()
+            and entry.excess.mean() < entry.bound.mean()
+        ):
+            return None, sample
     sides = Confirmation(float(entry.measured.mean()), float(entry.bound.mean()), "")
     closest = to_witness(judge.trial, example, sides)
     result = PartResult(verdict=Verdict.UPHELD, closest=closest, estimate=estimate)
@@ -92,17 +105,25 @@ def _test_in_earnest(searcher: NoisySearcher, point: Point, allowance: float) ->
     searcher.test(point)
 
 
+def _is_suspicious(entry: Replications) -> bool:
+    return bool(entry.excess.mean() > _SUSPICIOUS * standard_error(entry.excess))
+
+
+def _is_noisy(entry: Replications) -> bool:
+    excess, error = float(entry.excess.mean()), float(standard_error(entry.excess))
+    size = abs(float(entry.bound.mean())) or float(abs(entry.measured).mean() - entry.floor[0])
+    return 2 * error > _WIDE * size and excess + 2 * error > 0
+
+
 def _why_hidden(
     judge: SampledJudge, entry: Replications, finalists: Sequence[Finalist]
 ) -> str | None:
-    excess, error = float(entry.excess.mean()), float(standard_error(entry.excess))
-    size = abs(float(entry.bound.mean())) or float(abs(entry.measured).mean() - entry.floor[0])
-    if excess > _SUSPICIOUS * error:
+    if _is_suspicious(entry):
         return (
             f"the mean of {entry.runs:,} runs breaks the bound, but not clearly enough "
             f"to rule out chance; {_REMEDY}"
         )
-    if 2 * error > _WIDE * size and excess + 2 * error > 0:
+    if _is_noisy(entry):
         return f"noise hides the answer after {entry.runs:,} runs; {_REMEDY}"
     if judge.is_probability:
         allowed = max(float(finalist.sample.bound.mean()) for finalist in finalists)
