@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import zlib
 from pathlib import Path
 
 import pytest
@@ -14,7 +15,7 @@ FILE_NAME = re.compile(r"# (\w+\.py)\n")
 
 @pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run(cli, page):
+def test_the_examples_run(cli, page, with_proofs, tmp_path):
     """Python blocks share a namespace, and one that begins `# name.py` is saved as that file.
 
     In a console block each `$ tightbound ...` runs, and must print the lines shown under it.
@@ -25,7 +26,9 @@ def test_the_examples_run(cli, page):
         if language == "python":
             if name := FILE_NAME.match(code):
                 Path(name[1]).write_text(code, encoding="utf-8")
-            exec(compile(code, page.name, "exec"), namespace)
+            source = tmp_path / f"block-{zlib.crc32(code.encode())}.txt"  # a proof reads it
+            source.write_text(code, encoding="utf-8")
+            exec(compile(code, str(source), "exec"), namespace)
             continue
         for session in re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]:
             command, *shown = session.replace("\\\n", "").splitlines()

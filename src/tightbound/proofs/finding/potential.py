@@ -23,7 +23,9 @@ from tightbound.proofs.signs import Function, text_of, value_at
 from tightbound.proofs.terms import written
 
 _STEPS = np.array([0.0, 1.0, 3.0, 8.0, 25.0])
-_SHARES = np.array([0.0, 0.55, 0.0, 0.8, 0.0])  # of the other scalars that change with k
+_FAR_STEPS = np.array([0.0, 1.0, 3.0, 20.0, 2000.0])  # where coefficients grow as a root of k
+# Of the ranges of the other scalars that change with k.
+_SHARES = np.array([0.0, 0.55, 0.0, 0.8, 0.0, 0.9, 0.0, 0.3, 0.7, 0.95])
 _PULL = 1e-4
 
 
@@ -50,13 +52,18 @@ class Stage:
         self, columns: Sequence[Column], constants: Array, may_grow: bool
     ) -> list[list[Block]]:
         """For each value of the constants, at a few values of k."""
-        window, groups, each = self.window, constants.shape[1], len(_STEPS)
-        fixed = dict(enumerate(np.repeat(constants, each, axis=1)))
-        if "k" in window.variables:
-            fixed[window.variables.index("k")] = np.tile(_STEPS, groups)
-        shares = np.array(
-            [np.tile(np.roll(_SHARES, n % 2), groups) for n in range(window.field.ngens)]
+        window, groups = self.window, constants.shape[1]
+        hypotheses, names = window.theory.hypotheses, window.theory.names
+        steps = (
+            _FAR_STEPS if any(f"{n}_power" in hypotheses and names[n].of for n in names) else _STEPS
         )
+        if len({column.monomial for column in columns}) > 4:  # or it could fit the samples alone
+            steps = np.r_[steps, 2, 5, 14, 1, 0]
+        each, fixed = len(steps), dict(enumerate(np.repeat(constants, len(steps), axis=1)))
+        if "k" in window.variables:
+            fixed[window.variables.index("k")] = np.tile(steps, groups)
+        rolled = (np.roll(_SHARES[:each], n % 3) for n in range(window.field.ngens))
+        shares = np.array([np.tile(row, groups) for row in rolled])
         evaluator = window.at(window.domain.points(shares, fixed))
         facts = distinct(self.facts(list(dict.fromkeys(c.term for c in columns))), evaluator)
         forms = [scaled(evaluator.of(self.goal), evaluator.scalar(self.scale)) if self.goal else {}]
@@ -124,6 +131,13 @@ class Ansatz:
         for group in sets:
             if not self._drop(group):
                 break
+        monomials = list(dict.fromkeys(columns[n].monomial for n in self.free))
+        for monomial in (
+            monomials[:0:-1]
+            if len(monomials) > 3 or any(m.args and not m.is_Pow for m in monomials)
+            else ()
+        ):
+            self._drop([n for n in self.free if columns[n].monomial == monomial])
         self._halve([[n for n, c in enumerate(columns) if c.term == term] for term in terms])
         singles = sorted(self.free, key=lambda n: (-degrees[n], -n))
         for n in singles:

@@ -21,7 +21,7 @@ from tightbound.proofs.finding.units import Units
 from tightbound.proofs.finding.window import Fact, Window, excess_of, terms_in, tree
 from tightbound.proofs.reading.cases import Problem
 from tightbound.proofs.signs import Function, Range, factors, text_of, variables_of
-from tightbound.proofs.terms import k, linear, written
+from tightbound.proofs.terms import NumberAtom, k, linear, written
 from tightbound.results.proof import Hypothesis, Identity, Lemma, Theory
 
 AXIOM = "it is one of the inequalities that define its class, and may not cite itself"
@@ -165,7 +165,12 @@ class _Search:
                 self.window(True, first - shape.memory, first + 1),
                 [(first, written(shape.rate)), (first + 1, "-1")],
             ),
-            Stage(end, [(self.steps + at, "1")], self._claim(at), self._clearing(end, at)),
+            Stage(
+                end,
+                [(self.steps + at, "1")],
+                self._claim(at),
+                self._clearing(end, at) if shape.clears else "1",
+            ),
         ]
 
     def _clearing(self, window: Window, at: int) -> str:
@@ -245,13 +250,9 @@ class _Search:
         self, shape: Shape, stages: list[Stage], potential: sympy.Expr
     ) -> list[Lemma] | None:
         first, (start, step, end) = shape.first, stages
-        terms = linear(potential.xreplace({k: k + first}))
-        left = sympy.Add(
-            *(c * atom for atom, c in terms.items() if atom.has(k) or _is_value(atom, terms))
-        )
-        right = -sympy.Add(
-            *(c * atom for atom, c in terms.items() if not (atom.has(k) or _is_value(atom, terms)))
-        )
+        terms = _in_gaps(linear(potential.xreplace({k: k + first})), self.problem.centre)
+        left = sympy.Add(*(c * atom for atom, c in terms.items() if atom.has(k)))
+        right = -sympy.Add(*(c * atom for atom, c in terms.items() if not atom.has(k)))
         statement = f"{written(left)} <= {written(right)}"
         excess = excess_of(statement)
 
@@ -289,11 +290,21 @@ class _Search:
         ]
 
 
-def _is_value(atom: sympy.Expr, terms: dict[sympy.Expr, sympy.Expr]) -> bool:
-    """Whether it is f(x*) or the like, and so belongs beside a value that changes with k."""
-    return len(atom.args) == 2 and any(
-        a.has(k) and a.args[0] == atom.args[0] for a in terms if a.args
-    )
+class _Gap(NumberAtom):
+    def _sympystr(self, printer: object) -> str:
+        return f"({self.args[0]} - {self.args[1]})"
+
+
+def _in_gaps(
+    terms: dict[sympy.Expr, sympy.Expr], centre: sympy.Expr
+) -> dict[sympy.Expr, sympy.Expr]:
+    """Each value is measured from that at the solution, as a reader expects."""
+    for least in [a for a in terms if type(a) is NumberAtom and a.args[1:] == (centre,)]:
+        values = [a for a in terms if type(a) is NumberAtom and a.label == least.label]
+        if sympy.cancel(sympy.Add(*(terms[a] for a in values))) == 0:
+            gaps = {_Gap(a, least): terms[a] for a in values if a != least}
+            terms = gaps | {a: c for a, c in terms.items() if a not in values}
+    return terms
 
 
 def _relevant(theory: Theory) -> dict[str, Hypothesis]:

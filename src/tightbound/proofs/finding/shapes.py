@@ -1,7 +1,7 @@
 """The terms that a potential may have, from the fewest to the most."""
 
 from collections.abc import Iterator
-from itertools import combinations_with_replacement
+from itertools import combinations_with_replacement, product
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,6 @@ from tightbound.proofs.reading.cases import Problem
 from tightbound.proofs.terms import (
     Atom,
     Label,
-    Norm2,
     NumberAtom,
     ScalarAtom,
     Vector,
@@ -30,6 +29,7 @@ class Shape(NamedTuple):
     memory: int  # how many earlier steps it looks at
     rate: sympy.Expr  # V(k + 1) ≤ rate · V(k)
     may_grow: bool  # whether the claim may be a fraction of it that changes with k
+    clears: bool = True  # whether the claim is first multiplied by its denominators
 
 
 def _at(e: sympy.Expr, step: sympy.Expr) -> sympy.Expr:
@@ -113,7 +113,9 @@ class Shapes:
             and any(a.label == term.label for a in claimed)
         }
         terms = [
-            a for a in sorted(lowest | claimed, key=str) if not a.label.startswith(("exp", "power"))
+            a
+            for a in sorted(lowest | claimed, key=lambda a: (a.label, a.args[1] - k))
+            if not a.label.startswith(("exp", "power"))
         ]
         has_k = any(
             c.xreplace(dict.fromkeys(c.atoms(Atom), sympy.pi)).has(k)
@@ -178,77 +180,78 @@ class Shapes:
         simple = [[sympy.Rational(float(c)).limit_denominator(24) for c in row] for row in rows]
         return [list(sympy.Matrix(size, len(clocks), row) * sympy.Matrix(clocks)) for row in simple]
 
+    def _columns(
+        self, vectors: list[sympy.Expr], memory: int, monomials: list[sympy.Expr]
+    ) -> tuple[Column, ...]:
+        (moving, fixed), vectors = self.numbers(memory), list(dict.fromkeys(vectors))
+        pairs = combinations_with_replacement(range(len(vectors)), 2)
+        products = [
+            Vector(vectors[m]) @ Vector(vectors[n])
+            for m, n in sorted(pairs, key=lambda p: (p[1], -p[0]))
+        ]
+        columns = [Column(term, m) for term in moving for m in monomials]
+        columns += [Column(term, m) for term in fixed for m in (*monomials, *self.powers())]
+        if any(term.label == "ln" for term in self.carried):  # the harmonic sum's last term
+            columns.append(Column(sympy.S.One, 1 / (k + 1)))
+        columns += [Column(term, m) for term in products for m in monomials]
+        return tuple(dict.fromkeys(columns))
+
+    def _monomials(
+        self, clocks: list[sympy.Expr], rate: sympy.Expr, degree: int = 2
+    ) -> list[sympy.Expr]:
+        # The square of a root is nothing new.
+        roots = [
+            c for c in clocks if c != k and f"{c.label}_power" in self.problem.theory.hypotheses
+        ]
+        powers = [c**n for n in range(1, degree + 1) for c in clocks if n == 1 or c not in roots]
+        if rate == 1 or degree > 2:
+            powers += [p**n for p in self.powers() for n in (1, 2)]
+        return [sympy.S.One, *powers]
+
+    def _given(self, rates: list[sympy.Expr]) -> Iterator[Shape]:
+        """The user's potential, and for a claim about scalars the claim itself."""
+        one, start = sympy.S.One, int(self.problem.steps - k)
+        if not self.states() and start <= 2:
+            yield Shape((Column(_at(self.excess, self.now), one),), start, 0, one, False, False)
+        if self.problem.hint is None:
+            return
+        hint, monomials = _at(self.problem.hint, self.now), (one, *self.clocks(), *self.powers())
+        columns = (
+            Column(hint, one),
+            *(Column(t, m) for t in self.numbers(0)[1] for m in monomials),
+        )
+        for rate, first in product(rates, (0, 1)):
+            if self._is_current(hint, first):
+                yield Shape(columns, first, int(not self._is_current(hint, 0)), rate, True, False)
+
     def all(self, thorough: bool) -> Iterator[Shape]:
-        problem, powers, clocks = self.problem, self.powers(), self.clocks()
+        problem, clocks = self.problem, self.clocks()
         rates = [*problem.rates[:1], sympy.S.One][: 1 + (thorough or bool(clocks))]
-        states = [self.centred(state) for state in self.states()]
-        auxiliary, anchors, start = self.auxiliary(), self.anchors(), int(problem.steps - k)
-        slopes = [s for s in problem.slopes if self._is_current(s, 0)]
-        lean = [*(auxiliary or states), *anchors]
-
-        def shape(
-            vectors: list[sympy.Expr],
-            first: int,
-            memory: int,
-            rate: sympy.Expr,
-            degree: int = 2,
-            grows: bool = False,
-        ) -> Shape:
-            moving, fixed = self.numbers(memory)
-            pairs = sorted(
-                combinations_with_replacement(range(len(vectors)), 2), key=lambda p: (p[1], -p[0])
-            )
-            products = [Vector(vectors[m]) @ Vector(vectors[n]) for m, n in pairs]
-            monomials = [sympy.S.One, *(c**n for n in range(1, degree + 1) for c in clocks)]
-            # The square of a root is nothing new.
-            roots = [
-                c for c in clocks if c != k and f"{c.label}_power" in problem.theory.hypotheses
-            ]
-            monomials = [m for m in monomials if not (m.is_Pow and m.base in roots)]
-            if rate == 1 or degree > 2:
-                monomials += [p**n for p in powers for n in (1, 2)]
-            columns = [Column(term, m) for term in moving for m in monomials]
-            columns += [
-                Column(term, m) for term in fixed for m in dict.fromkeys([*monomials, *powers])
-            ]
-            if any(term.label == "ln" for term in self.carried):  # the harmonic sum's last term
-                columns.append(Column(sympy.S.One, 1 / (k + 1)))
-            columns += [Column(term, m) for term in products for m in monomials]
-            return Shape(tuple(dict.fromkeys(columns)), first, memory, rate, grows)
-
-        for rate in rates if problem.hint is not None else ():
-            hint = _at(problem.hint, self.now)
-            for first in (0, 1):
-                if self._is_current(hint, first):
-                    memory = int(not self._is_current(hint, 0))
-                    fixed = [
-                        Column(t, m) for t in self.numbers(0)[1] for m in (1, *clocks, *powers)
-                    ]
-                    columns = [
-                        Column(hint, sympy.S.One),
-                        *(Column(t, sympy.S(m)) for t, m in fixed),
-                    ]
-                    yield Shape(tuple(columns), first, memory, rate, True)
-        if not states and start <= 2:
+        yield from self._given(rates)
+        states, anchors = [self.centred(state) for state in self.states()], self.anchors()
+        slopes = [slope for slope in problem.slopes if self._is_current(slope, 0)]
+        lean = [*(self.auxiliary() or states), *anchors]
+        wide, remembered = [*states, *anchors, *slopes], self.remembered()
+        # With many monomials a potential may fit the samples and nothing else, so few come first.
+        for own, rate in product(([c for c in clocks if c != k] or clocks, clocks), rates):
+            monomials = self._monomials(own, rate)
+            columns = self._columns(lean, 0, monomials)
+            for may_grow, first in product((False, True), (0, 1)):
+                if not first or may_grow or own != [k]:
+                    yield Shape(columns, first, 0, rate, may_grow)
+            columns = self._columns([*lean, *slopes], 0, monomials)
+            yield from (Shape(columns, first, 0, rate, bool(first)) for first in (0, 1))
+        for rate in rates:
+            monomials = self._monomials(clocks, rate)
+            yield Shape(self._columns(wide, 0, monomials), 0, 0, rate, True)
             yield Shape(
-                (Column(_at(self.excess, self.now), sympy.S.One),), start, 0, sympy.S.One, False
-            )
-        for rate in rates:
-            if not anchors or not slopes or self.numbers(0)[0][:1] != [Norm2(slopes[0])]:
-                yield shape(lean, 0, 0, rate)
-                yield shape(lean, 0, 0, rate, grows=True)
-                yield shape(lean, 1, 0, rate, grows=True)
-            yield shape([*lean, *slopes], 0, 0, rate)
-            yield shape([*lean, *slopes], 1, 0, rate, grows=True)
-        for rate in rates:
-            yield shape([*states, *anchors, *slopes], 0, 0, rate, grows=True)
-            yield shape(
-                list(dict.fromkeys([*lean, *slopes, *self.remembered()])), 1, 1, rate, grows=True
+                self._columns([*lean, *slopes, *remembered], 1, monomials), 1, 1, rate, True
             )
         for rate in rates if thorough else ():
-            yield shape([*lean, *slopes], 1, 0, rate, 3, True)
-            every = [*states, *anchors, *slopes, *self.remembered()]
-            yield shape(list(dict.fromkeys(every)), 1, 1, rate, 2, True)
+            cubic = self._monomials(clocks, rate, 3)
+            yield Shape(self._columns([*lean, *slopes], 0, cubic), 1, 0, rate, True)
+            monomials = self._monomials(clocks, rate)
+            yield Shape(self._columns([*wide, *remembered], 1, monomials), 1, 1, rate, True)
 
 
 def _slowest(matrix: sympy.Matrix, window: Window) -> list[list[sympy.Expr]]:

@@ -81,7 +81,9 @@ class Notation:
         return f"{a}{self.times * is_apart}{b}", _SUM if is_negative else _PRODUCT
 
     def quotient(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
-        return f"{self.within(left, bound, _PRODUCT)}/{self.within(right, bound, _POWER)}", _PRODUCT
+        is_negative = isinstance(left, ast.UnaryOp)
+        top = self.written(left, bound)[0] if is_negative else self.within(left, bound, _PRODUCT)
+        return f"{top}/{self.within(right, bound, _POWER)}", _SUM if is_negative else _PRODUCT
 
     def power(self, base: ast.expr, exponent: int, bound: Bound) -> Written:
         text = self.within(base, bound, _ATOM)
