@@ -56,7 +56,8 @@ def _names(*texts: str) -> set[str]:
 
 def _trimmed(theory: Theory, lemmas: list[Lemma]) -> Argument:
     """Without the hypotheses, lemmas and definitions that the claim does not rest on."""
-    used, kept = {lemmas[-1].name}, []
+    used = {lemmas[-1].name}
+    kept: list[Lemma] = []
     for lemma in reversed(lemmas):
         if lemma.name in used:
             kept.insert(0, lemma) if kept else kept.append(lemma)

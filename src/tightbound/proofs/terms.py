@@ -121,7 +121,7 @@ class Vector:
         return self + -as_vector(other)
 
     def __rsub__(self, other: Any) -> "Vector":
-        return -self + other
+        return as_vector(other) + -self
 
     def __mul__(self, other: Any) -> "Vector":
         if isinstance(other, Vector):

@@ -98,7 +98,8 @@ class NoisyModel(FunctionModel):
         earlier = [label for label in recurrence.names if label in recurrence.within_step]
         error: Vector = recurrence.fresh("e", "vector", words="the error of the oracle's answer")
         self.errors.append((point, slope, error, earlier))
-        self.asked.append((point, answer := self._share() * (slope + error), recurrence.phase))
+        answer: Vector = self._share() * (slope + error)
+        self.asked.append((point, answer, recurrence.phase))
         return answer
 
     def _share(self) -> Any:

@@ -79,7 +79,8 @@ class OracleModel(PointModel):
         kinds = {Nonexpansive: "map", OperatorClass: "operator", ConvexSet: "set"}
         kinds |= dict.fromkeys((Kernel, RelativelySmooth), "differentiable")
         kind = next((kind for base, kind in kinds.items() if isinstance(given, base)), "function")
-        weight = {Kernel: 0, Minus: -1}.get(stock_class(given), 1)
+        weights: dict[type, int] = {Kernel: 0, Minus: -1}
+        weight = weights.get(stock_class(given), 1)
         is_free = isinstance(given, RelativelySmooth) and not given.convex
         conditions = () if is_free else given.interpolation.conditions
         part = Part(self.recurrence, name, conditions, constants, kind, weight)

@@ -196,7 +196,7 @@ class Goal:
         else:
             power = 1
             if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Pow):
-                left, power = left.left, syntax.whole_number(left.right)
+                power, left = syntax.whole_number(left.right), left.left
             variable = self._real(left, fact.bound)
             found = [p for p in self._positions.values() if Ratio.variable(p) == variable]
             if not found or not power:

@@ -66,7 +66,7 @@ def points_for(window: Window, domain: Domain, units: Units) -> Array:
     fixed |= {window.variables.index("k"): _STEPS} if "k" in window.variables else {}
     points, is_found = np.zeros((window.field.ngens, count)), np.zeros(count, bool)
     for _ in range(20):
-        shares = rng.uniform(0.12, 0.88, points.shape)
+        shares = np.asarray(rng.uniform(0.12, 0.88, points.shape))
         edges = rng.permuted(np.tile([0, 1, 0, 1, 0.4, 0.7], (len(points), 1)), axis=1)
         shares[:, _GENERIC:] = edges
         drawn = domain.points(shares, fixed)
@@ -357,7 +357,7 @@ class _Weights:
         def shown(e: Function, strictly: bool = False) -> str | None:
             found = domain.nonnegative(e, strictly=strictly)
             needs.extend(found.needs if found else ())
-            return found and found.text
+            return found.text if found else None
 
         scale, weights = self.exact.scalar(goal.scale), dict[str, str | None]()
         each = [(f, rows[None, n][0] * self.sizes[n]) for n, f in enumerate(self.facts)]

@@ -99,7 +99,8 @@ def solve(
     from scipy import sparse
 
     shared = blocks[0].shared.shape[1]
-    entries, limits, cones, spans, size = [], [], [], [], 1 + shared
+    limits: list[np.ndarray] = []
+    entries, cones, spans, size = [], [], [], 1 + shared
     is_free = [np.zeros(1, bool), np.ones(shared, bool)]
     objective = [np.ones(1), np.zeros(shared) if costs is None else costs]
     for number, block in enumerate(blocks):

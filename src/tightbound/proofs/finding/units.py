@@ -65,7 +65,7 @@ class Units:
             return _plus(a or {}, b or {}, 1 if isinstance(node.op, ast.Mult) else -1)
         name = getattr(node, "value", getattr(node, "func", node)).id
         if name in ("dot", "norm2"):
-            return _plus(*(self._degree(node.args[n]) or {} for n in (0, -1)))
+            return _plus(self._degree(node.args[0]) or {}, self._degree(node.args[-1]) or {})
         if isinstance(node, ast.Call):
             self._same(self._degree(node.args[0]), {"a": Fraction(1)})
         return {} if name in "kj" else {"a" if name == "b" else name: Fraction(1)}

@@ -274,7 +274,7 @@ class Evaluator:
         return self.form(text, values or {"k": 0}).get((), self.number(0))
 
     def value(self, node: Any, values: Values) -> Form:
-        if isinstance(node, ast.Constant):
+        if isinstance(node, ast.Constant) and isinstance(node.value, int):
             return {(): self.number(node.value)} if node.value else {}
         if isinstance(node, ast.UnaryOp):
             return scaled(self.value(node.operand, values), -1)

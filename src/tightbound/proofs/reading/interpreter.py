@@ -164,7 +164,7 @@ class Interpreter:
         if not isinstance(function, Closure):
             _refuse(f"a call of {function!r:.40}")
         definition = function.definition
-        body = (
+        body: list[ast.stmt] = (
             definition.body if isinstance(definition.body, list) else [ast.Return(definition.body)]
         )
         variables = self._bind(function, arguments, keywords)
@@ -388,7 +388,8 @@ class Interpreter:
                 if type(items) is dict and type(at) is str and at in items:
                     return items[at]
             case ast.Call(function, arguments, keywords):
-                callee, given, named = self._value(function, frame), (), {}
+                callee, given = self._value(function, frame), ()
+                named: dict[str, Any] = {}
                 for argument in arguments:
                     if isinstance(argument, ast.Starred):
                         given += _of_type(self._value(argument.value, frame), tuple)

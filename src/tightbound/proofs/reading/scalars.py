@@ -28,7 +28,7 @@ class Split(Exception):
 
 def variables(expression: sympy.Basic) -> set[sympy.Expr]:
     plain = {s for s in expression.free_symbols if not isinstance(s, Label)}
-    return plain | expression.atoms(ScalarAtom)
+    return {*plain, *expression.atoms(ScalarAtom)}
 
 
 def offset(step: sympy.Expr) -> int:
@@ -226,7 +226,9 @@ class Scalars:
             if radicand.is_number:
                 self._enclosed(root, plain)
         else:
-            looks = {"text": "√@", "latex": r"\sqrt{@}"} if radicand == k else {"words": words}
+            looks: dict[str, Any] = (
+                {"text": "√@", "latex": r"\sqrt{@}"} if radicand == k else {"words": words}
+            )
             root = recurrence.sequence(hint if radicand == k else "r", "scalar", **looks)
             recurrence.assume(f"{root.label}_{sign}", 0, "<" if sign == "positive" else "<=", root)
             if radicand == k:
@@ -256,8 +258,9 @@ class Scalars:
         rate, recurrence = sympy.factor(rate), self.recurrence
         if ("power", rate) not in self._known:
             shown, latex = _looks(rate, recurrence)
-            looks = {"text": f"({shown})^@", "latex": rf"\left({latex}\right)^{{@}}"}
-            power = self._known["power", rate] = recurrence.sequence("power", "scalar", **looks)
+            power = self._known["power", rate] = recurrence.sequence(
+                "power", "scalar", text=f"({shown})^@", latex=rf"\left({latex}\right)^{{@}}"
+            )
             recurrence.carry(power, sympy.S.One, rate * power)
             self.rates.append(rate)
             self._rate_of[power.label] = rate
@@ -290,8 +293,9 @@ class Scalars:
             self._powers((1 - rate / pieces) ** pieces),
             _looks(rate, recurrence),
         )
-        looks = {"text": f"exp(−{shown})^@", "latex": rf"\exp\left(-{latex}\right)^{{@}}"}
-        value = recurrence.sequence("exp", "scalar", **looks)
+        value = recurrence.sequence(
+            "exp", "scalar", text=f"exp(−{shown})^@", latex=rf"\exp\left(-{latex}\right)^{{@}}"
+        )
         recurrence.assume(f"{value.label}_above", power, "<=", value, "1 + u ≤ exp(u)")
         return value.at(k + offset(sympy.cancel(-u / rate)))
 

@@ -176,9 +176,9 @@ class _Writer:
         elif isinstance(entry, Divisor):
             if not isinstance(entry.node, ast.Constant):
                 term = lean.real(entry.node, entry.bound)
-                why = self._proof(entry.why, f"(-{term})" if entry.is_negative else term)
+                proof = self._proof(entry.why, f"(-{term})" if entry.is_negative else term)
                 rule = "Strict.ne'" if entry.is_negative else "Strict.ne"
-                yield f"have : {term} ≠ 0 := {rule} {why}"
+                yield f"have : {term} ≠ 0 := {rule} {proof}"
         else:
             text, why = entry
             term, kind = (
