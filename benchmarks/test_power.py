@@ -1,10 +1,15 @@
 """The search's strength and soundness at full size. The tests have a quick version."""
 
-import pytest
-from sympy import Rational, exp, sqrt
+import os
+import runpy
+from pathlib import Path
 
-from tightbound import assert_refuted, assert_upheld, get
-from tightbound.symbols import L, R, T, mu
+import pytest
+from sympy import Rational, exp, log, sqrt
+
+from tightbound import assert_refuted, assert_upheld, check, get
+from tightbound.problems import gap
+from tightbound.symbols import D, G, K, L, R, T, gamma, mu, n, rho, t
 
 TRUE_WORST_CASES = {
     "gd.smooth": L * R**2 / (4 * T + 2),
@@ -63,3 +68,54 @@ def test_soundness(plain, seed):
     if plain:
         tight = tight.replace(algorithm=projected_descent if id == "pgd.smooth" else descent)
     assert 0.9 < assert_upheld(tight, seed=seed, effort="quick").ratio <= 1
+
+
+GENERATORS = runpy.run_path(str(Path(__file__).parents[1] / "tests/verification/hidden_truths.py"))
+FIRST_SEED = int(os.environ.get("FIRST_SEED", "1000"))  # set another for fresh cases
+
+
+@pytest.mark.parametrize(
+    ("kind", "cases"),
+    [("first_order", 200), ("online_game", 20), ("experts_game", 20), ("bandit_game", 20)],
+)
+@pytest.mark.parametrize(("share", "least"), [(0.9, 1), (0.99, 0.95), (1.001, 0)])
+def test_hidden_truths(kind, cases, share, least):
+    if share > 1 and kind in ("online_game", "bandit_game"):
+        pytest.skip("their truths are for whole gradients and rewards, and the class has more")
+    generated = map(GENERATORS[kind], range(FIRST_SEED, FIRST_SEED + cases))
+    refuted = sum(check(case.at(share), proof="none").verdict == "refuted" for case in generated)
+    print(f"{kind} at {share}: {refuted} of {cases} refuted")
+    assert refuted >= least * cases if least else refuted == 0
+
+
+# Each has a constant up to 100 times that of the true bound, and a rate that is too fast.
+WRONG_RATES = [
+    ("gd.smooth", {"bound": 25 * L * R**2 / T**2}),
+    ("gd.smooth", {"bound": 25 * L * R**2 / T**1.1}),
+    ("gd.smooth", {"bound": 25 * L * R**2 / (T * log(T + 1))}),
+    ("gd.smooth", {"bound": 25 * L * R**2 * exp(-T / 50)}),
+    ("gd.smooth", {"bound": 25 * L * R**2 / T, "params": {"step": 1 / (L * sqrt(t))}}),
+    ("pgd.smooth", {"bound": 25 * L * R**2 / T**1.5}),
+    ("agd.smooth", {"bound": 200 * L * R**2 / T**3}),
+    ("agd.smooth", {"bound": 200 * L * R**2 / T**2.2}),
+    ("gd.strongly-convex", {"bound": 100 * R**2 * exp(-T * sqrt(mu / L))}),
+    ("gd.strongly-convex", {"bound": 100 * R**2 * exp(-2.02 * T * mu / L)}),
+    ("subgradient.lipschitz", {"bound": 100 * L * R / T}),
+    ("subgradient.lipschitz", {"bound": 100 * L * R / T**0.6}),
+    (
+        "subgradient.lipschitz",
+        {"bound": 100 * L * R / sqrt(T), "measure": gap, "params": {"step": R / (L * sqrt(t))}},
+    ),
+    ("sgd.convex", {"bound": 100 * rho * R / T**0.75}),
+    ("sgd.coordinate", {"bound": 100 * L * R / sqrt(T)}),
+    ("online.gradient-descent", {"bound": 100 * G * D * log(T + 1)}),
+    ("experts.hedge", {"bound": 30 * log(n) * T**0.25}),
+    ("perceptron.mistake-bound", {"bound": 20 / gamma}),
+    ("mdp.value-iteration", {"bound": 100 * gamma ** (1.1 * T)}),
+    ("bandit.ucb", {"bound": 30 * K * log(T)}),
+]
+
+
+@pytest.mark.parametrize(("id", "changes"), WRONG_RATES)
+def test_a_wrong_rate_is_not_upheld(id, changes):
+    assert check(get(id).replace(**changes)).verdict in ("refuted", "inconclusive")

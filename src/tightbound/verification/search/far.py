@@ -30,7 +30,7 @@ def look_far(searcher: Searcher, budget: float) -> None:
         # The same point of the cube is another example out there, so it gets a search of its own.
         wide = type(searcher)(searcher.judge, far, searcher.rng)
         try:
-            wide.successive_halving(wide.structures({"T": base.horizon or 0}), budget)
+            wide.successive_halving(wide.structures({"T": base.horizon or 0}), budget / 2)
         except Found:
             searcher.space = far
             raise

@@ -34,9 +34,13 @@ def _in_turn(turn: int, offset: int, name: str, size: Size) -> int:
 
 def cover(searcher: Searcher, horizons: list[int | None], budget: float) -> None:
     """At the longest of these horizons that the budget allows, or else the shortest."""
+    is_trusted = searcher.judge.trial.is_trusted
+    budget /= 3 if is_trusted else 1
     end = searcher.spent + budget
     for horizon in reversed(horizons):
         structures = strata(searcher.space, {} if horizon is None else {"T": horizon})
+        if is_trusted:  # its populations are large, and every race begins with the smallest sizes
+            structures = [s for s in structures if s.choices or s.sizes != _smallest(s)]
         count = max(math.ceil(FEWEST / max(len(structures), 1)), _EACH)
         if sum(searcher.cost(structure, count) for structure in structures) <= budget:
             break
@@ -46,7 +50,7 @@ def cover(searcher: Searcher, horizons: list[int | None], budget: float) -> None
         Population(structure, each if len(structure.group) else 1, searcher.score, searcher.rng)
         for structure, each in zip(structures, counts, strict=True)
     ]
-    for _ in range(_CLIMBS // 2 if tried and not searcher.judge.trial.is_trusted else 0):
+    for _ in range(_CLIMBS // 2 if tried and not is_trusted else 0):
         max(tried, key=lambda p: (not p.has_stalled, p.score)).evolve()
     # A variant that starts behind may end far ahead, so each climbs among its own.
     variants = dict.fromkeys(choice for structure in structures for choice in structure.choices)
@@ -54,3 +58,8 @@ def cover(searcher: Searcher, horizons: list[int | None], budget: float) -> None
         if searcher.spent < end:
             own = (p for p in tried if variant in p.structure.choices)
             max(own, key=lambda p: (not p.has_stalled, p.score)).evolve()
+
+
+def _smallest(structure: Structure) -> dict[str, int]:
+    least = {name: size.simplest for name, size in structure.ranges.items() if name != "T"}
+    return structure.sizes | least
