@@ -70,11 +70,11 @@ class Ascent:
     def worst(
         self, at: Mapping[str, float], budget: float | None = None, reach: Sequence[str] = ()
     ) -> Worst:
-        """`at` fixes symbols and families' sizes; those in `reach` may exceed a family's own."""
+        """`at` fixes symbols and families' sizes; with some in `reach`, no window applies."""
         judge = self.judge
         symbols = {name: value for name, value in at.items() if name in judge.theorem.symbols}
         beyond = {name: int(at[name]) for name in reach}
-        space = Space(judge.theorem.replace(at=symbols), at, reach=beyond)
+        space = Space(judge.theorem.replace(at=symbols), at, is_far=bool(reach), reach=beyond)
         stops = self._stops and not isinstance(judge, SampledJudge)
         searcher = Searcher(judge, space, self.rng, stops=stops)
         searcher.tally = self.tally
@@ -87,6 +87,13 @@ class Ascent:
             return _by_fresh_runs(judge, space, field[0])
         example = space.example(self.leaders[0])
         return Worst(self.leaders[0], example, judge.read(example))
+
+    @property
+    def is_at_a_limit(self) -> bool:
+        """Whether a scale of the worst instance has reached the low end of its family's range."""
+        point = self.leaders[0]
+        units, knobs = point.structure.split(point.cube), point.structure.knobs
+        return any((units[name] < 0.01).any() for name in knobs if knobs[name].spacing == "log")
 
     def warm_up(self, at: Mapping[str, float]) -> None:
         """Climb on shorter runs first. A search that improves along a curve would tilt it."""

@@ -31,6 +31,8 @@ Height = Callable[[float, Worst], Rung]
 _RESERVE = 3.0  # nominal seconds more, once only going further can give a verdict
 _FEWEST_GENERATIONS, _GENERATIONS = 4, 10  # of a rung; fewer could pass for a levelling off
 _LEAST_CLIMB = 0.03
+_STEEP = 0.2  # an exponent
+_LONGEST_LEAP = 3500  # for each second of the reserve, since a counterexample is run many times
 _PER_TERM = 60e-6  # of a series, in nominal seconds
 _DECADES = 12  # that a real symbol is followed for one by one, and then in tens
 _RUNS = 32
@@ -77,7 +79,7 @@ class Follower:
     def _in_horizon(self, peaks: Mapping[int, Worst], curve: Curve | None) -> Iterator[Trend]:
         if not peaks or self.space.horizons is None:
             return
-        before = [peaks[horizon].point for horizon in sorted(peaks, reverse=True)]
+        before = [self._far_point(peaks[horizon]) for horizon in sorted(peaks, reverse=True)[:2]]
         free = Trend(self.height(horizon, worst) for horizon, worst in peaks.items())
         yield self._along("T", free.rungs, before, {})
         # With every symbol free, a trivial case may hold the ratio level and hide a rising one.
@@ -85,6 +87,12 @@ class Follower:
             pinned = Trend(self._rungs_of(curve))
             if pinned.grows and not free.rises and pinned.last.y > 1e-6 * free.last.y:
                 yield self._along("T", pinned.rungs, before[:1], curve.at)
+
+    def _far_point(self, worst: Worst) -> Point:
+        """Further out, the class's windows on real symbols do not apply."""
+        is_moved = any(self.space.domains[name].window for name in self.space.real)
+        far = Space(self.theorem, is_far=True) if is_moved else None
+        return far.located(worst.point, worst.example) if far else worst.point
 
     def _rungs_of(self, curve: Curve) -> Iterator[Rung]:
         spans = curve.intervals or [(0, 0)] * len(curve.horizons)
@@ -103,7 +111,7 @@ class Follower:
             top = structure.sizes[name]
             if top >= 0.7 * size.high > 0 and self.searcher.tally.favours(name, top):
                 at = {} if structure.horizon is None else {"T": structure.horizon}
-                yield self._along(name, [], [leader.point], at, first=top)
+                yield self._along(name, [], [self._far_point(leader)], at, first=top)
 
     def _along(
         self,
@@ -122,16 +130,22 @@ class Follower:
         top = min(axis.top, domain.most if domain else LARGEST_SIZE)
         if axis.top <= max([first, *rungs]):
             return Trend([])
+        # At one horizon a size soon stops mattering, so the longest horizon grows along with it.
+        horizons = self.space.horizons if first and "T" in at else None
+        least = max(horizons.low, 1) if horizons else 0
+        is_diagonal = horizons and self.space.domains["T"].stated_top == math.inf
+        is_diagonal = is_diagonal and horizons and at["T"] > horizons.high / 2
         ascent = Ascent(self.judge, self.searcher.rng, before=before, stops=self.refutes)
 
         def climb(x: float, by: Ascent, *, is_urgent: bool = True, is_brief: bool = False) -> bool:
             left = self.budget + self.reserve * is_urgent - self.spent
-            price = self._price(by.leaders[0], {**at, name: x})
+            here = at | ({"T": max(round(at["T"] * x / first), least)} if is_diagonal else {})
+            price = self._price(by.leaders[0], {**here, name: x})
             if price * (1 if is_brief else _FEWEST_GENERATIONS) > left:
                 return False
             budget = max(price * (1 if is_brief else _GENERATIONS), _LEAST_CLIMB)
             self.spent += min(budget, left)
-            rung = self.height(x, self._worst(by, name, int(x), at, min(budget, left)))
+            rung = self.height(x, self._worst(by, name, int(x), here, min(budget, left)))
             if math.isfinite(rung.y) and not (x in rungs and rungs[x].y >= rung.y):
                 rungs[x] = rung
             return math.isfinite(rung.y)
@@ -149,18 +163,26 @@ class Follower:
                 stride = min(max(first ** (1 / 3), 2), 10)
                 for x in sorted({max(round(first / stride**k), 1) for k in range(3) if first}):
                     climb(x, ascent, is_urgent=name not in self._in_bound)
-                while (trend := Trend(rungs.values(), axis)).is_open:
+                while (trend := Trend(rungs.values(), axis)).is_open or len(trend.rungs) == 1:
                     x = int(min(_next_rung(max(rungs), name), top))
-                    is_urgent = trend.grows or trend.will_cross
+                    is_unnamed = name not in self._in_bound and trend.exponent > _STEEP
+                    is_urgent = trend.grows or trend.will_cross or is_unnamed
                     if x in rungs or not climb(x, ascent, is_urgent=is_urgent):
                         break
-                    if not is_urgent and Trend(rungs.values(), axis).grows:
+                    further = Trend(rungs.values(), axis)
+                    if not is_urgent and further.grows:
                         look_back()
+                    # A climb that fell short, or a family at its limit, looks like a levelling off.
+                    has_turned = trend.will_cross and not further.will_cross
+                    if has_turned and (ascent.is_at_a_limit or not climb(x, ascent)):
+                        del rungs[x]
+                        break
             except _OutOfRange:
                 return Trend([])
         trend = Trend(rungs.values(), axis)
         if trend.will_cross:
             self.spent, leap = min(self.spent, self.budget), 1.5 * 10 ** min(trend.crossing, 18)
+            top = min(top, _LONGEST_LEAP * self.reserve)
             with suppress(RunError, ClaimError, _OutOfRange):
                 if self.refutes and max(rungs) < (leap := int(min(leap, axis.top))) <= top:
                     # So brief a climb can show a counterexample, but no trend.
@@ -200,7 +222,7 @@ class Follower:
     def _within(self, pinned: Mapping[str, float], found: Found) -> Found:
         """The searcher goes on in a space that holds the counterexample, to shrink it there."""
         old = found.point.structure
-        self.searcher.space = Space(self.theorem, pinned, reach=old.sizes)
+        self.searcher.space = Space(self.theorem, pinned, is_far=True, reach=old.sizes)
         structure = self.searcher.space.structure(old.family, old.sizes)
         assert structure is not None
         return Found(found.point.moved_to(structure), found.confirmation)
@@ -222,7 +244,7 @@ class Follower:
         bound = self.theorem.claim.bound
         if bound.atoms(Quantity, Operator, sympy.Sum, sympy.Product, sympy.harmonic):
             return 0.0
-        example = Space(self.theorem, at).example(leader)
+        example = Space(self.theorem, at, is_far=True).example(leader)
         known = {**example.sizes, **example.symbols}
         if not all(symbol.name in known for symbol in bound.free_symbols):
             return 0.0

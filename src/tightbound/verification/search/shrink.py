@@ -17,6 +17,7 @@ _FINEST = 500  # beyond the window, a size is lowered to within one part in so m
 class _Shrinker:
     def __init__(self, searcher: Searcher, found: Found) -> None:
         self.searcher, self.space, self.found = searcher, searcher.space, found
+        self.confirmed = found
         self.budget = min(searcher.judge.budget, _MOST * searcher.judge.theorem.budget)
         self.end = searcher.spent + _IN_ALL * self.budget
         self.seen: list[Point] = [found.point]
@@ -51,7 +52,7 @@ class _Shrinker:
                         structures, end - self.searcher.spent, self.seen[::-1]
                     )
         except Found as found:
-            self.found = found
+            self.found = self.confirmed = found
             self.seen.append(found.point)
             return True
         self.failed.add(key)
@@ -59,12 +60,17 @@ class _Shrinker:
 
     def _fails_as_it_is(self, structure: Structure) -> bool:
         """Where there is no budget for another climb."""
-        try:
-            self.searcher.score(structure, self.found.point.moved_to(structure).cube[:, None])
-        except Found as found:
-            self.found = found
-            return True
-        return False
+        point = self.found.point.moved_to(structure)
+        if fails := bool(self.searcher.judge.read(self.space.example(point)).score > 0):
+            self.found = Found(point, self.confirmed.confirmation)
+        return fails
+
+    def result(self) -> Found:
+        """To confirm a long run costs many, so what was only read is confirmed at the end."""
+        if self.found is self.confirmed:
+            return self.found
+        confirmation = self.searcher.judge.confirm(self.space.example(self.found.point))
+        return Found(self.found.point, confirmation) if confirmation else self.confirmed
 
     def resized(self, changes: Mapping[str, int]) -> Structure | None:
         return self.space.structure(self.structure.family, {**self.structure.sizes, **changes})
@@ -130,4 +136,4 @@ def shrink(searcher: Searcher, found: Found) -> Found:
                 shrinker.lower(name)
         if shrinker.structure.key == before:
             break
-    return shrinker.found
+    return shrinker.result()

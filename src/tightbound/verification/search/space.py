@@ -209,6 +209,15 @@ class Space:
     def example(self, point: Point) -> Example:
         return self.examples(point.structure, point.cube, point.seed)
 
+    def located(self, point: Point, example: Example) -> Point:
+        """The point of this space that has the symbols of an example from another."""
+        cube, grid = point.cube.copy(), np.linspace(0, 1, 2001)
+        scope = Scope({**example.sizes, **example.symbols})
+        for index, name in enumerate(point.structure.symbols):
+            values = np.broadcast_to(self.domains[name].from_unit(grid, scope), grid.shape)
+            cube[index] = np.interp(example.symbols[name], values, grid)
+        return replace(point, cube=cube)
+
     def _middling_constants(self, whole: Mapping[str, int]) -> dict[str, Array]:
         key = tuple(whole.values())
         if key not in self._constants:

@@ -189,15 +189,16 @@ class Trend:
         the start's transient, and distant ones of the search's noise.
         """
         found = [-math.inf]
-        for three in map(self._spaced, (2, self._stride)) if self.rises else ():
-            if len(three) < 3:
+        for stride in (2, self._stride) if self.rises else ():
+            if len(three := self._spaced(stride)) < 3:
                 continue
             a, b, c = three
             b = b._replace(y=b.y + max(b.margin, c.margin) / 2)
             if 0 < a.y < b.y < c.y:
                 slowing = math.log(_exponent(a, b) / _exponent(b, c))
-                if slowing < _BOUNDED * math.log(_depth(b, c) / _depth(a, b)):
-                    found.append(1 - 2 * slowing / math.log(c.y / a.y))
+                bend = 1 - 2 * slowing / math.log(c.y / a.y)
+                is_dying = slowing > _BOUNDED * math.log(_depth(b, c) / _depth(a, b))
+                found += [bend] * (not is_dying or (stride == 2 and bend > 0))
         return max(found)
 
     def _spaced(self, stride: float, count: int = 3) -> list[Rung]:
