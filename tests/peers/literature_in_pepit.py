@@ -1,73 +1,94 @@
-"""The literature's methods, run unchanged on PEPit's objects, with L = 2 and R = 3."""
+"""Statements of the literature course beside PEPit's own examples of the same methods."""
 
-from itertools import islice
-from types import SimpleNamespace
-
-from PEPit import PEP, functions, operators
-from PEPit.primitive_steps import linear_optimization_step, proximal_step
+from importlib import import_module
 
 from tightbound import get
 
-L, R = 2, 3
+PLAIN, COMPOSITE = "unconstrained_convex_minimization", "composite_convex_minimization"
+STRONG = {"L": 2, "mu": 0.05}
+# The statement's symbols, and then PEPit's folder, example and arguments.
 SETTINGS = {
-    "lit.fista.simple": {"L": L},
-    "lit.frank-wolfe": {"L": L},
-    "lit.halpern": {},
-    "lit.monotone.accelerated": {"h": 0.7},
-    "lit.proximal-point": {"h": 0.7},
-    "lit.quadratic-growth.heavy-ball": {"L": L},
+    "gradient-descent": ({"L": 2, "h": 0.7}, PLAIN, "gradient_descent", {"L": 2, "gamma": 0.35}),
+    "optimised-gradient": ({"L": 2}, PLAIN, "optimized_gradient", {"L": 2}),
+    "nesterov.strongly-convex": (STRONG, PLAIN, "accelerated_gradient_strongly_convex", STRONG),
+    "proximal-point": ({"h": 0.7}, PLAIN, "proximal_point", {"gamma": 0.7}),
+    "quadratic-growth.heavy-ball": ({"L": 2}, PLAIN, "heavy_ball_momentum_qg_convex", {"L": 2}),
+    "line-search": (STRONG, PLAIN, "gradient_exact_line_search", STRONG),
+    "inexact-gradient": (
+        {**STRONG, "epsilon": 0.04},
+        PLAIN,
+        "inexact_gradient_descent",
+        {**STRONG, "epsilon": 0.04},
+    ),
+    "fista.simple": (
+        {"L": 2},
+        COMPOSITE,
+        "accelerated_proximal_gradient_simplified",
+        {"L": 2, "mu": 0},
+    ),
+    "frank-wolfe": (
+        {"L": 2},
+        COMPOSITE,
+        "frank_wolfe",
+        {"L": 2, "D": 1, "R": float("inf"), "center": None},
+    ),
+    "bregman.proximal-point": ({"h": 0.7}, COMPOSITE, "bregman_proximal_point", {"gamma": 0.7}),
+    "halpern": ({}, "fixed_point_problems", "halpern_iteration", {}),
+    "monotone.proximal-point": (
+        {"h": 0.7},
+        "monotone_inclusions_variational_inequalities",
+        "proximal_point",
+        {"alpha": 0.7},
+    ),
 }
+# Those that take PEPit minutes at 20 steps, or that have no steps to vary.
+SHORT = {
+    "span-search": ({"L": 2}, PLAIN, "conjugate_gradient", {"L": 2}),
+    "gradient-descent.non-convex": (
+        {"L": 2},
+        "nonconvex_optimization",
+        "gradient_descent",
+        {"L": 2, "gamma": 0.5},
+    ),
+    "bregman.gradient": (
+        {"L": 2, "h": 0.7},
+        COMPOSITE,
+        "no_lips_in_function_value",
+        {"L": 2, "gamma": 0.35},
+    ),
+    "douglas-rachford": (
+        {**STRONG, "h": 3},
+        COMPOSITE,
+        "douglas_rachford_splitting_contraction",
+        {**STRONG, "alpha": 1.5, "theta": 1},
+    ),
+    "projections.averaged": (
+        {},
+        "low_dimensional_worst_cases_scenarios",
+        "averaged_projections",
+        {},
+    ),
+    "proximal-point.inexact": (
+        {"h": 2, "sigma": 0.3},
+        "inexact_proximal_methods",
+        "relatively_inexact_proximal_point_algorithm",
+        {"gamma": 2, "sigma": 0.3},
+    ),
+    "online.gradient-descent": (
+        {"G": 2, "D": 3},
+        "online_learning",
+        "online_gradient_descent",
+        {"M": 2, "D": 3},
+    ),
+}
+EVERY = SETTINGS | SHORT
 
 
 def statement(id, steps):
-    return get(id).replace(at={**SETTINGS[id], "R": R, "T": steps})
+    return get(f"lit.{id}").replace(at={**EVERY[id][0], "T": steps})
 
 
-def _prox(f):
-    return lambda x, step: proximal_step(x, f, step)[0]
-
-
-def problem_of(id, steps):
-    problem = PEP()
-    declare, x = problem.declare_function, problem.set_initial_point()
-
-    def last(oracle, *arguments):
-        return [*islice(get(id).algorithm(oracle, x, *arguments), steps)][-1]
-
-    if id == "lit.halpern":
-        A = declare(operators.LipschitzOperator, L=1)
-        solution, y = A.fixed_point()[0], last(A.gradient, 1)
-        measure = (y - A.gradient(y)) ** 2
-    elif id == "lit.monotone.accelerated":
-        A, implied = declare(operators.MonotoneOperator), []
-
-        def resolvent(x, step):
-            y, answer, _ = proximal_step(x, A, step)
-            implied.append(answer)
-            return y
-
-        solution, _ = A.stationary_point(), last(SimpleNamespace(resolvent=resolvent), 0.7)
-        measure = implied[-1] ** 2
-    else:
-        if id == "lit.proximal-point":
-            whole = declare(functions.ConvexFunction)
-            y = last(SimpleNamespace(prox=_prox(whole)), 0.7)
-        elif id == "lit.quadratic-growth.heavy-ball":
-            whole = declare(functions.ConvexQGFunction, L=L)
-            y = last(SimpleNamespace(grad=whole.gradient), L)
-        elif id == "lit.frank-wolfe":
-            f = declare(functions.SmoothConvexFunction, L=L)
-            g = declare(functions.ConvexIndicatorFunction, D=1)
-            g(x)  # the start is feasible
-            lmo = SimpleNamespace(grad=f.gradient, lmo=lambda d: linear_optimization_step(d, g)[0])
-            whole, y = f + g, last(lmo)
-        else:
-            f, g = declare(functions.SmoothConvexFunction, L=L), declare(functions.ConvexFunction)
-            parts = {"f": SimpleNamespace(grad=f.gradient), "g": SimpleNamespace(prox=_prox(g))}
-            whole, y = f + g, last(SimpleNamespace(**parts), 1 / L, lambda t: (t - 1) / (t + 2))
-        solution = whole.stationary_point()
-        measure = whole(y) - whole(solution)
-    if id != "lit.frank-wolfe":
-        problem.set_initial_condition((x - solution) ** 2 <= R**2)
-    problem.set_performance_metric(measure)
-    return problem
+def by_pepit(id, steps):
+    _, folder, name, arguments = EVERY[id]
+    example = getattr(import_module(f"PEPit.examples.{folder}.{name}"), f"wc_{name}")
+    return example(**arguments, n=steps, solver="CLARABEL", verbose=-1)[0]

@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 
-from tightbound.core.arithmetic import Array
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.pep.checker import RejectedError, proved_bound, remainder
 from tightbound.pep.faces import faces
@@ -22,16 +21,17 @@ def certify(
     """A proved bound a little above the optimum, and its multipliers. The program is rational."""
     for face, free in faces(program):
         with suppress(NoWorstCaseError):
-            for found in _with_room(face, free, guess):
-                named = zip(face.constraints, found.tolist(), strict=True)
-                rounded = {name: Fraction(f"{m:.15e}") for name, m in named if m}
+            for named in _with_room(face, free, guess):
+                rounded = {name: Fraction(f"{m:.15e}") for name, m in named.items() if m}
                 multipliers = _balanced(face, rounded, free)
                 with suppress(RejectedError):
                     return proved_bound(program, multipliers), multipliers
     raise NoWorstCaseError("the solver's multipliers do not pass the exact check")
 
 
-def _with_room(program: Program, free: Collection[str], guess: Solution | None) -> Iterator[Array]:
+def _with_room(
+    program: Program, free: Collection[str], guess: Solution | None
+) -> Iterator[dict[str, float]]:
     """The optimal multipliers leave a singular matrix, which rounding would make indefinite.
 
     Those from a little way back along the solver's path leave a definite one, if the path was
@@ -39,9 +39,17 @@ def _with_room(program: Program, free: Collection[str], guess: Solution | None) 
     """
     sizes = guess.sizes if guess else {}
     is_solved = guess and guess.program is program and not free
+    if guess and not is_solved:  # a proof needs none of the constraints that the guess did not
+        unused = {name for name, used in zip(guess.rows.names, guess.used, strict=True) if not used}
+        kept = {name: form for name, form in program.constraints.items() if name not in unused}
+        program = replace(program, constraints=kept, distant=frozenset(), repeats=frozenset())
     solution = guess if guess and is_solved else solve(program, free, sizes)
-    scale = abs(solution.value) + (0 if sizes else _SMALLEST if abs(solution.value) > 1e-9 else 0.1)
-    yield from solution.multipliers_with_room(_MARGINS[0] * scale)
+    is_rescaled = min(sizes.values(), default=1) < 1
+    scale = abs(solution.value) + (
+        0 if is_rescaled else _SMALLEST if abs(solution.value) > 1e-9 else 0.1
+    )
+    for multipliers in solution.multipliers_with_room(_MARGINS[0] * scale):
+        yield dict(zip(program.constraints, multipliers.tolist(), strict=True))
     bounded = [name for name in program.vectors() if name not in free]
     trace = Linear(((name, name), sizes.get(name, 1) ** -2) for name in bounded)
 
@@ -53,7 +61,7 @@ def _with_room(program: Program, free: Collection[str], guess: Solution | None) 
         found = padded(delta)
         if (cost := found.value - solution.value) > 3 * margin * scale:
             found = padded(delta * margin * scale / cost)
-        yield found.path[-1].multipliers
+        yield found.multipliers
 
 
 def _balanced(

@@ -122,6 +122,7 @@ class Program:
     points: Mapping[str, Linear] = field(default_factory=dict)
     equalities: frozenset[str] = frozenset()  # the constraints that are = 0
     distant: frozenset[str] = frozenset()  # those between points far apart, which seldom bind
+    repeats: frozenset[str] = frozenset()  # those that are the same as another
 
     def point(self, name: str) -> Linear:
         return self.points[name] if name in self.points else Linear.of(name)

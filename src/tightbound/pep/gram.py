@@ -101,6 +101,7 @@ class GramModel:
             dict(self._points.values()),
             frozenset(self._equalities),
             frozenset(c.name for c in of_class if c.is_distant),
+            frozenset(c.name for c in of_class if c.is_repeat),
         )
 
     def vector(self, row: Sequence[float]) -> Linear:

@@ -50,6 +50,12 @@ def ignores_shifts(inequality: Inequality) -> bool:
     return _is_unchanged(inequality, {"xa": p, "xb": p, "fa": c, "fb": c})
 
 
+def is_same_both_ways(inequality: Inequality) -> bool:
+    """Whether it stays as it is when the two samples change places."""
+    swaps = {k + a: Linear.of(k + b) - Linear.of(k + a) for k in "xgf" for a, b in ("ab", "ba")}
+    return _is_unchanged(inequality, swaps)
+
+
 def _is_unchanged(inequality: Inequality, added: Mapping[str, Linear]) -> bool:
     new = {name: Linear.of(name) + added.get(name, 0) for name in (*VECTORS, *VALUES)}
     terms = (

@@ -10,7 +10,7 @@ is strictly feasible, as a table and a certificate must be.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -19,9 +19,9 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 
 _MOST_STEPS = 80
-_GAP = 1e-10  # relative to the optimum
+_GAP = 1e-9  # relative to the optimum
 _NEGLIGIBLE = 1e-4  # an optimum below this counts as this
-_PATIENCE = 5  # steps without progress
+_PATIENCE = 4  # steps without progress
 
 
 class Iterate(NamedTuple):
@@ -33,11 +33,7 @@ class Iterate(NamedTuple):
     bound: float  # the dual's value
     primal_residual: float
     dual_residual: float
-
-    @property
-    def error(self) -> float:
-        gap = abs(self.bound - self.value) / max(abs(self.value), _NEGLIGIBLE)
-        return max(gap, self.primal_residual / (1 + abs(self.value)), self.dual_residual)
+    error: float  # the largest of those, and the relative gap
 
 
 class Triangle:
@@ -74,20 +70,21 @@ class _Direction(NamedTuple):
 
 def central_path(
     congruent: Callable[[Array], Array], B: Array, c: Array, is_equality: Array, order: int
-) -> list[Iterate]:
-    """The iterates, up to the best. `congruent(W)` has the packed WᵀAᵢW as its rows."""
-    path: list[Iterate] = []
+) -> Iterator[Iterate]:
+    """The iterates, until they converge or stall. `congruent(W)` has the packed WᵀAᵢW as rows."""
+    errors: list[float] = []
     method = _Method(congruent, B, c, is_equality, order)
-    with suppress(np.linalg.LinAlgError, FloatingPointError), np.errstate(all="raise", under=None):
+    with suppress(np.linalg.LinAlgError, FloatingPointError):
         for _ in range(_MOST_STEPS):
-            path.append(method.iterate())
-            errors = [iterate.error for iterate in path]
-            has_stalled = min(errors) < 1e-5 and np.argmin(errors) < len(path) - _PATIENCE
-            if errors[-1] < _GAP or has_stalled or abs(path[-1].value) > 1e30:
-                break
-            method.step()
-    best = min(range(len(path)), key=lambda k: path[k].error)
-    return path[: best + 1] if path[best].error < 1e-3 else path
+            with np.errstate(all="raise", under="ignore"):
+                if errors:
+                    method.step()
+                iterate = method.iterate()
+            yield iterate
+            errors.append(iterate.error)
+            has_stalled = min(errors) < 1e-5 and np.argmin(errors) < len(errors) - _PATIENCE
+            if errors[-1] < _GAP or has_stalled or abs(iterate.value) > 1e30:
+                return
 
 
 class _Method:
@@ -114,14 +111,13 @@ class _Method:
         self.of_rows = -rows[1:] - self.slacks
         self.of_scalars = B[0] - y @ B[1:]
         self.of_matrix = self.triangle.unpacked(y @ self.A[1:] - self.A[0]) - np.diag(self.sigma)
+        value, bound = rows[0], self.c[0] - y @ self.c[1:]
+        primal = abs(self.of_rows).max(initial=0)
+        dual = max(self.dual_residual, abs(self.of_scalars).max(initial=0) / (1 + y.max(initial=0)))
+        gap = abs(bound - value) / max(abs(value), _NEGLIGIBLE)
         return Iterate(
-            *(self.W * np.sqrt(self.sigma), self.scalars, y, self.slacks),
-            value=rows[0],
-            bound=self.c[0] - y @ self.c[1:],
-            primal_residual=abs(self.of_rows).max(initial=0),
-            dual_residual=max(
-                self.dual_residual, abs(self.of_scalars).max(initial=0) / (1 + y.max())
-            ),
+            *(self.W * np.sqrt(self.sigma), self.scalars, y, self.slacks, value, bound),
+            *(primal, dual, max(gap, primal / (1 + abs(value)), dual)),
         )
 
     def step(self) -> None:

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.pep.forms import ONE, Key, Linear, Number, inner
-from tightbound.pep.inequality import Inequality
+from tightbound.pep.inequality import Inequality, is_same_both_ways
 
 ZERO = Linear()
+_WHOLE = 1 + 1e-12  # weights that add up to 1, but for their rounding
 NORMAL_CONE = Inequality("set", "pairs", {"ga*xb": "1", "ga*xa": "-1"})
 
 
@@ -26,6 +27,7 @@ class Constraint(NamedTuple):
     name: str
     form: Linear
     is_distant: bool = False
+    is_repeat: bool = False
 
 
 class Part:
@@ -88,11 +90,13 @@ class Part:
                 for s in samples[1:]:
                     yield Constraint(f"{each.name}({s.name})", _between(form, s, samples[0]))
             else:
+                is_symmetric = is_same_both_ways(each)
                 for (i, a), (j, b) in permutations(enumerate(samples), 2):
                     found = _between(form, a, b)
                     found += found and slack and slack * self._leads(exact[i], exact[j], slack)
                     is_distant = min(i, j) > 0 and abs(i - j) > 1
-                    yield Constraint(f"{each.name}({a.name},{b.name})", found, is_distant)
+                    name = f"{each.name}({a.name},{b.name})"
+                    yield Constraint(name, found, is_distant, is_symmetric and i > j)
 
     def _leads(self, a: Unknown, b: Unknown, slack: float) -> bool:
         keys = {*a.x.terms, *b.x.terms}
@@ -118,7 +122,10 @@ class Region(Part):
         """Whether x is an average of points that are known to be in the set."""
         corners = {key for s in self.samples.values() if len(s.x.terms) == 1 for key, _ in s.x}
         is_average = all(key in corners and weight > 0 for key, weight in x)
-        if is_held := (is_average and sum(x.terms.values()) <= 1) or frozenset(x) in self.samples:
+        if (
+            is_held := (is_average and sum(x.terms.values()) <= _WHOLE)
+            or frozenset(x) in self.samples
+        ):
             self.members[frozenset(x)] = x
         return is_held
 

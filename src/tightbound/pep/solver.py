@@ -1,8 +1,9 @@
 """Solves a program in floats. Nothing that it returns is to be trusted without a check."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress, islice
 from types import MappingProxyType
 
 import numpy as np
@@ -13,9 +14,9 @@ from tightbound.pep.coefficients import Coefficients
 from tightbound.pep.forms import ONE, Linear, Program, is_product
 from tightbound.pep.interior_point import Iterate, Triangle, central_path
 
-_FEW = 150  # constraints, which are solved for all at once
+_FEW = 260  # constraints, which are solved for all at once
 _VIOLATION = 1e-9  # of a constraint that was left out
-_ROOM = 1e-12  # for the rounding of a run
+_ROOM = 1e-13  # for the rounding of a run
 _LOSS = 3e-7  # the share of the optimum that is given up for more room than that
 
 
@@ -66,20 +67,28 @@ class Solution:
     def inside(self) -> "Solution":
         """A point that is nearly as good, at which every inequality holds strictly."""
         rows, last = self.rows, self.path[-1]
-        is_inequality = ~rows.is_equality & [*map(bool, self.program.constraints.values())]
-        excesses = [(rows.at(*point[:2]) / rows.norms())[1:] * is_inequality for point in self.path]
-        near, options = excesses[-1][is_inequality], []
-        for point, excess in zip(self.path, excesses, strict=True):
-            far, loss = excess[is_inequality], max(last.value - point.value, 1e-300)
-            if point.primal_residual < 1e-9 and (far < -2 * _ROOM).all():
-                needed = ((near + _ROOM) / np.where(near > -_ROOM, near - far, 1)).max(initial=0)
-                share = max(needed, min(_LOSS * abs(last.value) / loss, 1))
-                options.append((needed * loss, share, point))
-        loss, share, point = min(options, key=lambda option: option[0], default=(np.inf, 0, last))
-        if loss > 10 * _LOSS * abs(last.value) and not self.used.all():
-            return _solved(self.program, rows, self.sizes, (), self.used | True).inside()
+        norms, is_stated = rows.norms(), [*map(bool, self.program.constraints.values())]
+
+        def excess(point: Iterate) -> Array:
+            return (rows.at(*point[:2]) / norms)[1:][~rows.is_equality & is_stated]
+
+        def mixtures(points: Iterable[Iterate]) -> Iterator[tuple[float, float, Iterate]]:
+            """The least loss of value on the way to each point, and the share of it to take."""
+            for point in (point for point in points if point.primal_residual < 1e-9):
+                far, loss = excess(point), max(last.value - point.value, 1e-300)
+                if (far < -2 * _ROOM).all():
+                    needed = ((near + _ROOM) / np.where(near > -_ROOM, near - far, 1)).max()
+                    yield needed * loss, max(needed, min(affordable / loss, 1)), point
+
+        near, affordable = excess(last), _LOSS * abs(last.value)
+        options = [*mixtures(self.path)]
+        everything = _widened(self.program, self.used, 1.0 * ~self.used)
+        further = mixtures(_path(rows, everything, ()) if (everything != self.used).any() else ())
+        if min((loss for loss, _, _ in options), default=np.inf) > 3 * affordable:
+            options += islice(further, 3)  # the loss is much the same all along a path
         if not options:
             raise NoWorstCaseError("no samples meet the conditions strictly")
+        _, share, point = min(options, key=lambda option: option[0])
         mixed = last._replace(
             factor=np.hstack([np.sqrt(1 - share) * last.factor, np.sqrt(share) * point.factor]),
             scalars=(1 - share) * last.scalars + share * point.scalars,
@@ -96,15 +105,21 @@ class Solution:
 
 
 def solve(
-    program: Program, free: Collection[str] = (), sizes: Mapping[str, float] = MappingProxyType({})
+    program: Program,
+    free: Collection[str] = (),
+    sizes: Mapping[str, float] = MappingProxyType({}),
+    like: Solution | None = None,
 ) -> Solution:
     """The products of the `free` vectors are taken for scalars, so only the multipliers count.
 
-    `sizes` are those expected of the scalars and vectors, where they are far from 1.
+    `sizes` are those expected of the scalars and vectors, where they are far from 1. The
+    constraints that `like` needed are used from the start.
     """
     rows = Coefficients(program, sizes)
-    is_many = len(rows.names) > _FEW and not free
-    used = np.array([not (is_many and name in program.distant) for name in rows.names], bool)
+    is_many = len(rows.names) - len(program.repeats) > _FEW and not free
+    left_out = program.repeats | program.distant if is_many else program.repeats
+    left_out -= set(compress(like.rows.names, like.used)) if like else set()
+    used = np.array([name not in left_out for name in rows.names], bool)
     return _solved(program, rows, sizes, free, used)
 
 
@@ -116,20 +131,58 @@ def _solved(
     used: Array,
 ) -> Solution:
     """The constraints that were left out are added as the solution breaks them."""
+    norms, everything = rows.norms(), _widened(program, used, 1.0 * ~used)
+
+    def excess(point: Iterate) -> Array:
+        return (rows.at(*point[:2]) / norms)[1:] - max(
+            _VIOLATION, 30 * point.error * abs(point.value / norms[0])
+        )
+
     while True:
+        path, more = [], used
         try:
-            path = _path(rows, used, free)
-            broken = ~used & ((rows.at(*path[-1][:2]) / rows.norms())[1:] > _VIOLATION)
+            for point in _path(rows, used, free):
+                path.append(point)
+                if point.error < 1e-4 and (used != everything).any():
+                    more = _widened(program, used, excess(point))
+                    if (more != used).any():
+                        break
+            else:
+                return Solution(program, rows, sizes, _converged(path, norms[0]), used)
         except NoWorstCaseError:
-            if used.all():
+            if (used == everything).all():
                 raise
-            broken = ~used
-        if not broken.any():
-            return Solution(program, rows, sizes, path, used)
-        used = used | broken | ((used | broken).mean() > 0.6)
+            more = everything
+        used = more
 
 
-def _path(rows: Coefficients, used: Array, free: Collection[str]) -> list[Iterate]:
+def _widened(program: Program, used: Array, excess: Array) -> Array:
+    """With the constraints that are broken, and as many again of those that nearly are."""
+    is_new = ~used & [name not in program.repeats for name in program.constraints]
+    worst = np.flatnonzero(is_new)[np.argsort(-excess[is_new], kind="stable")]
+    more = used.copy()
+    more[worst[: 2 * int((excess[is_new] > 0).sum())]] = True
+    return (
+        used | is_new
+        if more.sum() > 0.6 * (used | is_new).sum() > used.sum() < more.sum()
+        else more
+    )
+
+
+def _converged(path: list[Iterate], unit: float) -> list[Iterate]:
+    """Up to its best point."""
+    best = min(range(len(path)), key=lambda k: path[k].error)
+    if path[best].error < 1e-3:
+        return path[: best + 1]
+    if (
+        path[-1].value > 1e12 * unit * max(path[-1].primal_residual, 1e-3)
+        or path[-1].value > 1e29 * unit
+    ):
+        raise UnboundedError
+    raise NoWorstCaseError("the solver does not converge")
+
+
+def _path(rows: Coefficients, used: Array, free: Collection[str]) -> Iterator[Iterate]:
     from scipy import linalg, sparse
 
     kept, norms = np.append(True, used), rows.norms()
@@ -156,10 +209,6 @@ def _path(rows: Coefficients, used: Array, free: Collection[str]) -> list[Iterat
         lambda W: weights @ cone.symmetric_products(left @ W, right @ W),
         *(B[:, columns], (rows.constants / norms)[kept], rows.is_equality[used], cone.order),
     )
-    if path[-1].value > 1e12 * max(path[-1].primal_residual, 1e-3) and path[-1].error > 1e-3:
-        raise UnboundedError
-    if not path[-1].error < 1e-3:
-        raise NoWorstCaseError("the solver does not converge")
 
     def in_units(point: Iterate) -> Iterate:
         scalars, (multipliers, slacks) = np.zeros(B.shape[1]), np.zeros((2, len(used)))
@@ -171,4 +220,4 @@ def _path(rows: Coefficients, used: Array, free: Collection[str]) -> list[Iterat
         value, bound = point.value * norms[0], point.bound * norms[0]
         return Iterate(factor, scalars, multipliers, slacks, value, bound, *point[6:])
 
-    return [*map(in_units, path)]
+    return map(in_units, path)

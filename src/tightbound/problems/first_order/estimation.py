@@ -25,6 +25,7 @@ from tightbound.problems.first_order.table import LIMIT
 from tightbound.problems.first_order.tables import suffix_of
 
 _RESCALINGS, _SPREAD, _LEAST_SIZE = 3, 30, 1e-12
+_PLAIN = (1e-4, 1e2)  # optima that need no rescaling
 _LEAD = 2e-8
 _CAPS = (10, 300, 10_000)  # on the squared length of a vector that the class leaves unbounded
 
@@ -72,25 +73,31 @@ class FirstOrderEstimation:
         except NoWorstCaseError:
             solution = self._capped(program, vectors)
         # A method that converges or diverges quickly spans more magnitudes than a solver can.
-        for _ in range(_RESCALINGS if self.pep.is_homogeneous else 0):
+        for rescalings in range(_RESCALINGS if self.pep.is_homogeneous else 0):
+            if not rescalings and _PLAIN[0] < solution.value < _PLAIN[1]:
+                break
             sizes = _sizes(model, solution)
             changes = (size / solution.sizes.get(name, 1) for name, size in sizes.items())
             if all(1 / _SPREAD < change < _SPREAD for change in changes):
                 break
             try:
-                solution = solve(solution.program, sizes=sizes)
+                solution = solve(solution.program, (), {**solution.sizes, **sizes}, solution)
             except NoWorstCaseError:
                 break
         return solution
 
     def _capped(self, program: Program, loose: Sequence[str]) -> Solution:
+        """The caps are raised while they hold the optimum down."""
         found: list[Solution] = []
         for cap in _CAPS:
-            caps = {f"cap({name})": square(Linear.of(name)) - cap for name in loose}
-            capped = replace(program, constraints={**program.constraints, **caps})
-            found.append(solution := solve(capped if loose else program))
+            limits = {f"cap({name})": square(Linear.of(name)) - cap for name in loose}
+            capped = replace(program, constraints={**program.constraints, **limits})
+            last = found[-1] if found else None
+            lengths = {v: norm(last.place(Linear.of(v))) for v in loose} if last else {}
+            sizes = {name: length for name, length in lengths.items() if length > 1}
+            found.append(solution := solve(capped if loose else program, (), sizes, last))
             multipliers = solution.multipliers
-            if cap * sum(multipliers[name] for name in caps) < 1e-7 * abs(solution.value) + 1e-10:
+            if cap * sum(multipliers[name] for name in limits) < 1e-6 * abs(solution.value) + 1e-9:
                 return solution
         self._outgrows_its_caps = found[-1].value > 2 * found[-2].value > 1e-6
         return found[-1]
