@@ -145,7 +145,7 @@ def test_yielded_values_and_vectors_are_read():
 @pytest.mark.parametrize(
     "change",
     [
-        lambda problem: problem["metric"]["formulas"][0]["values"][0].__setitem__(0, 2.0),
+        lambda problem: problem["metric"]["formulas"][0]["products"][0].__setitem__(0, 2.0),
         lambda problem: problem["metric"].update(unit=1e-3),
         lambda problem: problem["metric"]["formulas"][0]["values"][0].__setitem__(1, 7),
         lambda problem: problem["metric"]["formulas"][0]["products"][0][1].extend([1.0] * 9),

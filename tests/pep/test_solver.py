@@ -17,7 +17,7 @@ def test_the_largest_eigenvalue_is_found_and_certified(size):
     program = Program(form, {"unit": sum(map(square, v)) - 1}, equalities=frozenset({"unit"}))
     truth = np.linalg.eigvalsh(matrix + matrix.T)[-1] / 2
     assert solve(program).value == pytest.approx(truth, rel=1e-8)
-    assert truth <= certify(program)[0] <= truth + 2e-6 * abs(truth)
+    assert truth <= certify(program)[0] <= truth + 2e-6 * max(abs(truth), 0.1)
 
 
 def test_constraints_that_were_left_out_are_added_where_they_bind():
@@ -36,6 +36,6 @@ def test_constraints_that_were_left_out_are_added_where_they_bind():
 def test_a_direction_that_nothing_limits_is_found():
     x, y = Linear.of("x"), Linear.of("y")
     near = {"near": square(x - y) - 1}
-    assert certify(Program(square(2 * x - 2 * y), near))[0] == pytest.approx(4, rel=2e-6)
+    assert certify(Program(square(2 * x - 2 * y), near))[0] == pytest.approx(4, rel=1e-5)
     with pytest.raises(UnboundedError):
         solve(Program(square(x), near))

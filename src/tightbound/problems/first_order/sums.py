@@ -1,6 +1,6 @@
 """A sum of functions, operators and sets, each from its own class and with its own oracle."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from types import MappingProxyType
@@ -11,7 +11,7 @@ import sympy
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError, UnusableOutputError
-from tightbound.core.run import Run, Setup
+from tightbound.core.run import Run
 from tightbound.pep.conditions import Interpolation, Summand
 from tightbound.problems.first_order import proximable
 from tightbound.problems.first_order.classes import FunctionClass
@@ -21,7 +21,7 @@ from tightbound.problems.first_order.sum_families import drawn_pieces
 from tightbound.problems.first_order.tables import Tables
 from tightbound.problems.first_order.trajectory import ProximalOracle, RecordingOracle, Trajectory
 from tightbound.problems.first_order.weighted_sum import Sum, Weights
-from tightbound.problems.operators import OperatorClass
+from tightbound.problems.operators import OperatorClass, ScaledOperator
 
 
 class PartOracle(ProximalOracle):
@@ -29,16 +29,16 @@ class PartOracle(ProximalOracle):
 
     __array_ufunc__ = None
 
-    def __init__(self, run: Trajectory, weights: Weights, is_operator: bool) -> None:
+    def __init__(self, run: Trajectory, weights: Weights) -> None:
         assert isinstance(run.f, Sum)
         super().__init__(run, run.f.part(weights))
-        self._weights, self._is_operator = weights, is_operator
+        self._weights = weights
 
     def __call__(self, x: Array) -> Array:
-        return self.grad(x) if self._is_operator else self.value(x)
+        return self.value(x) if self._f.has_values else self.grad(x)
 
     def value(self, x: Array) -> Array:
-        if self._is_operator or self._f.feasible:
+        if self._f.feasible or not self._f.has_values:
             raise UnusableOutputError("an operator or a set has no value; ask a function")
         return super().value(x)
 
@@ -58,11 +58,11 @@ class PartOracle(ProximalOracle):
     def __add__(self, other: "PartOracle") -> "PartOracle":
         mine, theirs = self._weights, other._weights
         weights = {k: mine.get(k, 0) + theirs.get(k, 0) for k in sorted({*mine, *theirs})}
-        return PartOracle(self._run, weights, self._is_operator or other._is_operator)
+        return PartOracle(self._run, weights)
 
     def __mul__(self, factor: Array) -> "PartOracle":
         weights = {k: factor * weight for k, weight in self._weights.items()}
-        return PartOracle(self._run, weights, self._is_operator)
+        return PartOracle(self._run, weights)
 
     __rmul__ = __mul__
 
@@ -70,10 +70,10 @@ class PartOracle(ProximalOracle):
 class SumOracle(RecordingOracle):
     """It has the oracle of each part as an attribute."""
 
-    def __init__(self, run: Trajectory, operators: Iterable[str] = ()) -> None:
+    def __init__(self, run: Trajectory) -> None:
         super().__init__(run)
         offered: Mapping[str, Weights] = run.f.offered
-        vars(self).update({n: PartOracle(run, w, n in operators) for n, w in offered.items()})
+        vars(self).update({n: PartOracle(run, w) for n, w in offered.items()})
 
 
 class SumOf(FunctionClass, built_in=True):
@@ -99,6 +99,7 @@ class SumOf(FunctionClass, built_in=True):
     f is convex, and its gradient is 2-Lipschitz. g is closed and convex.
     """
 
+    oracle = SumOracle
     takes_families = False
     is_outermost = True
 
@@ -178,16 +179,19 @@ class SumOf(FunctionClass, built_in=True):
     def from_tables(self, tables: Tables, **constants: Array) -> Objective:
         return self._without_values(tables.objective(self._offered(constants)))
 
-    def _without_values(self, whole: Objective) -> Objective:
+    def _without_values(self, whole: Any) -> Objective:
+        """Where a part is an operator."""
+
         def refuse(u: Array) -> Any:
             raise ClaimError("a sum with an operator has no gap; measure its distance or move")
 
-        return (
-            replace(whole, shape=replace(whole.shape, value=refuse)) if self._operators else whole
-        )
-
-    def run(self, setup: Setup) -> Trajectory:
-        return Trajectory(setup, partial(SumOracle, operators=self._operators))
+        pieces = [
+            piece._replace(kind=ScaledOperator) if name in self._operators else piece
+            for name, piece in zip(self.parts, whole.pieces, strict=True)
+        ]
+        changes = {"pieces": pieces, "shape": replace(whole.shape, value=refuse)}
+        found: Objective = replace(whole, **changes) if self._operators else whole
+        return found
 
     def pictures(self, run: Run) -> Sequence[Any]:
         return () if self._operators or self._sets else super().pictures(run)

@@ -24,6 +24,7 @@ class Piece(NamedTuple):
     weight: Array
     tilt: Array | None
     level: Array  # its value at x*
+    kind: type[Objective] = Objective  # or that of an operator
 
     def grad(self, u: Array) -> Array:
         return self.shape.grad(u) if self.tilt is None else self.shape.grad(u) + self.tilt
@@ -80,7 +81,8 @@ class Sum(Objective):
         level = sum(weight * self.pieces[k].level for k, weight in weights.items())
         shape = _combined(self.pieces, weights, self.root)
         placed = (self.minimiser, level, self.radius, self.height, True)
-        return Objective(shape, *placed, extras=self.extras)
+        kind = min((self.pieces[k].kind for k in weights), key=lambda kind: kind.has_values)
+        return kind(shape, *placed, extras=self.extras)
 
     @cached_property
     def parts(self) -> Mapping[str, Objective]:
@@ -94,7 +96,7 @@ class Sum(Objective):
     @property
     def summands(self) -> Sequence[Objective]:
         placed = (self.minimiser, 0 * self.radius, self.radius, self.height, True)
-        return [Objective(piece.shape, *placed) for piece in self.pieces]
+        return [piece.kind(piece.shape, *placed) for piece in self.pieces]
 
     def as_start(self, x: Array) -> Array:
         return x
@@ -102,7 +104,7 @@ class Sum(Objective):
     def describe(self) -> Mapping[str, object]:
         shown = dict(super().describe())
         names = {k: name for name, weights in [*self.offered.items()][::-1] for k in weights}
-        for k, (shape, weight, tilt, _) in enumerate(self.pieces):
+        for k, (shape, weight, tilt, *_) in enumerate(self.pieces):
             is_alone = self.offered.get(names.get(k, "")) == {k: 1}
             name = names[k] if is_alone else f"{k + 1}"
             numbers = {**({} if tilt is None else {"p": tilt}), **shape.numbers}
