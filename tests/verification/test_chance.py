@@ -82,10 +82,8 @@ FALSE = {
     "random bound": about(AtMost(heads, 0.8 * other)),
     "probability": about(AtMost(heads, 0), with_probability(1 - 0.8 * p)),
     "one by one": about(AtMost(heads, p * T / 3), coins=CoinsOneByOne),
-    "exact": about(AtMost(heads, 0.999999 * p * T), exact=p * T),
-    "exact probability": about(
-        AtMost(heads, 0), with_probability(1 - 0.999999 * p), exact=(1 - p) ** T
-    ),
+    "exact": about(AtMost(heads, 0.8 * p * T), exact=p * T),
+    "exact probability": about(AtMost(heads, 0), with_probability(1 - 0.8 * p), exact=(1 - p) ** T),
 }
 
 
@@ -111,6 +109,17 @@ def test_a_false_bound_is_refuted_and_its_witness_replays(name):
 @pytest.mark.slow
 def test_a_witness_does_not_refute_the_mended_claim():
     assert replay(TRUE["upper"], check(FALSE["upper"]).witness).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    "true_claim",
+    [
+        about(AtMost(heads, p * T), exact=1.001 * p * T),
+        about(AtMost(heads, 0), with_probability(1 - p), exact=0.999 * (1 - p), at={T: 1}),
+    ],
+)
+def test_a_formula_that_is_slightly_wrong_refutes_nothing(true_claim):
+    assert check(true_claim, effort="quick").verdict in ("inconclusive", "error")
 
 
 def test_the_ratio_is_not_the_luckiest_of_the_means():

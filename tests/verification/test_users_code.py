@@ -544,3 +544,16 @@ def test_a_formula_that_the_runs_cannot_tell_from_the_bound_refutes_nothing():
 
 def test_a_formula_is_tested_at_longer_horizons_too():
     assert quick(WALK, holds=with_probability(0.99), exact=1).verdict == "error"
+
+
+def test_a_numerical_rank_refutes_nothing():
+    def along_one_line(f, x):
+        g = f.grad(x)
+        while True:
+            x = x - g / 7
+            yield x
+
+    rank = Quantity("rank", lambda run: np.linalg.matrix_rank(np.diff(run.iterates, axis=0)))
+    run = {"given": SmoothConvex(L, R), "algorithm": along_one_line, "at": {T: 4}}
+    result = check(Theorem("line", **run, measure=rank, bound=1, budget=0.2), effort="quick")
+    assert result.verdict == "inconclusive"

@@ -11,6 +11,7 @@ from tightbound.core.errors import ClaimError, unknown
 
 KINDS = (
     *("smooth", "strongly-convex", "lipschitz", "constrained", "stochastic", "lemma", "potential"),
+    *("any-state", "contraction", "line-search", "inexact", "non-convex", "sets", "mirror"),
     *("sum", "operator", "online", "experts", "bandit", "classifier", "game", "mdp", "own-class"),
 )
 

@@ -133,7 +133,7 @@ class Program:
         named = {
             name: None for form in forms for key in form.terms if is_product(key) for name in key
         }
-        return list({vector: None for name in named for vector in self.point(name).terms})
+        return list({vector: None for name in named for vector, _ in self.point(name)})
 
     def expanded(self, form: Linear) -> Linear:
         """The form in the unknown vectors alone."""

@@ -186,7 +186,7 @@ class GramModel:
                         zip(map(decimal, self._searches[known]), along, strict=True)
                     )
                 else:
-                    span = {*map(frozenset, along)}
+                    span = {frozenset[object](v) for v in along}
                     self._moves.append((span, y - x))
                     along += [move for earlier, move in self._moves if earlier <= span]
                     self.loose.add(f"v{known}")

@@ -63,7 +63,7 @@ def strongly_convex_silver_steps(
     f: Oracle, x: Array, L: Array, mu: Array, T: int
 ) -> Iterator[Array]:
     """A schedule of 2^T steps: twice the shorter one, with new steps at its middle and its end."""
-    z, inner = mu / L, []
+    z, inner = mu / L, list[Array]()
     for _ in range(T):
         factor = 1 - z + (1 + (1 - z) ** 2) ** 0.5
         inner, z = [*inner, z / factor, *inner], z * factor

@@ -51,7 +51,7 @@ def disagreement(judge: Judge, examples: Iterable[Example]) -> Disagreement | No
 
 
 def is_borne_out(judge: Judge, example: Example) -> bool:
-    """Whether the runs are on the formula's side of the bound, if any sample could show that."""
+    """Whether the runs are on the formula's side of the bound, beyond doubt."""
     if judge.trial.run(example).run.outcomes() and not is_about_probability(judge.theorem):
         return True  # their mean is known, and was compared with the formula
     steps, runs = steps_of(judge.theorem, example.sizes), _sample(judge, example, _FIRST_RUNS, 0)
@@ -63,9 +63,13 @@ def is_borne_out(judge: Judge, example: Example) -> bool:
             doubt = np.sqrt((runs.bound * (1 - runs.bound)).mean(axis=1) / count)
         apart = abs(runs.formula - runs.bound).mean(axis=1)
         is_beyond_sampling = np.all(apart < _SUSPICIOUS * doubt * math.sqrt(count / _MOST_RUNS))
-        if is_beyond_sampling or np.any(beyond > _CLEAR * doubt):
+        if np.any(beyond > _CLEAR * doubt):
             return True
-        if count >= _MOST_RUNS or judge.cost(steps, example.sizes, count) > judge.budget:
+        if (
+            is_beyond_sampling
+            or count >= _MOST_RUNS
+            or judge.cost(steps, example.sizes, count) > judge.budget
+        ):
             return False
         runs = _Runs(*map(np.hstack, zip(runs, _sample(judge, example, count, count), strict=True)))
 

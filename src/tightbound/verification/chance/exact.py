@@ -26,10 +26,9 @@ from tightbound.verification.witness import from_witness, to_witness
 _OTHER_SEEDS = 8
 _FAMILIES = 6  # on which the formula is tested
 _HORIZONS = (6, 12, 25, 50)  # at which a user's own is tested too
-_PREMISE = "This takes exact= as a hypothesis. Runs can confirm it only to a few per cent."
 _UNTOLD = (
-    "exact= breaks the bound, but the runs tried do not, so the formula may be at fault; "
-    "check it, or raise the budget"
+    "exact= breaks the bound, but the runs tried cannot show it, so the formula may be at fault; "
+    "raise the budget, or state a claim about the formula alone"
 )
 
 
@@ -89,7 +88,6 @@ class ExactJudge(Judge):
         if (found := disagreement(self, examples)) is None:
             if is_own and result.witness and not is_borne_out(self, examples[0]):
                 return PartResult(verdict=Verdict.INCONCLUSIVE, reason=_UNTOLD, closest=shown)
-            result.notes += [_PREMISE] * bool(is_own and result.witness)
             return result
         runs = f"{found.runs:,} runs give" if found.runs else "its runs give exactly"
         reason = (

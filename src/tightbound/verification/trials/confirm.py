@@ -1,7 +1,6 @@
 """A candidate is reported only after it has been audited and rerun alone."""
 
 import math
-from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -102,10 +101,7 @@ def _under_perturbation(
     readings = [reading, *(trial.read(other) for other in nearby)]
     if not all(other.score > 0 for other in readings):
         return None
-    if trial.own_quantities and not _survives_scrutiny(trial, example, readings):
-        return None
-    is_count = len({float(other.measured) for other in readings}) == 1 or reading.measured % 1 == 0
-    if is_count and not trial.is_trusted and _is_counted_by_rounding(trial, example, eps):
+    if not trial.is_trusted and _is_decided_by_rounding(trial, example, readings, eps):
         return None
     excesses = np.array([_excess(other) for other in readings])
     # Amplified rounding is erratic. So is chaos, but that exceeds the allowance by far.
@@ -123,19 +119,23 @@ def _under_perturbation(
     )
 
 
-def _survives_scrutiny(trial: Trial, example: Example, readings: list[Reading]) -> bool:
-    """A count that rounding decides jumps when the run is blurred, or changes when it is redone."""
-    counts = {float(reading.measured) for reading in readings}
-    if len(counts) > 1 and all(count % 1 == 0 and abs(count) < 2**40 for count in counts):
+def _is_decided_by_rounding(
+    trial: Trial, example: Example, readings: list[Reading], eps: float
+) -> bool:
+    """A count is, if it changes as the run is redone or blurred, or its oracle rounds otherwise."""
+    seen = {float(reading.measured) for reading in readings}
+    if trial.own_quantities:
+        if len(seen) > 1 and all(count % 1 == 0 and abs(count) < 2**40 for count in seen):
+            return True
+        if not trial.judge(trial.run(example).scrutinised(_SCRUTINY)).score > 0:
+            return True
+    if len(seen) > 1 and readings[0].measured % 1:
         return False
-    return bool(trial.judge(trial.run(example).scrutinised(_SCRUTINY)).score > 0)
-
-
-def _is_counted_by_rounding(trial: Trial, example: Example, eps: float) -> bool:
-    """Whether a count that the code keeps changes when its oracle rounds otherwise."""
+    if trial.surroundings.takes_ranks:  # more rounding leaves a rank that it has filled as it is
+        return True
     blur = Blur(ROUNDING * eps, np.random.default_rng(0), spares_whole=True)
     reruns = [trial.judge(trial.run(example, blur=blur)) for _ in range(_SCRUTINY)]
-    counts = Counter(float(rerun.measured) for rerun in reruns)
+    counts = {float(rerun.measured) for rerun in reruns}
     spread = max(counts) - min(counts)
     return len(counts) <= _SCRUTINY // 2 and bool(spread > max(r.error for r in reruns))
 

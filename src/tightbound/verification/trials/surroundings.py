@@ -77,6 +77,7 @@ class Surroundings:
         draws: whether it has any, or makes one.
         doubt: the first thing met that may hide a state or a chance, in words; else empty.
         is_plain: whether it has no doubt, catches no exception and assigns to no global.
+        takes_ranks: whether it finds a numerical rank, which counts rounding as a direction.
         opaque: the name of an iterator in it, whose state cannot be read or put back.
     """
 
@@ -84,7 +85,7 @@ class Surroundings:
         self.slots: list[Slot] = []
         self.generators: list[Any] = []
         self.draws, self.doubt, self.opaque = False, "", ""
-        self.is_plain = True
+        self.is_plain, self.takes_ranks = True, False
         self._seen: dict[int, object] = {}
         self._packages = {_package(root) for root in roots if callable(root)} - {"tightbound"}
         self._waiting: deque[tuple[str, Any]] = deque(("its own state", root) for root in roots)
@@ -214,6 +215,7 @@ class Surroundings:
             (i.opname, i.argval) for each in _with_nested(code) for i in dis.get_instructions(each)
         ]
         names = {name for op, name in uses if op.endswith(("GLOBAL", "ATTR", "METHOD", "FROM"))}
+        self.takes_ranks |= "matrix_rank" in names
         operations = " ".join(op for op, _ in uses)
         self.is_plain &= "suppress" not in names and not any(s in operations for s in _NOT_PLAIN)
         imported = {name for op, name in uses if op == "IMPORT_NAME"}
