@@ -82,8 +82,11 @@ def _reviewed(trial: Trial, fresh: Snapshot, result: PartResult) -> PartResult:
 def _others(theorem: Theorem) -> list[Example]:
     """The simplest instances too, since they have a start in common, as a cache's key may be."""
     space = Space(theorem)
-    structures = filter(None, (space.structure(family, {"T": 3}) for family in space.families))
-    return [*(space.examples(s, s.simplest, 0) for s in structures), *generic_examples(theorem, 4)]
+    structures = [s for family in space.families if (s := space.structure(family, {"T": 3}))]
+    cubes = [(s, s.simplest) for s in structures]
+    for s in structures[:1]:  # and with each number changed by itself, which the key may lack
+        cubes += [(s, np.where(s.group == k, 0.6, s.simplest)) for k in range(len(s.shapes))]
+    return [*(space.examples(s, cube, 0) for s, cube in cubes), *generic_examples(theorem, 4)]
 
 
 def _outcome(trial: Trial, example: Example) -> Reading | None:
