@@ -18,16 +18,21 @@ class Blur:
     """Moves numbers at random, by up to `share` of their size.
 
     `spares_whole` leaves 0 and the other whole numbers alone, since code produces them exactly.
+    `snaps` moves them onto a grid instead, which undoes differences that rounding made.
     """
 
     share: float
     rng: np.random.Generator
     spares_whole: bool = False
+    snaps: bool = False
     batch: tuple[int, ...] = ()  # each of its instances is moved as it would be alone
 
     def __call__(self, value: Array, size: float) -> Array:
         shape = (*np.shape(value)[:-1], 1) if self.batch else np.shape(value)
         moved = value + self.share * size * self.rng.uniform(-1, 1, shape)
+        if self.snaps:
+            grid = self.share * size + np.finfo(float).tiny
+            moved = np.round(np.divide(value, grid)) * grid
         return np.where(value == np.round(value), value, moved)[()] if self.spares_whole else moved
 
     def within(self, held: Any) -> Any:

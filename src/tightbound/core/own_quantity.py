@@ -21,6 +21,7 @@ from tightbound.vmap.lanes import current
 
 _BLURS = 3
 _BLURS_FOR_A_TIE = 32  # each leaves a tie as it was with a chance of a half
+_GRIDS = (0.3, 0.7, 1.9)  # of a blur's share
 _WIDER = 1e6
 _DEPTH = 4  # of nested lists, dicts and records in which numbers are looked for
 
@@ -85,10 +86,12 @@ def _moves(quantity: Quantity, run: Run, value: Array, blur: Blur, tries: int) -
     most: Array = 0.0
     blurring = copy_context()
     blurring.run(is_blurring.set, True)
-    for _ in range(tries):
+    # Among many near ties, noise always breaks one the wrong way, and so may change nothing.
+    snapping = [replace(blur, share=blur.share * k, snaps=True) for k in _GRIDS if tries > _BLURS]
+    for each in [blur] * tries + snapping:
         with suppress(Exception):  # a blurred point may lie outside the quantity's domain
             moved = abs(
-                as_float(blurring.run(quantity.compute, run.blurred(blur))) - as_float(value)
+                as_float(blurring.run(quantity.compute, run.blurred(each))) - as_float(value)
             )
             most = np.maximum(most, np.where(np.isfinite(moved), moved, 0.0))
     return most
