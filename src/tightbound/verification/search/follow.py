@@ -64,7 +64,7 @@ class Follower:
         self.space, self.refutes = searcher.space, height is None
         self.height = height or (lambda x, worst: rung_of(self.theorem, x, worst))
         self.budget = self.judge.budget * effort.scale / 2
-        self.reserve = _RESERVE * self.theorem.budget * max(effort.scale, 0.5)
+        self.reserve = _RESERVE * self.judge.discount * self.theorem.budget * max(effort.scale, 0.5)
         self.spent = 0.0
         self._in_bound = set(map(str, self.theorem.claim.bound.free_symbols))
 

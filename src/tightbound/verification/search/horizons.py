@@ -45,7 +45,7 @@ def by_cost(judge: Judge, grid: Sequence[_H], budget: float) -> dict[_H, float]:
 def further_budget(judge: Judge, effort: Effort) -> float:
     """For a search beyond the families. They were written for the built-in methods."""
     seconds = 0.12 if judge.trial.is_trusted else 2 if judge.trial.batched else 4
-    return seconds * effort.scale * judge.theorem.budget
+    return seconds * judge.discount * effort.scale * judge.theorem.budget
 
 
 def search(searcher: Searcher, effort: Effort) -> None:

@@ -24,6 +24,7 @@ _FEWEST = 3  # instances that a pass must finish, to cost less than their single
 _EVERY = 16  # batches, at least one is compared with a single run
 _RECORD = 1e-6  # the gain in score for which one is, too
 _PERTURBATIONS = 6
+_MOST_RESCRUTINISED = 4  # instances of a batch, beyond which batches no longer pay
 
 
 def batcher_for(trial: Trial) -> "Batcher | None":
@@ -166,11 +167,14 @@ class Batcher:
         (columns,) = np.nonzero(
             is_alarm if is_alarm.any() else over & bool(self._trial.own_quantities)
         )
-        for some in (columns[self._count % len(columns), None], columns) if len(columns) else ():
-            before = outcomes(some)
-            fill(readings, some, self._trial.read_apart(examples.select(some), horizons))
-            if np.array_equal(before, outcomes(some)):
-                return
+        if not len(columns):
+            return
+        one = columns[self._count % len(columns), None]
+        before = outcomes(one)
+        fill(readings, one, self._trial.read_apart(examples.select(one), horizons))
+        if not np.array_equal(before, outcomes(one)):
+            fill(readings, columns, self._trial.read_apart(examples.select(columns), horizons))
+            self._trial.batched = len(columns) <= _MOST_RESCRUTINISED
 
     def _is_unstable(self, example: Example) -> bool:
         """A built-in oracle rounds otherwise in a batch, which a tie or chaos may amplify."""

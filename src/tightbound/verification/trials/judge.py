@@ -52,6 +52,11 @@ class Judge:
         self._patience = 1 + (_PATIENCE - 1) * dropped**2
         self.budget = 0.5 * self._patience * theorem.given.effort * theorem.budget
 
+    @property
+    def discount(self) -> float:
+        """On the cost of single runs, if the budget was set for batches that have since stopped."""
+        return self._patience / _PATIENCE if self.batcher and not self.trial.batched else 1
+
     def read(self, examples: Example) -> Reading:
         return self.trial.read(examples)
 
