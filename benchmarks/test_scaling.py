@@ -11,6 +11,7 @@ from tightbound.verification.chance.sampler import Sampler
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.isolation import isolated
+from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.trial import Trial
 
 FACTOR = 10
@@ -72,3 +73,31 @@ def test_cost_grows_no_faster_than_the_work(benchmark, id, family, size):
     print(f"\n{id} at {FACTOR} times {size}: time ×{slower:.1f}, memory ×{larger:.1f}")
     assert slower <= TIME_ALLOWED
     assert larger <= MEMORY_ALLOWED
+
+
+def descent(f, x, step):
+    while True:
+        x = x - step * f.grad(x)
+        yield x
+
+
+@pytest.mark.parametrize("is_plain", [False, True], ids=["built-in", "plain"])
+@pytest.mark.parametrize(("size", "limit", "count"), [("d", 10_000, 16), ("T", 100_000, 2)])
+def test_the_last_tenfold_up_to_a_limit(size, limit, count, is_plain):
+    def generation(value):
+        sizes = {"T": 100, "d": 10, size: value}
+        theorem = get("gd.smooth").replace(at=sizes, **{"algorithm": descent} if is_plain else {})
+        space, judge = Space(theorem), Judge(theorem)
+        structure = space.structure("dense-quadratic", sizes)
+        cube = sample(structure, count, np.random.default_rng(0))
+        return lambda: judge.read(space.examples(structure, cube, 0))
+
+    with isolated():
+        tenth, whole = generation(limit // FACTOR), generation(limit)
+        slower = seconds(whole) / seconds(tenth)
+        before, after = peak_bytes(tenth), peak_bytes(whole)
+    print(
+        f"\n{size} = {limit:,}: time ×{slower:.1f}, memory ×{after / before:.1f}, {after >> 20} MB"
+    )
+    assert slower <= TIME_ALLOWED
+    assert after <= min(MEMORY_ALLOWED * before, 2**29)

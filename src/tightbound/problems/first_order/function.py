@@ -78,7 +78,8 @@ def _in_a_batch(family: OwnFamily, draw: Draw, keywords: Mapping[str, Array]) ->
     lanes.may_format = True  # nobody reads a batch's formula
     made: Function = rebound(family)(_OneDraw(draw), **lifted(keywords))
     lanes.may_format = False
-    if (region := made.feasible) is not None:
+    region: Any = made.feasible
+    if region is not None:
         if type(region) not in (Affine, Ball, Box, Simplex):
             raise Unsupported("a user's set")
         region = replace(region, **lowered(vars(region)))

@@ -147,7 +147,7 @@ class Trend:
 
         if not mismatch(0.5) < 0 < mismatch(8):
             return self.last.y
-        power = bisect(range(8_000_000), 0, 500_000, key=lambda k: mismatch(k / 1e6)) / 1e6
+        power = bisect(range(8_000_000), 0.0, 500_000, key=lambda k: mismatch(k / 1e6)) / 1e6
         return self.last.y * math.exp(min(share * later / (b**power - 1), 99))
 
     @property
