@@ -40,6 +40,7 @@ from tightbound.verification.trials.watch import Host, Overtime, host, watched
 from tightbound.vmap.boundary import vmap
 
 MOST_ENTRIES = 4_000_000  # in one batch; a run holds each about five times
+_NARROW, _LONG = 12, 500
 _FIRST_LOOK = 4  # blurs of a run that seems over the bound
 
 
@@ -272,6 +273,8 @@ class Trial:
         """Batches that fit in memory."""
         (count,), sizes, given = examples.batch, dict(examples.sizes), self.theorem.given
         width = max(1, int(MOST_ENTRIES // given.cost(sizes.pop("T", 0), sizes)))
+        if width < _NARROW and max(sizes.values(), default=0) >= _LONG:
+            width = 1  # NumPy is several times slower on long arrays with a short last axis
         if count <= width or (given.random and not given.inputs):  # such a run keeps only counts
             return [examples]
         return [*map(examples.select, np.array_split(np.arange(count), math.ceil(count / width)))]
