@@ -7,6 +7,8 @@ import pytest
 from sympy import Symbol, log, sqrt
 
 from tightbound import Quantity, Theorem, check, get, in_expectation
+from tightbound.core.draw import Draw
+from tightbound.core.errors import ClaimError
 from tightbound.problems import (
     Experts,
     FiniteMDP,
@@ -264,6 +266,24 @@ def test_a_batch_that_is_wrong_hides_nothing(monkeypatch, first_wrong):
     theorem = on_functions(short, ranges={h: (0.9, 0.95)}, at={T: 2}, bound=L * R**2 / 9.3)
     assert check(theorem, effort="quick").verdict == "refuted"
     assert len(calls) > first_wrong
+
+
+@pytest.mark.parametrize(
+    ("id", "at", "limit"),
+    [
+        ("gd.smooth", {"T": 2000, "d": 10_000}, "10,000,000 coordinates"),
+        ("lds.power", {"d": 201}, "side 201 is over the limit of 200"),
+    ],
+)
+def test_a_run_that_would_not_fit_in_memory_is_refused(id, at, limit):
+    with pytest.raises(ClaimError, match=limit):
+        check(get(id).replace(at=at))
+
+
+def test_a_dense_quadratic_keeps_no_matrix_in_many_dimensions():
+    f = SmoothConvex(L, R).build("dense-quadratic", Draw({"d": 10_000}, {}), L=2.0, R=1.0)
+    assert f.grad(f.start) == pytest.approx(2 * f.start)  # its simplest curvatures are all 1
+    assert max(np.size(number) for number in f.describe().values()) == 10_000
 
 
 def test_a_large_batch_is_read_in_pieces(monkeypatch):
