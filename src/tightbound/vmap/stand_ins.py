@@ -6,6 +6,7 @@ own insist on real floats. The user's functions and modules are left as they are
 
 import builtins
 import math
+from collections import deque
 from collections.abc import Callable
 from functools import cache, partial
 from types import CellType, CodeType, FunctionType, ModuleType
@@ -92,8 +93,8 @@ class _TakingLists:
     def __call__(self, first: Any, /, *others: Any, **options: Any) -> Any:
         if self._is_unary and isinstance(first, Batched) and not (others or options):
             return made(self._function(first.raw))  # NumPy's own dispatch costs as much again
-        is_list = type(first) in (list, tuple) and holds_batch(first)
-        return self._function(made(raw(first)) if is_list else first, *others, **options)
+        is_list = type(first) in (list, tuple, deque) and holds_batch([*first])
+        return self._function(made(raw([*first])) if is_list else first, *others, **options)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._function, name)
