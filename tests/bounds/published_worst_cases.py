@@ -48,6 +48,9 @@ class Row(NamedTuple):
     tolerance: float = 1e-5
     extends: bool = True  # whether a table can attain it
 
+    def __str__(self):
+        return self.name
+
 
 def lit(id, changes=None, **at):
     theorem = get(f"lit.{id}").replace(**(changes or {}))

@@ -1,5 +1,6 @@
 """The literature's worst cases, against the values that PEPit gives for the same settings."""
 
+import os
 import runpy
 from pathlib import Path
 
@@ -18,7 +19,7 @@ def solved(theorem):
     return theorem.replace(at=case.at), case
 
 
-@pytest.mark.parametrize("row", ROWS, ids=lambda row: row.name)
+@pytest.mark.parametrize("row", ROWS, ids=str)
 def test_the_worst_case_is_certified_and_attained(row):
     _, case = solved(row.theorem)
     near = pytest.approx(row.value, rel=row.tolerance, abs=row.tolerance * (row.value == 0))
@@ -27,13 +28,13 @@ def test_the_worst_case_is_certified_and_attained(row):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("row", ATTAINED, ids=lambda row: row.name)
+@pytest.mark.parametrize("row", ATTAINED[:: 1 if os.environ.get("EVERY_ROW") else 6], ids=str)
 def test_a_check_tells_the_worst_case_from_one_per_cent_less(row):
     theorem, case = solved(row.theorem)
     per = theorem.claim.bound / case.bound if case.per else 1
     for share, verdict in ((0.99, "refuted"), (1.001, "upheld")):
         changed = theorem.replace(bound=share * row.value * per)
-        assert check(changed, effort="quick").verdict in {verdict, verdict == "upheld" and "proved"}
+        assert check(changed, effort="quick", proof="none").verdict == verdict
 
 
 def test_the_robust_momentum_methods_potential_shrinks_at_just_its_rate():

@@ -104,6 +104,8 @@ short_move = Theorem(
     algorithm=mirror_descent,
     params={"step": 1 / L},
     ranges={T: (2, oo)},
+    searched={T: (2, 6)},
+    budget=0.2,
     measure=smallest(_backward),
     bound=2 * remoteness / (T * (T - 1)),
 )
@@ -115,6 +117,8 @@ non_convex = Theorem(
     algorithm=mirror_descent,
     params={"step": _h / L},
     ranges={_h: (0, 1)},
+    searched={T: (1, 6)},
+    budget=0.2,
     measure=smallest(_forward),
     bound=_h / (L * T * (1 - _h)) * (gap.of(first) - gap),
 )

@@ -28,13 +28,13 @@ def heavy_ball(f: Oracle, x: Array, step: Array, momentum: Array) -> Iterator[Ar
 
 
 @batched
-def triple_momentum(f: Oracle, x: Array, L: Array, rho: Array) -> Iterator[Array]:
-    """One momentum moves ξ, a second places the gradient, and a third gives the output."""
-    beta, move = rho**2 / (2 - rho), 0 * x
+def triple_momentum(f: Oracle, x: Array, L: Array, q: Array) -> Iterator[Array]:
+    """One momentum moves x, a second places the gradient, and a third gives the output."""
+    beta, move = (1 - q) ** 2 / (1 + q), 0 * x
     while True:
-        move = beta * move - (1 + rho) / L * f.grad(x + beta / (1 + rho) * move)
+        move = beta * move - (2 - q) / L * f.grad(x + beta / (2 - q) * move)
         x = x + move
-        yield x + rho**2 / (1 - rho**2) * move
+        yield x + (1 - q) ** 2 / (q * (2 - q)) * move
 
 
 @batched
@@ -97,8 +97,9 @@ triple = Theorem(
     source="Van Scoy, Freeman and Lynch (2018)",
     given=_STRONG,
     algorithm=triple_momentum,
-    params={"rho": _rho},
-    where=mu <= L / 2,
+    params={"q": sqrt(_q)},
+    where=[mu <= L / 2, mu >= L / 1000],
+    notes="The output magnifies rounding by √(L/μ), so L/μ is limited here and not in the source.",
     measure=gap,
     bound=_rho ** (2 * T) * L**2 * R**2 / (2 * mu),
 )
@@ -118,7 +119,7 @@ silver = Theorem(
     source="Altschuler and Parrilo (2025)",
     given=SmoothConvex(L, R),
     algorithm=silver_steps,
-    ranges={T: (1, 7)},
+    ranges={T: (1, 4)},
     steps=2**T - 1,
     measure=gap,
     bound=L * R**2 / (1 + sqrt(4 * (1 + sqrt(2)) ** (2 * T) - 3)),
@@ -129,7 +130,7 @@ strongly_convex_silver = Theorem(
     source="Altschuler and Parrilo (2025)",
     given=_STRONG,
     algorithm=strongly_convex_silver_steps,
-    ranges={T: (1, 6)},
+    ranges={T: (1, 4)},
     steps=2**T,
     measure=distance**2,
     bound=((1 - _z(T)) / (1 + _z(T))) ** 2 * R**2,

@@ -46,6 +46,7 @@ leader = Theorem(
     source="Orabona (2019)",
     given=OnlineConvex(G, D),
     algorithm=follow_the_regularised_leader,
+    searched={T: (1, 30)},
     params={"step": D / (G * sqrt(T))},
     measure=online_regret,
     bound=G * D * sqrt(T),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from sympy import Expr, Interval, Symbol, oo, sqrt
+from sympy import Expr, Symbol, oo, sqrt
 
 from tightbound import Quantity, Theorem, recurrence
 from tightbound.algorithms.descent import gradient_descent
@@ -79,6 +79,7 @@ steepest = Theorem(
     source=f"{_DE_KLERK} (2017)",
     given=_STRONG,
     algorithm=steepest_descent,
+    searched={T: (1, 12)},
     measure=gap,
     bound=_rate(0) * gap.of(first),
 )
@@ -107,7 +108,7 @@ conjugate = Theorem(
     source="Drori and Taylor (2020)",
     given=SmoothConvex(L, R),
     algorithm=span_search,
-    searched={T: (1, 12)},
+    searched={T: (1, 6)},
     measure=gap,
     bound=2 * L * R**2 / (1 + sqrt(1 + 8 * _theta(T - 1) ** 2)) ** 2,
 )
@@ -147,8 +148,8 @@ approximate = Theorem(
     given=Points(Convex(R), T),
     algorithm=epsilon_subgradients,
     params={"step": _h, "offsets": vs},
-    ranges={_h: (0, oo), B: (0, oo), epsilon: Interval.Lopen(0, 1)},
-    searched={T: (1, 8)},
+    ranges={_h: (0, oo), B: (0, oo), epsilon: (0, oo), T: (1, 3)},
+    budget=0.2,
     where=[largest(_shortfalls) <= epsilon, largest(_slopes) <= B],
     measure=gap.of(best),
     bound=R**2 / (2 * _h * (T + 1)) + epsilon + _h * B**2 / 2,

@@ -7,7 +7,7 @@ from sympy import Max, Symbol, oo, sqrt
 
 from tightbound import Quantity, Theorem, in_expectation
 from tightbound.algorithms.stochastic import stochastic_gradient_descent
-from tightbound.core.arithmetic import Array
+from tightbound.core.arithmetic import Array, dot
 from tightbound.problems import (
     Composite,
     FiniteSum,
@@ -68,7 +68,9 @@ def _table_error(run: Any) -> Array:
 
 _noise = Quantity(
     "noise",
-    lambda run: sum(g @ g for g in _at_solution(run)) / run.at["n"],
+    lambda run: sum(dot(g, g) for g in _at_solution(run)) / run.at["n"],
+    size=0,
+    batched=True,
     latex=r"\sigma_*^2",
     words="the mean squared norm of a term's gradient at x*",
 )
@@ -126,7 +128,7 @@ proximal_saga = Theorem(
     algorithm=saga,
     params={"step": _step, "stored": ys},
     ranges={n: (2, 3)},
-    budget=0.2,
+    budget=0.03,
     measure=_saga,
     bound=(1 - _step * mu) * previous(_saga),
     **_ONE_STEP,
@@ -141,7 +143,7 @@ point = Theorem(
     algorithm=point_saga,
     params={"step": _long, "stored": Quantity("stored", _stored_gradients)},
     ranges={n: (2, 3)},
-    budget=0.2,
+    budget=0.03,
     measure=_point_saga,
     bound=previous(_point_saga) / (1 + mu * _long),
     **_ONE_STEP,

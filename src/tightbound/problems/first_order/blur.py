@@ -51,11 +51,25 @@ class BlurredFunction:
     def grad(self, x: Array) -> Array:
         return self._blur(self._f.grad(x), self._sizes.gradient)
 
+    def divergence(self, x: Array, y: Array) -> Array:
+        return self._blur(self._f.divergence(x, y), self._sizes.value)
+
     def term_grad(self, x: Array, i: int) -> Array:
-        return self._blur(self.__getattr__("term_grad")(x, i), self._sizes.gradient)
+        return self._blur(self._f.term_grad(x, i), self._sizes.gradient)
+
+    def term(self, i: int) -> Any:
+        return self._of_part(self._f.term(i))
+
+    value = __call__
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._f, name)
+        return self._of_part(getattr(self._f, name))
+
+    def _of_part(self, found: Any) -> Any:
+        if not isinstance(found, Objective):
+            return found
+        sizes = map(np.maximum, self._sizes, Sizes.of(found, self._sizes.position))
+        return BlurredFunction(found, self._blur, Sizes(*sizes))
 
 
 class Changed(Sequence[Any]):

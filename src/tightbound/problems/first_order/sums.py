@@ -47,7 +47,13 @@ class PartOracle(ProximalOracle):
             raise UnusableOutputError("a set has no gradient; use its project(x) or lmo(g)")
         return self._f.grad(x)
 
-    resolvent = ProximalOracle.prox
+    def prox(self, x: Array, step: Array) -> Array:
+        y, f = super().prox(x, step), self._f
+        # A long step makes terms of this size cancel.
+        self._run.projected.append((len(self._run.outputs), y + step * f.steepness * f.shape.slope))
+        return y
+
+    resolvent = prox
 
     def argmin(self, v: Array) -> Array:
         """A y that minimises f(y) − v·y."""
