@@ -14,7 +14,7 @@ from tightbound.results.proof import Argument, Theory
 
 _ANY: Bound = {"k": Step(True, 0), "j": Step(True, 0)}
 _DEFINITION = "def'"  # the prime keeps these names apart from the proof's own
-_INVERSES = "Field.div_eq_mul_inv, Field.inv_mul, inv_pow"
+_INVERSES = "Field.div_eq_mul_inv, Field.inv_mul, Field.inv_inv, inv_pow, Semiring.natCast_add"
 _BILINEAR = [
     f"Space.{name}"
     for operation in ("add", "sub", "neg", "zero", "smul")
@@ -144,7 +144,7 @@ class _Writer:
         statement = self.goal.statement
         return [
             f"show {self.lean.statement(statement.statement, statement.bound)}",
-            *(f"have n'{n} : 0 < ({n} : K) := by grind" for n in sorted(self.numerals)),
+            *(f"have n'{n} : 0 < ({n} : K) := Strict.numeral _ rfl" for n in sorted(self.numerals)),
             *definitions,
             *body,
             "all_goals expand",
@@ -179,6 +179,8 @@ class _Writer:
                 proof = self._proof(entry.why, f"(-{term})" if entry.is_negative else term)
                 rule = "Strict.ne'" if entry.is_negative else "Strict.ne"
                 yield f"have : {term} ≠ 0 := {rule} {proof}"
+                if "/" in term or "Nat" in term:
+                    yield f"try simp only [{_INVERSES}] at this"
         else:
             text, why = entry
             term, kind = (
