@@ -1,4 +1,5 @@
 import json
+import os
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """With SHARE=2/4 every fourth test runs, from the second. Each file has tests in each share."""
+    place, count = map(int, os.environ.get("SHARE", "1/1").split("/"))
+    items[:] = items[place - 1 :: count]
 
 
 @pytest.fixture(autouse=True, scope="session")
