@@ -127,6 +127,11 @@ def outcome_of(seed):
     return "whole" if lanes.kept.all() else "split"
 
 
+@pytest.mark.parametrize("seed", [38676, 39453], ids=["an outer product", "an overlap"])
+def test_a_program_whose_layout_in_memory_matters(seed):
+    assert outcome_of(seed) == {38676: "whole", 39453: "fell back"}[seed]
+
+
 def test_a_batch_gives_the_numbers_of_single_runs_or_none():
     outcomes = Counter(map(outcome_of, range(PROGRAMS)))
     print(outcomes)

@@ -141,6 +141,10 @@ class BatchedArray(_OfNumPy):
 
     def __setitem__(self, key: Any, value: Any) -> None:
         target, keys = current.get().writable(self.raw), key if type(key) is tuple else (key,)
+        if isinstance(value, BatchedArray) and np.may_share_memory(target, value.raw):
+            part = target if _lanewise(keys) else target[_shared(keys)]
+            if np.may_share_memory(part, value.raw) and not is_same(part, value.raw):
+                raise Unsupported("an assignment that overlaps its source")
         is_mask = type(key) is BatchedArray and key.dtype == bool and key.shape == self.shape
         if is_mask and np.ndim(raw(value)) <= 1:
             np.copyto(target, raw(value), where=key.raw)
@@ -214,7 +218,13 @@ def holds_batch(value: Any) -> bool:
 
 
 def trailing(lanes_first: Raw) -> Raw:
-    return lanes_first.transpose(*range(1, lanes_first.ndim), 0)
+    """In the usual layout, since later results inherit it, and sums follow it."""
+    return np.ascontiguousarray(lanes_first.transpose(*range(1, lanes_first.ndim), 0))
+
+
+def is_same(a: Raw, b: Raw) -> bool:
+    """Whether two views show the same memory in the same way."""
+    return bool(a.__array_interface__ == b.__array_interface__)
 
 
 def python_float(result: Raw) -> BatchedFloat:

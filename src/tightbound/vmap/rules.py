@@ -17,6 +17,7 @@ from tightbound.vmap.array import (
     Batched,
     BatchedArray,
     BatchedFloat,
+    is_same,
     made,
     raw,
     spread,
@@ -82,17 +83,13 @@ def _entrywise(function: Rule, *inputs: Any, **options: Any) -> Any:
     return made(function(*map(operand, inputs), **{k: operand(v) for k, v in options.items()}))
 
 
-def _is_same(a: Raw, b: Raw) -> bool:
-    return bool(a.__array_interface__ == b.__array_interface__)
-
-
 def _matmul(a: Any, b: Any) -> Any:
     left, right = _spaced(a), _spaced(b)
     if left.ndim == right.ndim == 2:
         return made(np.matmul(left[:, None], right[..., None])[:, 0, 0])
     if min(left.ndim, right.ndim) < 2 or right.ndim > 3:
         raise Unsupported("this product")
-    if left.ndim == right.ndim == 3 and _is_same(raw(a), raw(b).swapaxes(0, 1)):
+    if left.ndim == right.ndim == 3 and is_same(raw(a), raw(b).swapaxes(0, 1)):
         right = left.swapaxes(1, 2)  # BLAS has a loop of its own for A Aᵀ
     rows = left[:, None] if left.ndim == 2 else left
     columns = right[..., None] if right.ndim == 2 else right
@@ -128,7 +125,7 @@ def _solve(a: Any, b: Any) -> Any:
 def _einsum(subscripts: str, *operands: Any) -> Any:
     inputs, output = subscripts.split("->")
     each = ",".join(f"...{term}" for term in inputs.split(","))
-    return made(trailing(np.einsum(f"{each}->...{output}", *map(_leading, operands))).copy())
+    return made(trailing(np.einsum(f"{each}->...{output}", *map(_leading, operands))))
 
 
 def _reshape(a: Any, *shape: Any) -> Any:
@@ -163,7 +160,7 @@ def _hstack(arrays: Sequence[Any]) -> Any:
 def _diag(a: Any) -> Any:
     places = np.arange(len(a))
     if a.ndim == 2:
-        current.get().freeze(a.raw, found := trailing(np.diagonal(a.raw)))
+        current.get().freeze(a.raw, found := np.diagonal(a.raw).T)
         return made(found)
     matrix = np.zeros((len(a), *a.raw.shape), a.dtype)
     matrix[places, places] = a.raw
