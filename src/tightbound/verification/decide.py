@@ -88,9 +88,7 @@ def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResul
     theorem, searcher = judge.theorem, searcher_for(judge, rng)
     searcher.shrinks, is_sampled = effort.is_shown, isinstance(searcher, NoisySearcher)
     by = decide_existence if theorem.exists else _by_sampling if is_sampled else _by_search
-    result = _outcome(searcher, effort, partial(by, searcher, effort))
-    if result.verdict in (Verdict.UPHELD, Verdict.REFUTED, Verdict.PROVED):
-        result = _outcome(searcher, effort, partial(judge.review, result))
+    result = _outcome(searcher, effort, lambda: _reviewed(judge, by(searcher, effort)))
     if theorem.exists or not effort.follows:
         return result
     if result.verdict is Verdict.UPHELD and result.instances < FEWEST // 2:
@@ -103,15 +101,18 @@ def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResul
     return result
 
 
+def _reviewed(judge: Judge, result: PartResult) -> PartResult:
+    is_decided = result.verdict in (Verdict.UPHELD, Verdict.REFUTED, Verdict.PROVED)
+    return judge.review(result) if is_decided else result
+
+
 def _outcome(searcher: Searcher, effort: Effort, work: Callable[[], PartResult]) -> PartResult:
     """What the work returns or finds, with all that the search has covered."""
     try:
         try:
             result = work()
         except Found as found:
-            result = _from_example(searcher, found, effort)
-            if searcher.space.reach:  # found after the review of the search
-                result = searcher.judge.review(result)
+            result = _reviewed(searcher.judge, _from_example(searcher, found, effort))
     except RunError as error:
         result = failure(searcher.judge, str(error), error.example)
     tally = searcher.tally

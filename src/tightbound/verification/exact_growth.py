@@ -28,7 +28,7 @@ def exact_trend(
     judge: Judge, result: PartResult, of_families: Mapping[int, float], effort: Effort
 ) -> Trend | PartResult:
     """Or the refutation, if the claim breaks on the way. `of_families` are ratios, by horizon."""
-    rungs = [Rung(c.T, c.attained / c.bound) for c in result.worst_case if (c.bound or 0) > 0]
+    rungs = [Rung(c.T, c.attained / c.bound) for c in result.worst_case if c.bound and not c.less]
     is_short = any(y > FALLS_SHORT * of_families.get(int(x), y) for x, y, _ in rungs)
     if not (is_short and Trend(rungs).is_open):
         return Trend([])

@@ -57,6 +57,8 @@ class Scriptable(Protocol):
 class Scripted(Tables):
     """`like` gives the units, and the guesses. Sample 0 of each part is the solution's."""
 
+    samples: list[list[Sample]]
+
     def __init__(self, script: "Script", setup: Setup, rows: Rows) -> None:
         self.summands, self.steps, self._sizes = script.summands, setup.steps, setup.at
         self._rows, self._like, like = rows, script.like, script.like
@@ -65,6 +67,7 @@ class Scripted(Tables):
         self.minimiser = 0 * self.start
         self.radius, self.slope = like.radius + self._zero, like.steepness + self._zero
         self.excesses: list[Array] = [dot(self.start, self.start) - 1]
+        self.samples = []
         self.supplied: dict[str, list[Array]] = {}
         self._solved: list[tuple[object, Array, Array]] = []
         # Each part's answer at x*. With their weights they add up to 0.
@@ -73,7 +76,6 @@ class Scripted(Tables):
         weights = [summand.weight for summand in self.summands]
         rest = sum(weight for k, weight in enumerate(weights) if k not in self.tilts)
         self.tilt = -sum((weights[k] * p for k, p in self.tilts.items()), self.minimiser) / rest
-        self.samples: list[list[Sample]] = []
         self.pieces = [self._piece(k, script.is_tilted[k]) for k in range(len(weights))]
 
     def _piece(self, k: int, is_tilted: bool) -> Piece:

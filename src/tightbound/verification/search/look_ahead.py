@@ -18,7 +18,8 @@ from tightbound.verification.search.space import Point, Structure
 _MOVES = 8  # that are tried in a round; all the corners of its cube, if they are no more
 _NARROWEST, _WIDEST = 6, 2048
 _REFINEMENTS = 2  # of an edge, each to one part in _MOVES
-_EDGE_DIMENSION = 3
+_EDGE_DIMENSION, _RETRIES = 3, 6
+_SHORTEST, _LONGEST = 30, 300  # horizons, where the statement leaves a choice
 
 
 def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
@@ -26,33 +27,34 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
     space, closest = searcher.space, searcher.tally.closest
     if closest is None or space.horizons is None or space.theorem.algorithm is None:
         return []
-    leader, found = closest.point, []
+    leader, found, top = closest.point, [], space.horizons.high
+    near = min(max(int(1.5 * (leader.structure.horizon or 0)), _SHORTEST), top)
     for family, rounds in space.theorem.given.rounds.items():
-        sizes = [{"d": _EDGE_DIMENSION}] if rounds.has_edges else [{}, leader.structure.sizes]
-        wanted = (_longest(searcher, family, each, budget / 4, rounds) for each in sizes)
-        structures = distinct(wanted) if family in space.families else []
+        sizes = [{"T": top}, leader.structure.sizes | {"T": near}]
+        sizes = [{"T": near, "d": _EDGE_DIMENSION}] if rounds.has_edges else sizes
+        structures = distinct(_affordable(searcher, family, s, budget / 4, rounds) for s in sizes)
         for structure in structures:
-            share = budget / len(structures) / 2
-            start = Point(structure, structure.simplest.copy())
-            start.cube[: len(structure.symbols)] = leader.cube[: len(structure.symbols)]
-            population = searcher.populate(structure, [start, leader])
-            for base in (start.cube, population.best.cube):
-                beam = _Beam(searcher, structure, rounds.knob, base)
-                found.append(beam.along_edges() if rounds.has_edges else beam.by_corners(share))
-            searcher.successive_halving([structure], budget / 8, found[-2:])
+            share = budget / len(structures)
+            end = searcher.spent + share
+            plain, extreme = structure.simplest.copy(), np.ones(len(structure.simplest))
+            for cube in (plain, extreme):
+                cube[: len(structure.symbols)] = leader.cube[: len(structure.symbols)]
+            best = searcher.populate(structure, [Point(structure, plain), leader]).best.cube
+            bases = [plain, best, *[plain] * _RETRIES] if rounds.has_edges else [plain, extreme, best]
+            for base in bases:
+                if searcher.spent < end or not found:
+                    beam = _Beam(searcher, structure, rounds.knob, base)
+                    found.append(beam.along_edges() if rounds.has_edges else beam.by_corners(share / 3))
+            searcher.successive_halving([structure], budget / 8, found[-3:])
     return found
 
 
-def _longest(
+def _affordable(
     searcher: Searcher, family: str, sizes: dict[str, int], budget: float, rounds: Rounds
 ) -> Structure | None:
-    """About the horizon of the closest instance, or as near to it as a narrow beam can afford."""
-    horizons, closest = searcher.space.horizons, searcher.tally.closest
-    assert horizons is not None
-    assert closest is not None
-    horizon = horizons.high if closest.reading.score > -1e-6 else closest.point.structure.horizon
-    horizon = min(max(int((horizon or 0) * (1.5 if rounds.has_edges else 1)), 30), horizons.high)
-    while horizon >= max(horizons.low, 1):
+    """With those sizes, but no longer than a narrow beam can afford."""
+    horizons, horizon = searcher.space.horizons, sizes["T"]
+    while horizons and family in searcher.space.families and horizon >= max(horizons.low, 1):
         if structure := searcher.space.structure(family, sizes | {"T": horizon}):
             count, size = structure.knobs[rounds.knob].shape
             moves = (_REFINEMENTS + 1) * [_MOVES] if rounds.has_edges else []
@@ -60,7 +62,7 @@ def _longest(
             price = count * sum(searcher.cost(structure, each) for each in moves)
             if price <= budget * (8 if horizon == horizons.low else 1):
                 return structure
-        horizon = max(int(horizon * 0.7), horizons.low) if horizon > horizons.low else 0
+        horizon = max(min(int(horizon * 0.7), _LONGEST), horizons.low) * (horizon > horizons.low)
     return None
 
 

@@ -51,9 +51,9 @@ class Tally:
             if not size.is_choice:
                 self._cover(name, structure.sizes[name], structure.sizes[name])
         column = np.where(evidence, reading.score, -np.inf).argmax()
-        for size in structure.sizes.items():
-            best = self._best_by_size.get(size, -math.inf)
-            self._best_by_size[size] = max(best, float(reading.score[column]))
+        for setting in structure.sizes.items():
+            best = self._best_by_size.get(setting, -math.inf)
+            self._best_by_size[setting] = max(best, float(reading.score[column]))
         champion = self.best_by_horizon.get(structure.horizon)
         if champion is None or reading.score[column] > champion.reading.score:
             point = Point(structure, cube[:, column].copy(), examples.seed)

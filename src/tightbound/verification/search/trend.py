@@ -154,7 +154,7 @@ class Trend:
     def crossing(self) -> float:
         """The decimal logarithm of the x at which y will reach 1."""
         before, (x, y, _) = self._spaced(2)[-2:]
-        exponent, left = max(_exponent(before, self.last), _FLAT), max(-math.log(y), 0)
+        exponent, left = max(_exponent(before, self.last), _FLAT), max(-math.log(y), 0.0)
         if self._is_explosive:
             return math.log10(x + left * (x - before.x) / exponent / math.log(x / before.x))
         if self._bend > _POWER:
