@@ -168,7 +168,7 @@ def chebyshev(draw: Draw) -> Shape:
     c = ones * draw.arithmetic.convert(np.sin(np.pi / 2 * indices(ones) / (d - 1)) ** 2)
     is_inner = (indices(ones) > 0) & (indices(ones) < d - 1)
     # Weights of 1/λ are the worst for the gap, where the floor stands for μ/(L − μ).
-    weights = (1 + is_inner * ones * 2 / 5) / (c + draw.scale("floor", 1e-6, 1e3))
+    weights = (1 + is_inner * ones * 2 / 5) / (c + draw.scale("floor", 1e-4, 1e3))
     return Shape(
         value=lambda u: dot(u, c * u) / 2,
         grad=lambda u: c * u,

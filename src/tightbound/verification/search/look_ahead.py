@@ -17,9 +17,10 @@ from tightbound.verification.search.space import Point, Structure
 
 _MOVES = 8  # that are tried in a round; all the corners of its cube, if they are no more
 _NARROWEST, _WIDEST = 6, 2048
+_PATIENCE = 4  # generations without a gain
 _REFINEMENTS = 2  # of an edge, each to one part in _MOVES
 _EDGE_DIMENSION, _RETRIES = 3, 6
-_SHORTEST, _LONGEST = 30, 300  # horizons, where the statement leaves a choice
+_SHORTEST, _LONGEST = 30, 100  # horizons, where the statement leaves a choice
 
 
 def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
@@ -30,7 +31,7 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
     leader, found, top = closest.point, [], space.horizons.high
     near = min(max(int(1.5 * (leader.structure.horizon or 0)), _SHORTEST), top)
     for family, rounds in space.theorem.given.rounds.items():
-        sizes = [{"T": top}, leader.structure.sizes | {"T": near}]
+        sizes = [{"T": min(top, _LONGEST)}, leader.structure.sizes | {"T": near}]
         sizes = [{"T": near, "d": _EDGE_DIMENSION}] if rounds.has_edges else sizes
         structures = distinct(_affordable(searcher, family, s, budget / 4, rounds) for s in sizes)
         for structure in structures:
@@ -40,7 +41,7 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
             for cube in (plain, extreme):
                 cube[: len(structure.symbols)] = leader.cube[: len(structure.symbols)]
             best = searcher.populate(structure, [Point(structure, plain), leader]).best.cube
-            bases = [plain, best, *[plain] * _RETRIES] if rounds.has_edges else [plain, extreme, best]
+            bases = [plain, best, *[plain] * _RETRIES] if rounds.has_edges else [extreme, plain, best]
             for base in bases:
                 if searcher.spent < end or not found:
                     beam = _Beam(searcher, structure, rounds.knob, base)
@@ -85,7 +86,29 @@ class _Beam:
             is_repeat = np.ones(len(order), bool)
             is_repeat[np.unique(sums, axis=1, return_index=True)[1]] = False
             self.cube = children[:, order[np.argsort(is_repeat, kind="stable")[:width]]]
-        return Point(self.structure, self.cube[:, 0])
+        return Point(self.structure, self._rearranged(self.cube[:, 0], min(width * moves, 256)))
+
+    def _rearranged(self, best: Array, count: int) -> Array:
+        """A beam undervalues a detour, so stretches of its sequence are then moved or redone."""
+        rng, (rounds, size), height, idle = self.searcher.rng, self.rows.shape, -np.inf, 0
+        step = np.arange(rounds)[:, None]
+        for _ in range(rounds):
+            length = (rounds ** rng.random(count)).astype(int) + 1
+            first, kind = rng.integers(1 - length, rounds), rng.integers(3, size=count)
+            offset, turn = step - first, rng.integers(length)
+            inside = (offset >= 0) & (offset < length)
+            source = first + np.where(kind == 0, (offset + turn) % length, length - 1 - offset)
+            rows = best[self.rows][np.where(inside, source, step).clip(0, rounds - 1)]
+            filled = rng.integers(2, size=(count, size))
+            rows = np.where((inside & (kind == 2))[..., None], filled, rows)
+            cube = np.repeat(best[:, None], count, axis=1)
+            cube[self.rows, 1:] = rows.transpose(0, 2, 1)[..., 1:]
+            scores = self.searcher.score(self.structure, cube)
+            idle = 0 if scores.max() > height + 1e-9 else idle + 1
+            best, height = cube[:, count - 1 - scores[::-1].argmax()], scores.max()
+            if idle > _PATIENCE:
+                break
+        return best
 
     def along_edges(self) -> Point:
         """Each round, a move that only just forces a mistake. It teaches the learner least."""

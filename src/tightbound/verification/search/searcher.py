@@ -25,6 +25,7 @@ from tightbound.verification.trials.reading import EXCLUDED, Reading
 from tightbound.verification.trials.watch import host
 
 _MOST_ALARMS = 24  # confirmations that may fail before the rest of the search ignores alarms
+_MOST_CLEARED = 400  # alarms that a finer rerun may show to be rounding, with no doubt left
 
 
 class Found(Exception):
@@ -49,6 +50,11 @@ class Searcher:
         self._turns: Counter[str] = Counter()  # races that a family entered at a further size
 
     def read(self, structure: Structure, cube: Array) -> tuple[Example, Reading]:
+        if self.judge.fine.cleared > _MOST_ALARMS:
+            # The code amplifies rounding, which a search would go on feeding with large offsets.
+            rows = structure.split(np.arange(len(cube)))
+            for name in (n for n, knob in structure.knobs.items() if knob.spacing == "signed"):
+                cube[rows[name].ravel()] = structure.simplest[rows[name].ravel(), None]
         examples = self.space.examples(structure, cube, int(self.rng.integers(2**31)))
         self.spent += self.cost(structure, cube.shape[1])
         return examples, self.judge.read(examples)
@@ -79,11 +85,13 @@ class Searcher:
                 if self.tally.unconfirmed >= patience:
                     break
                 example = self.judge.alone(examples.select(column))
+                cleared = self.judge.fine.cleared
                 if confirmation := self.judge.confirm(example):
                     self.tally.add(structure, cube, examples, reading)
                     point = Point(structure, cube[:, column].copy(), example.seed)
                     raise Found(point, confirmation)
-                self.tally.unconfirmed += 1
+                is_cleared = cleared < self.judge.fine.cleared <= _MOST_CLEARED
+                self.tally.unconfirmed += not is_cleared
             pairs = zip(EXCLUDED, reading, strict=True)
             reading = Reading(*(np.where(reading.score > 0, out, field) for out, field in pairs))
         self.tally.add(structure, cube, examples, reading)

@@ -24,7 +24,7 @@ _SCRUTINY = 32  # blurs
 _SPACING, _POINTS = 2.7, 13  # each moves a float by a few units in its last place
 _MOST_DIGITS = 300
 _RATIONAL_COST = 5000
-_MANY_DIGIT_COST = 500_000  # such a number takes thirty times a float's memory
+_MANY_DIGIT_COST = 25_000  # array entries; beyond them, many digits take many seconds
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def confirm(trial: Trial, example: Example) -> Confirmation | None:
     if (run := trial.audited(example)) is None:
         return None
     cost = given.cost(run.steps, example.sizes)
-    is_precise = trial.is_marked and given.precise and cost <= _MANY_DIGIT_COST
+    is_precise = trial.is_marked and given.precise and cost + 4 * run.steps <= _MANY_DIGIT_COST
     is_short = run.steps <= given.rational_steps
     if is_precise and is_short and cost <= _RATIONAL_COST:
         unfit = (NotRationalError, OverflowError) if trial.is_trusted else (Exception,)

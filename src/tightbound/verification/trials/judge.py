@@ -8,6 +8,7 @@ from tightbound.results.confidence import Estimate, Subject
 from tightbound.results.finding import PartResult
 from tightbound.verification.trials.batching import Batcher, batcher_for, batches_are_faithful
 from tightbound.verification.trials.confirm import Confirmation, confirm
+from tightbound.verification.trials.digits import FineRerun
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.precision import PrecisionDetector
 from tightbound.verification.trials.reading import Reading, Status
@@ -45,7 +46,7 @@ class Judge:
             trial.batched = trial.is_marked = batches_are_faithful(Trial(theorem))
         elif not trial.is_marked and (batcher := batcher_for(trial)):
             trial.batcher = self.batcher = batcher
-        self.detector = PrecisionDetector(self.trial)
+        self.detector, self.fine = PrecisionDetector(self.trial), FineRerun(self.trial)
         self.is_random = theorem.given.random or "rng" in theorem.keywords or not self.trial.batched
         self.anytime = self.trial.anytime
         dropped = self.batcher.dropped if self.batcher else float(not trial.batched)
@@ -61,6 +62,8 @@ class Judge:
         return self.trial.read(examples)
 
     def confirm(self, example: Example) -> Confirmation | None:
+        if self.fine.clears(example):
+            return None
         self.detector.inspect(example)
         return None if self.detector.may_explain(example) else confirm(self.trial, example)
 
