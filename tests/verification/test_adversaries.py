@@ -184,3 +184,18 @@ def test_the_ends_of_a_sequence_are_checked(low, high):
 def test_the_terminal_says_what_a_verdict_rests_on(cli):
     out = cli("verify", "gd.smooth", "--at", "T=1..3", "--effort", "quick").out
     assert "instances; T = 1 to 3; d = 1 to 12; 1 oracle call a step" in out
+
+
+def test_rounding_that_plain_code_amplifies_refutes_nothing():
+    def exact_steps(f, x):
+        while True:
+            g = f.grad(x)
+            curved = f.grad(x + g) - g  # far from the origin, little but rounding is left of it
+            x = x - (g @ g) / (g @ curved) * g if g @ curved > 0 else x
+            yield x
+
+    given = Quadratic(SmoothStronglyConvex(L, mu, R))
+    at = {T: 4, L: 1e-3, mu: 1e-11, R: 1, d: 2}
+    descends = {"measure": gap, "bound": 1.01 * gap.of(first)}
+    theorem = Theorem("descends", given=given, algorithm=exact_steps, at=at, **descends)
+    assert check(theorem, effort="quick").verdict == "upheld"

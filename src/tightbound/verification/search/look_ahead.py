@@ -41,11 +41,15 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
             for cube in (plain, extreme):
                 cube[: len(structure.symbols)] = leader.cube[: len(structure.symbols)]
             best = searcher.populate(structure, [Point(structure, plain), leader]).best.cube
-            bases = [plain, best, *[plain] * _RETRIES] if rounds.has_edges else [extreme, plain, best]
+            bases = (
+                [plain, best, *[plain] * _RETRIES] if rounds.has_edges else [extreme, plain, best]
+            )
             for base in bases:
                 if searcher.spent < end or not found:
                     beam = _Beam(searcher, structure, rounds.knob, base)
-                    found.append(beam.along_edges() if rounds.has_edges else beam.by_corners(share / 3))
+                    found.append(
+                        beam.along_edges() if rounds.has_edges else beam.by_corners(share / 3)
+                    )
             searcher.successive_halving([structure], budget / 8, found[-3:])
     return found
 
@@ -72,7 +76,8 @@ class _Beam:
         self.searcher, self.structure = searcher, structure
         self.rows = structure.split(np.arange(len(base)))[knob]  # the coordinates of each round
         self.cube = base[:, None].copy()
-        self.cube[self.rows] = simplest_unit(structure.knobs[knob]._replace(simplest=0))
+        self.rest = simplest_unit(structure.knobs[knob]._replace(simplest=0))
+        self.cube[self.rows], self.is_real = self.rest, structure.knobs[knob].spacing != "integer"
 
     def by_corners(self, budget: float) -> Point:
         searcher, (count, size) = self.searcher, self.rows.shape
@@ -89,18 +94,23 @@ class _Beam:
         return Point(self.structure, self._rearranged(self.cube[:, 0], min(width * moves, 256)))
 
     def _rearranged(self, best: Array, count: int) -> Array:
-        """A beam undervalues a detour, so stretches of its sequence are then moved or redone."""
+        """A beam undervalues a detour, so stretches of its sequence are then moved or rescaled."""
         rng, (rounds, size), height, idle = self.searcher.rng, self.rows.shape, -np.inf, 0
         step = np.arange(rounds)[:, None]
         for _ in range(rounds):
             length = (rounds ** rng.random(count)).astype(int) + 1
-            first, kind = rng.integers(1 - length, rounds), rng.integers(3, size=count)
+            first, kind = (
+                rng.integers(1 - length, rounds),
+                rng.integers(5 if self.is_real else 3, size=count),
+            )
             offset, turn = step - first, rng.integers(length)
             inside = (offset >= 0) & (offset < length)
             source = first + np.where(kind == 0, (offset + turn) % length, length - 1 - offset)
-            rows = best[self.rows][np.where(inside, source, step).clip(0, rounds - 1)]
+            rows = best[self.rows][np.where(inside & (kind < 2), source, step).clip(0, rounds - 1)]
             filled = rng.integers(2, size=(count, size))
             rows = np.where((inside & (kind == 2))[..., None], filled, rows)
+            scaled = self.rest + (rows - self.rest) * 10 ** rng.uniform(-1, 0.3, (count, 1))
+            rows = np.where((inside & (kind > 2))[..., None], scaled.clip(0, 1), rows)
             cube = np.repeat(best[:, None], count, axis=1)
             cube[self.rows, 1:] = rows.transpose(0, 2, 1)[..., 1:]
             scores = self.searcher.score(self.structure, cube)
