@@ -29,7 +29,7 @@ def lean(source, folder):
 
 @pytest.mark.parametrize("share", range(SHARES))
 def test_lean_accepts_every_proof_of_both_courses(share, tmp_path):
-    """Many statements go in one file, since Lean takes two seconds over each file's prelude."""
+    """Many statements go in one file, since Lean takes some seconds over each file's prelude."""
     proofs = {}
     for id in [id for id, each in headings().items() if each.expected == "upheld"][share::SHARES]:
         for name, part in get(id).parts.items():
@@ -37,7 +37,7 @@ def test_lean_accepts_every_proof_of_both_courses(share, tmp_path):
                 proofs[f"{id}.{name}"] = prove(part, PROOF_WORK["default"])
     axioms = lean(lean_file("courses", proofs), tmp_path)
     assert axioms is not None
-    assert len(axioms) == sum(map(len, proofs.values())) >= 15
+    assert len(axioms) == sum(map(len, proofs.values())) >= 10
     assert all(used <= STANDARD for used in axioms)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import combinations, combinations_with_replacement, product
-from math import ceil, floor, prod
+from math import ceil, floor, log2, prod
 from typing import Any
 
 import numpy as np
@@ -70,7 +70,7 @@ class Guesser:
         lows, highs, found = ends[0].max(axis=1), ends[1].min(axis=1), []
         for row in np.flatnonzero(lows <= highs)[:200]:
             if c := simplest_between(lows[row], highs[row]):
-                cost = self.costs[row] + 0.6 * np.log2(abs(c.numerator) * c.denominator)
+                cost = self.costs[row] + 0.6 * log2(abs(c.numerator) * c.denominator)
                 found.append((cost, row, c))
         for _, row, c in sorted(found)[:3]:
             yield self._number(c) * self._product(row)
