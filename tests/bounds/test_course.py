@@ -39,6 +39,24 @@ def test_a_statement_is_listed_under_the_lecture_that_it_cites():
         assert any(lecture in theorem.source for lecture in lectures[theorem.id]), theorem.source
 
 
+def test_what_the_notes_do_not_claim_is_not_laid_at_their_door():
+    def of_kind(kind):
+        return {t.id for t in catalogue() if t.erratum and t.erratum.kind == kind}
+
+    assert of_kind("reading") == {
+        "sgd.convex.varying-step",
+        "sgd.strongly-convex.unit-step",
+        "sgd.strongly-convex.last.printed",
+        "projection.obtuse.outside",
+        "perceptron.margin-count.sign-zero",
+        "vc.sine.printed",
+    }
+    assert of_kind("transcription") == {
+        "gd.lipschitz.average-value.printed",
+        "gd.descent-direction.printed",
+    }
+
+
 def test_an_entry_takes_theorems_or_ids_and_keeps_ids():
     smooth = get("gd.smooth")
     entry = Entry("Theorem 1", (smooth, "agd.smooth", "gd.smooth"))

@@ -71,10 +71,11 @@ def test_an_erratum_is_shown_beside_a_parent_that_was_not_checked(erratum):
     assert "was not checked in this run" in html
 
 
-def test_an_unstated_hypothesis_is_not_called_false(erratum):
-    unstated = replace(erratum, erratum={"kind": "unstated hypothesis", "text": ""})
-    assert "False as printed" in page.render(results_of(erratum))
-    assert "False as printed" not in page.render(results_of(unstated))
+@pytest.mark.parametrize("kind", ["typo", "unstated hypothesis", "transcription", "reading"])
+def test_only_a_mistake_of_the_source_is_called_false_as_printed(erratum, kind):
+    html = page.render(results_of(replace(erratum, erratum={"kind": kind, "text": ""})))
+    assert ("False as printed" in html) == (kind == "typo")
+    assert ("As printed in this copy" in html) == (kind != "reading")
 
 
 def test_the_picture_shows_the_run_that_broke_the_claim(erratum):

@@ -37,9 +37,6 @@ equivalences = Theorem(
             AtLeast(theta * above_tangent + L / 2 * norm(z - x) ** 2, below_chord),
             given=Points(Smooth(L, R)),
         ),
-        "tangent-to-hessian": Part(
-            semidefinite, given=Points(TwiceDifferentiable(L, R, convex=True))
-        ),
         "hessian-to-chord": Part(
             AtLeast(below_chord, least_curvature / 2 * theta * (1 - theta) * norm(y - x) ** 2),
             given=Points(TwiceDifferentiable(L, R)),
@@ -49,6 +46,7 @@ equivalences = Theorem(
     notes=(
         "The first part holds without convexity. Divide it by θ and let θ fall to 0: "
         "a function that stays below its chords stays above its tangents.",
+        "The step from tangents to the Hessian is checked by convex.second-order.",
         "The last part says that every ball about the origin is convex.",
     ),
 )

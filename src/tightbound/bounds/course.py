@@ -30,10 +30,8 @@ _handout = Section(
         Entry("Example (Newton's method)", ["newton.quadratic"]),
         Entry("Example (linear regression)", ["regression.gradient"]),
         Entry("Example 1 (a gradient with noise)", ["sgd.unbiased.noise"]),
-        Entry(
-            "Example 2 (a random coordinate)",
-            ["sgd.unbiased.coordinate", "sgd.unbiased.coordinate.unscaled"],
-        ),
+        Entry("Example 2 (a random coordinate)", ["sgd.unbiased.coordinate"]),
+        Entry("First box (a random coordinate)", ["sgd.unbiased.coordinate.unscaled"]),
         Entry("Convexity in expectation", ["sgd.expected-convexity"]),
         Entry("Claim (bounded stochastic gradients)", ["sgd.convex.average-value"]),
     ],
@@ -216,7 +214,7 @@ _lecture_7 = Section(
         Entry("Equation (2) (strongly convex rate, recalled)", ["gd.strongly-convex.restated"]),
         Entry("Algorithm 1 (accelerated gradient descent)", reason=_ALGORITHM),
         Entry(
-            "Theorem 3.1 (strongly convex rate)",
+            "Theorem 3.1 (Nesterov's method, strongly convex rate)",
             [
                 "agd.strongly-convex",
                 "agd.strongly-convex.distance",
@@ -226,7 +224,7 @@ _lecture_7 = Section(
         Entry("Claim 3.2 (estimate sequence, from above)", ["agd.estimate-upper"]),
         Entry("Claim 3.3 (estimate sequence, from below)", ["agd.estimate-lower"]),
         Entry(
-            "Theorem 3.4 (smooth rate)",
+            "Theorem 3.4 (Nesterov's method, smooth rate)",
             ["agd.smooth", "agd.smooth.printed", "agd.smooth.nonconvex"],
         ),
     ],

@@ -19,9 +19,9 @@ l2 = Theorem(
     algorithm=steepest_l2,
     steps=1,
     claim={
-        "feasible": AtMost(norm(direction), 1),
-        "slope": Equal(slope, -norm(g)),
         "steepest": AtLeast(dot(g, v), slope * norm(v)),
+        "slope": Equal(slope, -norm(g)),
+        "feasible": AtMost(norm(direction), 1),
     },
 )
 
@@ -44,9 +44,9 @@ l1 = Theorem(
     algorithm=steepest_l1,
     steps=1,
     claim={
-        "feasible": AtMost(total(Abs(direction)), 1),
-        "slope": Equal(slope, -largest(Abs(g))),
         "steepest": AtLeast(dot(g, v), slope * total(Abs(v))),
+        "slope": Equal(slope, -largest(Abs(g))),
+        "feasible": AtMost(total(Abs(direction)), 1),
     },
 )
 
@@ -65,7 +65,11 @@ descent_direction_printed = descent_direction.replace(
     title="The slope along the negative gradient as printed",
     bound=-norm(g),
     expected="refuted",
-    erratum=Erratum("formula", "The slope is printed as −‖g‖; the square is missing."),
+    erratum=Erratum(
+        "transcription",
+        "This copy has the slope −‖g‖ for −‖g‖². The square was probably lost in the transcription "
+        "of the handwritten handout.",
+    ),
 )
 
 x1, x2 = symbols("x1 x2", real=True)

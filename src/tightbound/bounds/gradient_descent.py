@@ -34,7 +34,11 @@ average_value_printed = average_value.replace(
     title="The average gap, with the step as printed",
     params={"step": R**2 / (B**2 * T)},
     expected="refuted",
-    erratum=Erratum("formula", "The printed step R²/(B²T) is the square of the right one."),
+    erratum=Erratum(
+        "transcription",
+        "This copy has η = R²/(B²T), which is right for η². The square was probably lost in the "
+        "transcription of the handwritten handout.",
+    ),
 )
 
 lipschitz = Theorem(
@@ -47,7 +51,9 @@ lipschitz = Theorem(
     steps=T - 1,
     measure=gap.of(mean),
     bound=R * L / sqrt(T),
-    notes="The notes set T = R²L²/ε², which must be rounded up.",
+    notes="The notes set T = R²L²/ε², which must be rounded up, and the step ε/L². This is that "
+    "step and that ε, written in T. The proof's bound for any step is checked under "
+    "pgd.lipschitz, with a projection.",
 )
 
 smooth = Theorem(

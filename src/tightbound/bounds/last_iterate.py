@@ -93,7 +93,8 @@ bilinear_rate = Theorem(
             given=BilinearGame(L, square=False),
         ),
     },
-    notes="The proof's matrix takes steps twice as long as the displayed update. Both converge.",
+    notes="The notes give only the order of the number of steps, so the constants are ours. The "
+    "proof's matrix takes steps twice as long as the displayed update. Both converge.",
 )
 
 bilinear_rate_printed = bilinear_rate.replace(
@@ -129,9 +130,15 @@ last_iterate = Theorem(
         **_converges_in_the_simplices,
         "stays-near": AtMost(divergence - start_divergence, eta**2 + 6 * eta**3),
     },
-    notes="No rate holds for all games. The part stays-near fails without optimism. It follows "
-    "from the usual potential for optimistic mirror descent, whose auxiliary point never gets "
-    "further from z* than the start, and from Hoeffding's lemma for the step beyond that point.",
+    notes=(
+        "The notes multiply each weight by a linear factor, 1 + u. This runs the exponential form, "
+        "exp(u), which agrees with it to first order in η. The notes ask only that η be small "
+        "enough, so the limit 1/8 is not theirs.",
+        "No rate holds for all games. The part stays-near fails without optimism. It follows from "
+        "the usual potential for optimistic mirror descent, whose auxiliary point never gets "
+        "further from z* than the start, and from Hoeffding's lemma for the step beyond that "
+        "point.",
+    ),
 )
 
 last_iterate_printed = last_iterate.replace(
@@ -170,7 +177,8 @@ inclusions = Theorem(
         ),
     },
     notes="The mild assumptions are that M has no eigenvalue on the imaginary axis, which f = xy "
-    "has, and that the step is small.",
+    "has, and that the step is small. The notes name neither. Descent-ascent is run only at "
+    "strict equilibria; at the others only the eigenvalues are checked.",
 )
 
 _xy = {"given": PlanarGame(xy=1), "ranges": {step: (0, 1)}}

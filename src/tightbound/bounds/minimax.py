@@ -114,6 +114,7 @@ no_regret_gap = Theorem(
             **_weighted_play,
         ),
         "regrets": Part(AtMost(mean_duality_gap, mean_regrets), **_projected_play),
+        "regrets-in-a-matrix-game": Part(Equal(mean_duality_gap, mean_regrets), **_weighted_play),
     },
     notes="The gap converges. The mean strategies need not, if there are several equilibria.",
 )

@@ -104,8 +104,13 @@ coin_sgd = Theorem(
             searched={"T": (1000, 2000), c: (0.2, 0.4)},
         ),
     },
-    notes="The notes leave out the projection, and without it the first step leaves (0, 1). The "
-    "bounds are those of Theorem 4.1 with ρ = 1/c. They say nothing before T is in the hundreds.",
+    notes=(
+        "The notes leave out the projection, and without it the first step leaves (0, 1). The "
+        "bounds are those of Theorem 4.1 with ρ = 1/c. They say nothing before T is in the "
+        "hundreds.",
+        "The notes print a count instead: ln(1/ε²)/(4p(1 − p)ε⁶) steps to come within ε of p. "
+        "That count is not checked. With c = ε, it follows from these bounds as ε tends to 0.",
+    ),
 )
 
 coin_stddev = Theorem(

@@ -90,7 +90,8 @@ fundamental = Theorem(
             searched={T: (100, 2000), epsilon: (0.05, 1)},
         ),
     },
-    notes="The notes give only the order of the sample size; these constants make it checkable. "
-    "That size suffices when some hypothesis has no error. It is not necessary. For the tightest "
+    notes="The notes give only the order of the sample size. The constants are those of Blumer, "
+    "Ehrenfeucht, Haussler and Warmuth (1989), as recalled and not compared with the paper. That "
+    "size suffices when some hypothesis has no error. It is not necessary. For the tightest "
     "interval and rectangle, the proof of Lemma 5.1 gives a smaller one, face by face.",
 )

@@ -36,9 +36,10 @@ margin_count_sign_zero = margin_count.replace(
     params={"at_zero": 1},
     expected="refuted",
     erratum=Erratum(
-        "unstated hypothesis",
-        "The count needs an update whenever y w·x ≤ 0. If sign(0) = +1, a positive example on "
-        "the hyperplane is counted each time that it comes, and never corrected.",
+        "reading",
+        "That section never defines sign(0), and the count is true with sign(0) = 0. We chose "
+        "sign(0) = +1: a positive example on the hyperplane is then counted each time that it "
+        "comes, and never corrected.",
     ),
 )
 

@@ -51,7 +51,8 @@ single_agent = Theorem(
         "which means a small γ. The lemmas pg.ascent and pg.gradient-domination bite at every "
         "step.",
         "The notes give only O(1/ε²), with no step size, and do not say that ρ must cover every "
-        "state.",
+        "state. The step and the constant follow Agarwal, Kakade, Lee and Mahajan (2021), as "
+        "recalled and not compared with the paper.",
     ),
 )
 

@@ -69,4 +69,6 @@ subgradient = Theorem(
     steps=T - 1,
     measure=gap.of(mean),
     bound=R * L / sqrt(T),
+    notes="The notes set T = R²L²/ε² and the step ε/L². This is that step and that ε, written in "
+    "T. The proof's bound for any step is checked under pgd.lipschitz, with a projection.",
 )

@@ -18,7 +18,11 @@ obtuse_outside = obtuse.replace(
     title="The obtuse angle, for an x that need not be in the set",
     given=ConvexSets(x_inside=False),
     expected="refuted",
-    erratum=Erratum("unstated hypothesis", "The claim does not say that x is in the set."),
+    erratum=Erratum(
+        "reading",
+        "The claim's words do not say that x is in the set, but the figure under it, which this "
+        "copy dropped, draws x inside. We let x be anywhere.",
+    ),
 )
 
 pythagoras = Theorem(

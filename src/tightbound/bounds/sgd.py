@@ -33,7 +33,12 @@ unbiased_noise = Theorem(
     title="A gradient plus noise of mean zero is unbiased",
     source="Handout, stochastic gradients, example 1",
     given=Noisy(SmoothConvex(L, R), sigma, noises=["two-point", "gaussian"]),
-    claim=Equal(mean_answer, true_gradient),
+    claim={
+        "mean": Equal(mean_answer, true_gradient),
+        "second-moment": AtMost(second_moment, norm(true_gradient) ** 2 + sigma**2),
+    },
+    notes="The first part restates how the noise is drawn. The second is what SGD's analysis "
+    "takes from it, and fails if the noise leans along the gradient.",
 )
 
 unbiased_coordinate = Theorem(
@@ -50,9 +55,14 @@ unbiased_coordinate = Theorem(
 unbiased_coordinate_unscaled = unbiased_coordinate.part("mean").replace(
     id="sgd.unbiased.coordinate.unscaled",
     title="One partial derivative, without the factor d",
+    source="Handout, stochastic gradients, first box",
     given=RandomCoordinate(SmoothConvex(L, R), scaled=False),
     expected="refuted",
-    erratum=Erratum("formula", "The first box leaves out the factor d, so its mean is ∇f/d."),
+    erratum=Erratum(
+        "formula",
+        "The handout's first box leaves out the factor d, so its mean is ∇f/d. Its Example 2 has "
+        "the factor, and is right.",
+    ),
 )
 
 expected_convexity = Theorem(
@@ -109,8 +119,10 @@ convex_varying_step = convex.replace(
     notes=(),
     expected="refuted",
     erratum=Erratum(
-        "listing",
-        "Theorem 5.1 fixes the step at R/(ρ√T). With √t for √T its constant is too small.",
+        "reading",
+        "Lecture 4 only recalls this step in a parenthesis, with no bound. We paired it with the "
+        "bound of Lecture 3's Theorem 5.1, which fixes the step at R/(ρ√T) and is true. With √t "
+        "for √T that constant is too small.",
     ),
 )
 
@@ -168,7 +180,12 @@ strongly_convex_unit_step = strongly_convex.replace(
     source="Lecture 4, Section 2.1, step 3",
     params={"step": 1 / t},
     expected="refuted",
-    erratum=Erratum("listing", "The step must be 1/(μt). The reminder's 1/t is right for μ = 1."),
+    erratum=Erratum(
+        "reading",
+        "Lecture 4 only recalls the step 1/t in a parenthesis, with no bound. We paired it with "
+        "the bound of Lecture 3's Theorem 4.1, which takes 1/(μt) and is true. The two steps agree "
+        "for μ = 1.",
+    ),
 )
 
 strongly_convex_complexity = strongly_convex.replace(
@@ -200,14 +217,19 @@ strongly_convex_last = strongly_convex.replace(
     searched={"T": (2, 600)},  # up to T = 216 the bound is above ρ²/(2μ), which holds at any point
     measure=gap,
     bound=17 * _scale * (1 + log(T)) / T,
+    notes="The notes cite Shamir and Zhang (2013) and give no constant. The 17 is recalled from "
+    "that paper, and has not been compared with it.",
 )
 
 strongly_convex_last_printed = strongly_convex_last.replace(
     id="sgd.strongly-convex.last.printed",
     title="The last iterate, with the constant of Theorem 4.1",
     bound=_scale * (1 + log(T)) / (2 * T),
+    notes=(),
     expected="refuted",
     erratum=Erratum(
-        "constant", "The rate carries over to the last iterate; the constant does not."
+        "reading",
+        "The notes say in one line that a cited paper shows the theorem for the last iterate. We "
+        "read the theorem's constant into that line. The rate carries over; the constant does not.",
     ),
 )

@@ -6,7 +6,7 @@ from tightbound import AtLeast, AtMost, Equal, Erratum, Part, Theorem
 from tightbound.bounds.classes.interval import ConvexOnInterval, depth, has_subgradient
 from tightbound.bounds.convexity import chord, tangent, z
 from tightbound.problems import LipschitzConvex, Smooth, SmoothConvex
-from tightbound.problems.lemmas import Points, f, grad, minimiser, subgradient, theta, v, x, y
+from tightbound.problems.lemmas import Points, f, grad, subgradient, theta, v, x, y
 from tightbound.symbols import L, R, dot, norm
 
 a, b, s = symbols("a b s", real=True)
@@ -71,8 +71,11 @@ existence_printed = existence.replace(
     erratum=Erratum(
         "unstated hypothesis",
         "The point must be in the relative interior of the domain. "
-        "On the boundary a convex function may be infinitely steep.",
+        "On the boundary a convex function may be infinitely steep: the chord of −√x from 0 to h "
+        "has the slope −1/√h, which falls below any number.",
     ),
+    notes="The infinite slopes at 0 are worked out by calculus and given with each function. The "
+    "search finds the point, and does not derive them.",
 )
 
 off_gradient = (v - grad(x)) / L
@@ -102,10 +105,10 @@ local_global = Theorem(
     claim={
         "local-is-global": AtLeast(f(x) - f(z), theta * (f(x) - f(y))),
         "if-zero": AtMost(f(x) - f(y), norm(subgradient(x)) * norm(y - x)),
-        "only-if-zero": AtLeast(f(y) - f(minimiser), 0),
     },
     notes="By the first part, if any y is better than x then so are points as near to x as "
-    "you like. By the second, none is better if a subgradient at x is 0.",
+    "you like. By the second, none is better if a subgradient at x is 0. That 0 is a subgradient "
+    "at a minimiser is the definition of both, so there is nothing to check.",
 )
 
 short = AtMost(norm(subgradient(x)), L)

@@ -71,13 +71,13 @@ sine = Theorem(
 
 sine_printed = sine.replace(
     id="vc.sine.printed",
-    title="The frequency that the proof suggests",
+    title="The frequency πx, a guess at the proof's recipe",
     source="Lectures 15-16, proof of Theorem 5.3",
     algorithm=labels_after_the_point,
     expected="refuted",
     erratum=Erratum(
-        "proof step",
-        "The proof names x = 0.y₁y₂…1 but no θ. Read as θ = πx, it labels every point 1/2ʲ with "
-        "1. The labels, flipped, belong before the binary point.",
+        "reading",
+        "The proof names x = 0.y₁y₂…1 but no θ, and the theorem is true. Our guess θ = πx labels "
+        "every point 1/2ʲ with 1. The labels, flipped, belong before the binary point.",
     ),
 )

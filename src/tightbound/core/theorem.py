@@ -24,9 +24,22 @@ _MERGED = ("params", "ranges", "searched", "at")
 
 @dataclass(frozen=True)
 class Erratum:
-    """What is wrong with a variant of a true statement."""
+    """What is wrong with a variant of a true statement.
 
-    kind: Literal["typo", "unstated hypothesis", "formula", "constant", "listing", "proof step"]
+    Two kinds lay no fault on the author: a "reading" is a claim that the source suggests and does
+    not make, and a "transcription" is a slip that probably came in with the copying.
+    """
+
+    kind: Literal[
+        "typo",
+        "unstated hypothesis",
+        "formula",
+        "constant",
+        "listing",
+        "proof step",
+        "reading",
+        "transcription",
+    ]
     text: str
 
 

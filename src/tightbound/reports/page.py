@@ -14,7 +14,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from tightbound.proofs.writing.textbook import how
-from tightbound.reports import audit, cost, instance, rates, setting, wording
+from tightbound.reports import audit, cost, errata, instance, rates, setting, wording
 from tightbound.reports.curve import curve_picture
 from tightbound.reports.font import math_font
 from tightbound.reports.latex import counterexample
@@ -44,14 +44,6 @@ def _overview(results: Results) -> Mapping[str, object]:
     }
 
 
-def _errata(results: Results) -> Mapping[str, object] | None:
-    rows = (row for rows in outline(results).values() for row in rows)
-    errata = [row.result for row in rows if row.result.erratum]
-    unstated = [r for r in errata if r.erratum and r.erratum.get("kind") == "unstated hypothesis"]
-    false = [result for result in errata if result not in unstated]
-    return {"false_as_printed": false, "unstated": unstated} if errata else None
-
-
 def _coverage(results: Results) -> Mapping[str, object] | None:
     return {"course": results.course} if results.course else None
 
@@ -65,7 +57,7 @@ def _audit(results: Results) -> Mapping[str, object] | None:
 
 TABS = (
     Tab("overview", "Overview", _overview),
-    Tab("errata", "Errata", _errata),
+    Tab("errata", "Errata", errata.content),
     Tab("audit", "Audit", _audit),
     Tab("rates", "Rates", rates.content),
     Tab("cost", "Cost", cost.content),
@@ -123,6 +115,7 @@ def _environment() -> Environment:
     )
     helpers = (
         *(math, plot, curve_picture, counterexample, leading_part),
+        errata.group_of,
         *(proof_pages, proof_latex, how),
         *(instance.fact_lines, instance.shown),
         *(setting.setting, setting.shared_setting, setting.shared_terms),
