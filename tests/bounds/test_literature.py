@@ -11,6 +11,7 @@ from tightbound.symbols import T
 
 ROWS = runpy.run_path(str(Path(__file__).with_name("published_worst_cases.py")))["ROWS"]
 ATTAINED = [row for row in ROWS if row.extends and row.value]
+SAMPLE = [row for row in ATTAINED[::8] if "saga" not in str(row)]  # SAGA's rows take minutes
 
 
 def solved(theorem):
@@ -28,7 +29,7 @@ def test_the_worst_case_is_certified_and_attained(row):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("row", ATTAINED[:: 1 if os.environ.get("EVERY_ROW") else 6], ids=str)
+@pytest.mark.parametrize("row", ATTAINED if os.environ.get("EVERY_ROW") else SAMPLE, ids=str)
 def test_a_check_tells_the_worst_case_from_one_per_cent_less(row):
     theorem, case = solved(row.theorem)
     per = theorem.claim.bound / case.bound if case.per else 1

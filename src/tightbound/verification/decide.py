@@ -181,7 +181,13 @@ def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> Part
     """A ratio that is rising where the search ended is followed, and may spoil the verdict."""
     peaks, leader = _peaks(searcher)
     trends = Follower(searcher, effort).trends(peaks, leader, upheld.curve)
-    trend = next((trend for trend in trends if trend.will_cross), None)
+    # A certificate holds for every member of the class, whatever its dimension or pieces.
+    is_certified = any(
+        case.within_bound and max(peaks, default=0) <= case.T for case in upheld.worst_case
+    )
+    named = {"T", *searcher.judge.theorem.symbols}
+    doubts = (trend for trend in trends if not is_certified or trend.axis.name in named)
+    trend = next((trend for trend in doubts if trend.will_cross), None)
     if trend is None and upheld.worst_case:
         ratios = {horizon: float(worst.reading.ratio) for horizon, worst in peaks.items()}
         exact = exact_trend(searcher.judge, upheld, ratios, effort)
