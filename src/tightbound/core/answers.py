@@ -40,5 +40,7 @@ class Answerable(Protocol):
     @property
     def has_free_answers(self) -> bool: ...
 
-    def free_answers(self, setup: Setup, claim: Claim, rng: np.random.Generator) -> FreeAnswers:
-        """They start near the setup's own instance."""
+    def free_answers(
+        self, setup: Setup, claim: Claim, lift: float, rng: np.random.Generator
+    ) -> FreeAnswers:
+        """They start at the setup's own instance, moved at random by the share `lift`."""

@@ -41,7 +41,9 @@ _MARGIN = 2e-7  # as a distance in the unknowns
 _STEEPEST = 1e4  # a difference beyond it is a jump
 _FEWEST_ITERATIONS, _MOST_ITERATIONS = 15, 80
 _PER_RUN, _PER_ROW, _PER_FLOP = 2.5e-4, 4e-5, 5e-10  # nominal seconds
-_PULLS = (10, 1)  # weights of the objective, in turn. A large one is quick, but may fly off.
+# In turn: how far a start is lifted off a family's instance, which may be a saddle, and the weight
+# of the objective. A large one is quick, but may fly off.
+_WAYS = ((0.1, 10), (1.0, 30), (0.3, 1))
 _RETURNING = 12  # iterations
 _STARTS = 6
 _HOPELESS = 0.5  # a ratio below which one start at each horizon is enough
@@ -65,9 +67,10 @@ def with_free_answers(searcher: Searcher, effort: Effort, upheld: PartResult) ->
             break
         if is_settled:
             continue
+        lift, weight = _WAYS[len(known) % len(_WAYS)]
         try:
-            climb = _Climb(judge, example, searcher.rng)
-            ends = climb.ends(left, _PULLS[len(known) % 2])
+            climb = _Climb(judge, example, lift, searcher.rng)
+            ends = climb.ends(left, weight)
         except (Overtime, *_FAILED):
             left -= further_budget(judge, effort) / _STARTS
             continue
@@ -122,12 +125,14 @@ def _counting(judge: Judge, upheld: PartResult, example: Example, reading: Readi
 class _Climb:
     """Its own unknowns are the answers, and then a height that every gain must be above."""
 
-    def __init__(self, judge: Judge, example: Example, rng: np.random.Generator) -> None:
+    def __init__(
+        self, judge: Judge, example: Example, lift: float, rng: np.random.Generator
+    ) -> None:
         self.judge, self.example, self.claim = judge, example, judge.theorem.claim
         self.setup = judge.trial.prepare(example)
         with watched(judge.theorem, example):
             given = cast(Answerable, judge.theorem.given)
-            self.answers = given.free_answers(self.setup, self.claim, rng)
+            self.answers = given.free_answers(self.setup, self.claim, lift, rng)
         self._where = [
             condition
             for condition in judge.theorem.where

@@ -142,8 +142,10 @@ class FunctionClass(ProblemClass, built_in=True):
     def has_free_answers(self) -> bool:
         return bool(self.extra_families) and not (self.random or self.sizes)
 
-    def free_answers(self, setup: Setup, claim: Claim, rng: np.random.Generator) -> Script:
-        return Script(self, setup, claim, rng)
+    def free_answers(
+        self, setup: Setup, claim: Claim, lift: float, rng: np.random.Generator
+    ) -> Script:
+        return Script(self, setup, claim, lift, rng)
 
     def check_may_be_tilted(self, wrapper: str) -> None:
         """A constraint or a penalty lets the gradient at x* be other than 0."""

@@ -34,7 +34,6 @@ Rows = Callable[[Guess | None], tuple[Array, Array]]  # gives the next vector an
 _MOST_ROWS = 48
 _MOST_UNKNOWNS = 300
 _SAME = 1e-12  # points so close are one point with other roundings
-_NOISE = 0.1  # that lifts a real instance's answers into further dimensions
 _LEAST = sympy.Symbol("least value")
 
 
@@ -178,9 +177,9 @@ class Script:
     """The `FreeAnswers` of a class of functions, starting from the setup's own instance."""
 
     def __init__(
-        self, given: Scriptable, setup: Setup, claim: Claim, rng: np.random.Generator
+        self, given: Scriptable, setup: Setup, claim: Claim, lift: float, rng: np.random.Generator
     ) -> None:
-        self.given, self.like = given, setup.instance
+        self.given, self.like, self._lift = given, setup.instance, lift
         self.summands = given.tabulated(setup.at, setup.steps)
         constants = {role: float(value) for role, value in setup.constants.items()}
         own = [(s.interpolation, s.constants(constants)) for s in self.summands]
@@ -210,7 +209,7 @@ class Script:
                 vector, row[-1] = guess() if guess else (0 * row[:d], 0)
                 row[: len(vector)] = vector
             size = np.linalg.norm(row[:d]) or 0.1
-            row[:d] += _NOISE * size * rng.standard_normal(d) / np.sqrt(d)
+            row[:d] += self._lift * size * rng.standard_normal(d) / np.sqrt(d)
             rows.append(row)
             return row[:d], row[-1]
 
