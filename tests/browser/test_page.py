@@ -25,6 +25,62 @@ def test_the_search_and_the_filters_narrow_the_list(visit, folder):
     expect(page.locator("output")).to_have_text("No statement matches.")
 
 
+@pytest.mark.parametrize(
+    ("words", "ids"),
+    [
+        ("gradient descent for smooth convex functions", ["gd.smooth", "agd.smooth.nonconvex"]),
+        ("misprints", ["gd.strongly-convex.restated", "mdp.contraction.printed"]),
+        ("Lecture 7", ["gd.strongly-convex.restated", "agd.smooth.nonconvex"]),
+        ("Lecture 14", ["mdp.contraction.printed"]),
+        ("Lecture 4", []),
+    ],
+)
+def test_the_search_takes_a_students_words(visit, folder, words, ids):
+    page = visit(folder / "index.html")
+    page.get_by_label("Search").fill(words)
+    assert [id for id in ids_shown(page) if not id.startswith("my.")] == ids
+
+
+def test_filters_survive_a_reload_and_can_be_linked_to(visit, folder):
+    page = visit(folder / "index.html")
+    page.get_by_label("Search").fill("gradient")
+    page.get_by_label("Verdict").select_option("refuted")
+    before, address = ids_shown(page), page.url
+    assert len(before) == 2
+    page.reload()
+    assert ids_shown(page) == before
+    other = visit(folder / "index.html")
+    other.goto(address)
+    assert ids_shown(other) == before
+
+
+def test_a_mistyped_link_says_so(visit, report):
+    page = visit(report, "gd.smoth")
+    expect(page.get_by_role("alert")).to_contain_text("no page called gd.smoth")
+    page.get_by_role("link", name="Errata", exact=True).click()
+    expect(page.get_by_role("alert")).to_be_hidden()
+
+
+def test_back_keeps_the_keyboards_place(visit, report):
+    page = visit(report)
+    link = page.locator(".row .name a").nth(3)
+    link.press("Enter")
+    expect(link).to_be_hidden()
+    page.go_back()
+    expect(link).to_be_focused()
+
+
+@pytest.mark.parametrize(("media", "width"), [("screen", 390), ("print", 700)])
+def test_no_formula_or_table_is_cut_off(visit, report, media, width):
+    page = visit(report, "page:all", width=width)
+    page.emulate_media(media=media)
+    too_wide = """(boxes) => boxes.filter((box) => box.offsetWidth
+        && box.scrollWidth > box.clientWidth + 2).map((box) => box.textContent)"""
+    assert (
+        page.locator(".claim, dd, div.scrolls:has(.figures, .weights)").evaluate_all(too_wide) == []
+    )
+
+
 def test_a_filtered_row_leads_to_its_erratum_and_back(visit, report):
     page = visit(report)
     page.get_by_label("Search").fill("gd.strongly-convex.restated")
@@ -49,8 +105,7 @@ def test_the_latex_can_be_copied(visit, folder):
 
 def test_the_rates_are_drawn_and_lead_to_their_statements(visit, folder):
     page = visit(folder / "index.html")
-    page.get_by_role("link", name="Cost", exact=True).click()
-    expect(page.locator(".page:visible")).to_contain_text("--timings")
+    expect(page.get_by_role("link", name="Cost", exact=True)).to_have_count(0)
     page.get_by_role("link", name="Rates", exact=True).click()
     expect(page.locator(".comparison .legend span")).to_have_text(["smooth", "Lipschitz"])
     expect(page.locator(".contender .kind").first).to_have_text("tight")

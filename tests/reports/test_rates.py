@@ -14,6 +14,7 @@ from tightbound.core.symbols import T
 from tightbound.notation.growth import growth
 from tightbound.reports.cost import read_timings
 from tightbound.reports.page import render
+from tightbound.reports.rates import RateSeries, answer
 from tightbound.reports.slopes import assess, slope
 from tightbound.results.comparison import Comparison, Contender, Growth, Rate
 from tightbound.results.course import Course, Entry, Section
@@ -176,6 +177,20 @@ def test_the_data_decide_whether_a_rate_is_tight(worst, standing, words):
     found = assess(invented(worst, lambda x: np.log(x) / x, Growth(exponent=-1, logs=1)))
     assert found.standing == standing
     assert words in found.reason
+
+
+@pytest.mark.parametrize(
+    ("power", "wanted"),
+    [(-2, "b (exponent −2.00) has the best rate, ahead of a"), (-1.02, "about the same")],
+)
+def test_a_comparison_opens_with_its_answer(power, wanted):
+    comparison = Comparison("Rates", [SMOOTH], HORIZONS)
+    rates = {
+        label: invented(lambda x, p=p: x ** float(p), lambda x: 1 / x, Growth(exponent=-1))
+        for label, p in {"a": -1, "b": power}.items()
+    }
+    curves = [RateSeries(replace(r, label=k), None, 0, comparison) for k, r in rates.items()]
+    assert wanted in answer(comparison, curves)
 
 
 def test_a_value_over_the_bound_is_pointed_out():

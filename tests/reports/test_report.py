@@ -1,4 +1,6 @@
 import re
+import shutil
+import subprocess
 from dataclasses import replace
 from html import unescape
 from pathlib import Path
@@ -15,7 +17,7 @@ from tightbound.notation.describe import describe
 from tightbound.reports import junit, latex, markdown, page
 from tightbound.reports.axis import Axis
 from tightbound.reports.curve import curve_picture
-from tightbound.reports.instance import shown
+from tightbound.reports.instance import facts, shown
 from tightbound.reports.mathml import math
 from tightbound.reports.outline import outline
 from tightbound.reports.plot import plot
@@ -90,6 +92,68 @@ def test_the_latex_names_the_parameters_and_both_sides(erratum):
     assert r"\frac{R^{2}}{B^{2} T}" in text
     assert f"{erratum.witness.measured:.9g}" in text
     assert text.isascii()
+
+
+@pytest.fixture(scope="module")
+def momentum():
+    return check(get("agd.smooth.nonconvex"), effort="quick")
+
+
+def test_an_erratum_is_complete_on_the_page_and_in_its_latex(momentum):
+    html = page.render(results_of(momentum)).partition('<article class="erratum"')[2]
+    seen = words(html.partition("<details")[0])
+    for wanted in ("λ(0) = 0", "counted from 1", "at first the start", "T−1"):
+        assert wanted in seen
+    text = latex.counterexample(momentum.parts[0].statement, momentum.witness)
+    for wanted in ("need not be convex", r"\lambda (0) = 0", "steps ${}= T - 1$", r"\nabla f(x)"):
+        assert wanted in text
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_the_latex_of_every_erratum_compiles_and_fits(erratum, tmp_path):
+    wide = {"a": [1 / 3.1] * 60, "A": [[1 / 3.1] * 9] * 9, "a [b] & 50%": "x_1 # {"}
+    witness = replace(erratum.witness, instance=replace(erratum.witness.instance, description=wide))
+    parts = (part for theorem in catalogue() if theorem.erratum for part in theorem.parts.values())
+    body = "\n".join(latex.counterexample(describe(part), witness) for part in parts)
+    start = r"\documentclass{article}\usepackage{amsmath,amssymb}\begin{document}"
+    (tmp_path / "all.tex").write_text(start + body + r"\end{document}", encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "all.tex"]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
+    assert b"Overfull" not in log
+
+
+def test_the_headline_is_that_of_the_counterexample(erratum):
+    shown = float(reached(replace(erratum, ratio=353_281.0)).removesuffix("×"))
+    assert shown == pytest.approx(erratum.witness.measured / erratum.witness.bound, rel=0.01)
+
+
+def test_a_counterexample_that_the_curve_missed_is_drawn_above_the_bound(erratum):
+    curve = Curve(at={}, horizons=[1, 2], measured=[1, 0.5], bound=[1, 0.5])
+    witness = replace(erratum.witness, at={"T": 2}, measured=0.6, bound=0.5)
+    worst, _, mark = curve_picture(replace(erratum.parts[0], curve=curve, witness=witness)).series
+    assert (mark.x, mark.y, worst.y) == ([2], [0.6], [1, 0.6])
+
+
+def test_a_plot_that_falls_short_of_the_headline_says_so():
+    curve = Curve(at={}, horizons=[1, 2], measured=[0.5, 0.1], bound=[1, 0.5])
+    short, same = (PartResult(verdict=Verdict.UPHELD, curve=curve, ratio=r) for r in (1, 0.5))
+    assert "reach 50% of the bound. The 100% above" in curve_picture(short).caption
+    assert "above" not in curve_picture(same).caption
+
+
+def test_a_sampled_value_is_shown_as_sampled(erratum):
+    sampled = {"measured": 105.673828, "bound": 101.95, "evidence": {"replications": 1024}}
+    part = replace(erratum.parts[0], witness=replace(erratum.witness, **sampled))
+    html = words(page.render(results_of(replace(erratum, parts=[part]))))
+    assert "about 106, estimated from 1,024 runs" in html
+    assert "105.67" not in html
+
+
+def test_only_values_that_the_claim_cannot_read_are_left_out():
+    (part,) = check(get("convex.first-order.printed"), effort="quick").parts
+    assert {"y", "v", "θ"} & facts(part.witness, part.statement).keys() == {"y"}
+    own = replace(part.statement, claim=Formula(text="my_quantity <= 0", latex=""))
+    assert {"y", "v", "θ"} <= facts(part.witness, own).keys()
 
 
 def test_chance_certificates_and_what_ifs_are_shown():
@@ -170,7 +234,7 @@ def test_every_formula_of_the_catalogue_is_typeset_and_every_erratum_has_a_corre
         for statement in map(describe, theorem.parts.values()):
             terms = (term for term, _ in statement.terms)
             for formula in (statement.claim, *statement.conditions, *terms):
-                assert math(formula).startswith("<math>"), (theorem, formula)
+                assert math(formula).startswith("<math"), (theorem, formula)
 
 
 def test_a_run_of_nothing_still_has_a_page():

@@ -8,7 +8,8 @@ from tightbound.core.run import built_in
 
 @built_in
 class Perceptron:
-    """Predict sign(w · x), and after a mistake w ← w + y x
+    """Predict sign(w · x), and after a mistake w ← w + y x, from w = 0. The parameter at zero is
+    sign(0).
 
     `at_zero` is the prediction where w · x = 0. A prediction of 0 is always a mistake.
 

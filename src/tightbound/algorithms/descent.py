@@ -67,7 +67,8 @@ def subgradient_descent(f: Oracle, x: Array, step: Schedule) -> Iterator[Array]:
 def accelerated_gradient_descent(
     f: Oracle, x: Array, step: Schedule, momentum: Schedule
 ) -> Iterator[Array]:
-    """y′ = x − η ∇f(x), then x ← y′ + momentum · (y′ − y); the output is y′
+    """y′ = x − η ∇f(x), then x ← y′ + momentum · (y′ − y); the output is y′, and y is the output
+    before it, at first the start
 
     Nesterov, "A method of solving a convex programming problem with convergence rate O(1/k²)",
     1983.

@@ -29,7 +29,8 @@ class _Scorekeeper:
 
 @built_in
 class WeightedMajority(_Scorekeeper):
-    """Follow the side with more weight, then wᵢ ← (1 − η) wᵢ for every expert i that was wrong
+    """Follow the side with more weight, then wᵢ ← (1 − η) wᵢ for every expert i that was wrong.
+    The weights start equal.
 
     Littlestone and Warmuth, "The weighted majority algorithm", 1994.
 
@@ -49,7 +50,8 @@ class WeightedMajority(_Scorekeeper):
 
 @built_in
 class RandomizedWeightedMajority(WeightedMajority):
-    """Follow expert i with probability ∝ wᵢ, then wᵢ ← (1 − η) wᵢ for every i that was wrong
+    """Follow expert i with probability ∝ wᵢ, then wᵢ ← (1 − η) wᵢ for every i that was wrong.
+    The weights start equal.
 
     Littlestone and Warmuth, "The weighted majority algorithm", 1994.
 
@@ -87,7 +89,9 @@ class Hedge(_Scorekeeper):
 
 @built_in
 class SharedPenalty(WeightedMajority):
-    """Follow expert i with probability ∝ wᵢ; if i was wrong, wⱼ ← (1 − η) wⱼ for every j"""
+    """Follow expert i with probability ∝ wᵢ; if i was wrong, wⱼ ← (1 − η) wⱼ for every j.
+    The weights start equal.
+    """
 
     def __init__(self, n: int, step: Schedule, rng: np.random.Generator) -> None:
         super().__init__(n, step)

@@ -52,7 +52,8 @@ def descent_ascent(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterato
 
 @built_in
 def optimistic_descent_ascent(f: GameOracle, x: Array, y: Array, step: Schedule) -> Iterator[Pair]:
-    """x ← x − η ∇ₓf + (η/2) · the previous ∇ₓf, and y likewise uphill
+    """x ← x − η ∇ₓf + (η/2) · the previous ∇ₓf, and y likewise uphill. At the first step the
+    previous gradient is the present one.
 
     Daskalakis and Panageas, "The limit points of (optimistic) gradient descent in min-max
     optimization", 2018.
@@ -166,7 +167,8 @@ def optimistic_weights_as_printed(
     f: GameOracle, x: Array, y: Array, step: Schedule
 ) -> Iterator[Pair]:
     """xᵢ ∝ xᵢ (1 + 2η (Ay)ᵢ − η (Ay⁻)ᵢ); yⱼ ← yⱼ (1 − 2η (Aᵀx)ⱼ + η (Aᵀx⁻)ⱼ), divided by
-    Σ yⱼ (1 − 2η (Aᵀx)ⱼ − η (Aᵀx⁻)ⱼ)"""
+    Σ yⱼ (1 − 2η (Aᵀx)ⱼ − η (Aᵀx⁻)ⱼ). Here x⁻ and y⁻ are the pair before, at first the start.
+    """
     losses, gains = old_losses, old_gains = f.grad(x, y)
     for eta in schedule(step):
         x = _reweighted(x, 1 + eta * (2 * losses - old_losses))

@@ -51,9 +51,9 @@ def duration(seconds: float) -> str:
 
 
 def content(results: Results) -> Mapping[str, object] | None:
-    if results.timings is None and not any(result.rates for result in results.results):
+    if results.timings is None:
         return None
     groups: dict[str, list[Timing]] = {}
-    for run in results.timings.runs if results.timings else ():
+    for run in results.timings.runs:
         groups.setdefault(run.group, []).append(run)
     return {"timings": results.timings, "groups": groups, "duration": duration}

@@ -1,11 +1,14 @@
 """The plot of a part's worst values beside its bound."""
 
 import math
+import re
+from dataclasses import replace
 
 from tightbound.core.picture import Picture, Series
-from tightbound.reports.wording import greek, number, sides
-from tightbound.results.finding import Curve, PartResult, Statement, Verdict
+from tightbound.reports.wording import greek, number, share, sides
+from tightbound.results.finding import Curve, PartResult, Statement, Verdict, Witness
 
+_AGREES = 0.05  # by which share a plot may differ from the headline without a remark
 _WIDE = 8  # the ratio of largest to smallest from which an axis is logarithmic
 
 
@@ -20,17 +23,15 @@ def curve_picture(part: PartResult) -> Picture | None:
         return None
     horizons = [float(horizon) for horizon in curve.horizons]
     measured, allowed = sides(part.statement)
+    marks, remark = [], _beside_the_headline(part, curve)
+    if part.verdict is Verdict.REFUTED and part.witness:
+        curve, marks, remark = _with_counterexample(curve, part.witness)
     series = [
         Series("worst found", horizons, curve.measured, "path", curve.intervals, colour=0),
         Series(allowed, horizons, curve.bound, "dashed", colour=1),
+        *marks,
     ]
-    if part.verdict is Verdict.REFUTED and part.witness:
-        broken = [i for i, horizon in enumerate(horizons) if horizon == part.witness.at.get("T")]
-        heights = [curve.measured[i] for i in broken]
-        series.append(
-            Series("refuted here", [horizons[i] for i in broken], heights, "points", colour=3)
-        )
-    at = ", ".join(f"{greek(name)} = {number(value, 3)}" for name, value in curve.at.items())
+    at = _settings(curve.at)
     caption = f"The worst instance found at each horizon{f', with {at}' if at else ''}."
     if any(low < high for low, high in curve.intervals or ()):
         caption += " The band is a confidence interval."
@@ -47,13 +48,54 @@ def curve_picture(part: PartResult) -> Picture | None:
     # A measure may touch zero under a bound that spans many decades.
     has_zeros_only = min(values, default=0) == 0 and sum(v > 0 for v in curve.measured) > 1
     return Picture(
-        caption=caption,
+        caption=caption + remark,
         x_label="horizon T",
         y_label=y_label,
         series=series,
         log_x=_is_wide(horizons),
         log_y=_is_wide(curve.bound if has_zeros_only else values),
     )
+
+
+def _with_counterexample(curve: Curve, witness: Witness) -> tuple[Curve, list[Series], str]:
+    """The search behind the curve may have missed the counterexample, or found worse."""
+    horizon, measured, bound = witness.at.get("T"), witness.measured, witness.bound
+    if horizon not in curve.horizons or measured is None or bound is None:
+        return curve, [], " The counterexample is not among these."
+    index = curve.horizons.index(int(horizon))
+    drawn, heights = curve.bound[index], list(curve.measured)
+    height = measured * drawn / bound if bound * drawn > 0 else measured - bound + drawn
+    remark = ""
+    if not curve.per and not math.isclose(bound, drawn, rel_tol=1e-6):
+        remark = " The counterexample has a bound of its own, and is rescaled to the one drawn."
+    if (height - heights[index]) * (height - drawn) > 0:
+        heights[index] = height
+    pairs = zip(heights, curve.bound, strict=False)
+    if any(
+        b * drawn > 0 and ((y - b) / b) * drawn / ((height - drawn) or math.inf) > 1.01
+        for y, b in pairs
+    ):
+        remark += " The counterexample was chosen to be simple, and need not be the worst."
+    mark = Series("the counterexample", [float(horizon)], [height], "points", colour=3)
+    return replace(curve, measured=heights), [mark], remark
+
+
+def _beside_the_headline(part: PartResult, curve: Curve) -> str:
+    """Why the share of the bound that the page reports is not the one that the plot shows."""
+    pairs = zip(curve.measured, curve.bound, strict=False)
+    is_lower = part.statement is not None and part.statement.relation == ">="
+    shares = [b / y if is_lower else y / b for y, b in pairs if y > 0 and b > 0]
+    if part.ratio is None or math.isclose(max(shares, default=0), part.ratio, rel_tol=_AGREES):
+        return ""
+    where = f", at {_settings(part.closest.at)}" if part.closest and part.closest.at else ""
+    return (
+        f" These reach {share(max(shares, default=0))} of the bound. The {share(part.ratio)} "
+        f"above comes from the search over all values{where}."
+    )
+
+
+def _settings(at: dict[str, int | float]) -> str:
+    return ", ".join(f"{greek(name)} = {number(value, 3)}" for name, value in at.items())
 
 
 def _is_flat(values: list[float]) -> bool:
@@ -79,7 +121,9 @@ def _measure_name(statement: Statement | None) -> str:
     """The measure, if it is what the curve shows and is short enough for an axis."""
     if statement is None or statement.probability:
         return ""
-    text = greek(statement.measure.text).replace("_", " ").replace(".of(", " (")
-    if len(text) > 28 or "*" in text:
+    text = greek(statement.measure.text).replace("_", " ")
+    text = re.sub(r"\.of\(([a-z ]+)\)", r" (\1)", text)
+    if len(text) > 28 or re.search(r"[*.,]|\w\(", text):
         return ""
-    return f"expected {text}" if statement.sense == "in expectation" else text
+    is_mean = statement.sense == "in expectation" and not text.startswith("expected")
+    return f"expected {text}" if is_mean else text

@@ -1,5 +1,6 @@
 """The numbers of one instance, as text, shaded tables and heat maps."""
 
+import re
 from collections import defaultdict
 from itertools import groupby
 from typing import Any
@@ -7,34 +8,61 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup, escape
 
-from tightbound.reports.wording import fraction, number
-from tightbound.results.finding import Witness
+from tightbound.notation.functions import plainly
+from tightbound.reports.wording import digits_to_tell, fraction, number
+from tightbound.results.finding import Statement, Witness
 
 _MOST_ENTRIES = 30
-_LARGEST_TABLE = (8, 8)
+_LARGEST_TABLE = (24, 8)
 _LARGEST_MAP = (24, 48)
 _MOST_LAYERS = 4
 _SHADES = 4
 _SHORT_NAME = 12
 _TOLD_IN_CONFIRMATION = ("replications", "level")
 _PAIR = Markup('<span class="pair">{} = {}</span>')
+# A lemma's instance always has these, each with its name in a claim.
+_SPARE = {"y": "y", "v": "v", "θ": "theta"}
+# Terms that are known to read none of those, unless it is written as their argument.
+_TRANSPARENT = {"x", "f", "grad", "subgradient", "has_subgradient", "project", "g", "direction"}
+_TRANSPARENT |= {"dot", "norm", "Abs", *_SPARE.values()}
 
 
-def facts(witness: Witness) -> dict[str, Any]:
+def facts(witness: Witness, statement: Statement | None) -> dict[str, Any]:
     """What defines the instance, and what was seen on it, by name."""
-    instance = witness.instance
+    instance, unused = witness.instance, _unused(witness, statement)
     seen = {k: v for k, v in witness.evidence.items() if k not in _TOLD_IN_CONFIRMATION}
-    return (instance.description or instance.sizes | instance.values) | seen
+    described = {k: v for k, v in plainly(instance.description).items() if k not in unused}
+    return (described or instance.sizes | instance.values) | seen
 
 
-def fact_lines(witness: Witness) -> list[tuple[str, Any]]:
+def _unused(witness: Witness, statement: Statement | None) -> set[str]:
+    if statement is None:
+        return set()
+    written = " ".join(formula.text for formula in (statement.claim, *statement.conditions))
+    names = set(re.findall(r"[A-Za-z_]\w*", written)) - witness.at.keys()
+    may_read_any = names - _TRANSPARENT or (statement.algorithm and "direction" not in names)
+    if may_read_any or not names:
+        return set()
+    spare = {key for key, name in _SPARE.items() if name not in names}
+    return spare | {"Π(y)"} if "y" in spare else spare
+
+
+def measurement(witness: Witness, least: int) -> tuple[int, str]:
+    """The digits that the two sides deserve, and how the measured one was sampled, if it was."""
+    runs = witness.evidence.get("replications")
+    if isinstance(runs, int):
+        return digits_to_tell(witness.measured, witness.bound, 3), f"estimated from {runs:,} runs"
+    return digits_to_tell(witness.measured, witness.bound, least) if witness.confirmed else 6, ""
+
+
+def fact_lines(witness: Witness, statement: Statement | None) -> list[tuple[str, Any]]:
     """The facts, with each run of lone numbers gathered on one line that has no name."""
 
     def is_number(fact: tuple[str, Any]) -> bool:
         name, value = fact
         return len(name) <= _SHORT_NAME and isinstance(_unwrapped(value), int | float)
 
-    runs = groupby(facts(witness).items(), is_number)
+    runs = groupby(facts(witness, statement).items(), is_number)
     return [line for short, run in runs for line in ([("", dict(run))] if short else run)]
 
 

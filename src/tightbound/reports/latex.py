@@ -2,75 +2,121 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from typing import Any
 
-from tightbound.reports.instance import as_array, facts
-from tightbound.reports.wording import digits_to_tell, fraction, greek, sides, spaced
+from tightbound.reports.instance import as_array, facts, measurement
+from tightbound.reports.setting import parameter_name, terms_of
+from tightbound.reports.wording import fraction, greek, sides, spaced
 from tightbound.results.finding import Formula, Statement, Witness
 
 _MOST_ENTRIES = 100
 _WIDEST_MATRIX = 10  # amsmath's limit
+_TALLEST_MATRIX = 24
+_LONGEST_ROW = 48  # characters of a matrix that fit across a page
 _COMMANDS = dict(
     re.findall(
         r"(\S):(\w+)",
         "≤:le ≥:ge ≠:ne ≈:approx ·:cdot ×:times ±:pm ∞:infty ‖:Vert √:surd ∇:nabla ∂:partial "
         "∈:in ∉:notin ⊂:subset ⊆:subseteq ∪:cup ∩:cap →:to ←:leftarrow ↦:mapsto ⟨:langle "
         "⟩:rangle ⌊:lfloor ⌋:rfloor ⌈:lceil ⌉:rceil …:dots ∑:sum ∏:prod ∫:int ∘:circ ⊤:top "
-        "ℓ:ell ε:varepsilon φ:varphi λ:lambda Λ:Lambda ~:sim \\:backslash",
+        "∝:propto ∅:emptyset ℓ:ell ε:varepsilon φ:varphi λ:lambda Λ:Lambda ~:sim \\:backslash",
     )
 )
 _SPELT = {"−": "-", "′": "'", "½": r"\tfrac12", "ℝ": r"\mathbb{R}", "^": r"\hat{}", "*": r"{*}"}
+_SPELT |= {"ᵧ": "_y", "𝔼": r"\mathbb{E}"}
 _ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
-_SHORT_WORDS = "if|of|is|in|on|at|to|or|by|as|ln|an|it|a(?= [a-z]{3})"
+_SHORT_WORDS = "[Ii][fnts]|[Oo][fnr]|[Aa][tsn]|to|by|ln|be|no|so|up|we|a(?= [a-z]{3})"
 _JOINED = re.compile(r"(?<=[a-z]{2})_(?=[a-z]{3})")
+_WORD = re.compile(rf"((?:-|(?<![\w^]))(?:[A-Za-z]{{3,}}|{_SHORT_WORDS})(?:'s|-[a-z]+)*(?![\w^]))")
 _TOKEN = re.compile(
     rf"(?P<words> ?(?:\b(?:[A-Za-z]{{3,}}|{_SHORT_WORDS})(?![A-Za-z]) ?)+)"
     r"|(?P<number>\d+(?:\.\d+)?e[-+]\d+)"
     r"|(?<=[^\W_])(?P<star>\*)(?![\w(])"
     r"|(?<=[\w)|‖])(?P<script>[_^](?:\([^()]*\)|\d+|[^\W_](?![A-Za-z])))"
-    r"|(?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿᵀᵗᵏ]+)|(?P<lowered>[₀-₉₊₋ₐ-ₜᵢⱼᵣ]+)"
+    r"|(?P<raised>[⁰¹²³⁴-⁹⁺⁻ⁿᵀᵗᵏⁱʲ]+)|(?P<lowered>[₀-₉₊₋ₐ-ₜᵢⱼᵣ]+)"
     r"|(?P<accented>.[\u0302-\u0304])|.",
     re.DOTALL,
 )
 
 
 def counterexample(statement: Statement | None, witness: Witness) -> str:
-    digits = digits_to_tell(witness.measured, witness.bound, 9)
-    stated = statement and statement.claim.latex
+    """The claim with its hypotheses, method and notation, and the instance: complete in itself."""
+    digits, sampled = measurement(witness, 9)
     at = ", ".join(f"${_math(greek(name))} = {_value(v, 9)}$" for name, v in witness.at.items())
-    lines = [rf"  {_math(name)} &= {_value(value, 9)}" for name, value in facts(witness).items()]
+    items = [rf"\item {_fact(name, value)}" for name, value in facts(witness, statement).items()]
     names = sides(statement)
-    measured, bound = (_value(side, digits) for side in (witness.measured, witness.bound))
-    return "\n".join(
-        [
-            f"The claim{_circumstances(statement) if statement else ''} that",
-            rf"\[ {stated or _math(witness.claim)} \]",
-            f"fails{f' at {at}' if at else ''}{' for' if lines else '.'}",
-            *([r"\begin{align*}", " \\\\\n".join(lines), r"\end{align*}"] if lines else []),
-            f"The {names[0]} is ${measured}$, and the {names[1]} is ${bound}$.",
-        ]
-    )
+    measured, bound = _value(witness.measured, digits), _value(witness.bound, max(digits, 6))
+    found = f"about ${measured}$ ({sampled})" if sampled else f"${measured}$"
+    lines = [
+        r"\begin{flushleft}",
+        r"\textbf{Claim.}",
+        *(_claim(statement) if statement else [_displayed(_math(witness.claim))]),
+        r"\par\medskip\textbf{Counterexample.}",
+        *([f"Take {at}{', and:' if items else '.'}"] if at else []),
+        *([r"\begin{itemize}\setlength{\itemsep}{0pt}", *items, r"\end{itemize}"] if items else []),
+        f"The {names[0]} is {found}, and the {names[1]} is ${bound}$.",
+        r"\end{flushleft}",
+    ]
+    return "\n".join(lines)
 
 
-def _circumstances(statement: Statement) -> str:
-    def written(formula: Formula) -> str:
-        return formula.latex or _math(formula.text)
-
-    said = []
+def _claim(statement: Statement) -> Iterator[str]:
+    yield from (_prose(greek(sentence)) for sentence in statement.assumptions)
+    if statement.conditions:
+        yield f"Assume {', '.join(f'${_written(each)}$' for each in statement.conditions)}."
     if statement.algorithm:
-        params = (f"${_math(greek(k))} = {written(v)}$" for k, v in statement.params.items())
-        name = _math(spaced(statement.algorithm))
-        said.append(" with ".join(filter(None, [f"for ${name}$", " and ".join(params)])))
+        params = [
+            f"{_prose(parameter_name(name, value))} ${{}}= {_written(value)}$"
+            for name, value in statement.params.items()
+        ]
+        steps = [f"number of steps ${{}}= {_written(statement.steps)}$"] if statement.steps else []
+        update = f": {_prose(statement.update.rstrip('.'))}" if statement.update else ""
+        yield f"Run {_prose(spaced(statement.algorithm))}{update}."
+        if params or steps:
+            yield f"Use {'; '.join(params + steps)}."
     if statement.probability:
-        said.append(f"with probability at least ${written(statement.probability)}$")
-    elif statement.sense == "in expectation":
-        said.append(statement.sense)
-    return f", {', '.join(said)}," if said else ""
+        yield f"Then, with probability at least ${_written(statement.probability)}$,"
+    elif statement.sense != "always":
+        yield f"Then, {_prose(statement.sense)},"
+    yield _displayed(_written(statement.claim))
+    for formula, words in terms_of(statement):
+        yield rf"${_written(formula)}$: {_prose(words)}.\par"
+
+
+def _displayed(latex: str) -> str:
+    r"""Unlike \[ \], this breaks at a relation if it is too wide."""
+    return rf"\begin{{center}}$\displaystyle {latex}$\end{{center}}"
+
+
+def _written(formula: Formula) -> str:
+    return formula.latex or _math(formula.text)
+
+
+def _fact(name: str, value: Any) -> str:
+    sign = ":" if _WORD.search(name) else " ${}={}$"
+    written = _prose(value) if isinstance(value, str) else f"${_value(value, 9)}$"
+    return f"{{}}{_prose(name)}{sign} {written}"
+
+
+def _prose(text: str) -> str:
+    r"""Plain text with mathematics in it, for text mode, where lines can break.
+
+    >>> print(_prose("f is μ-strongly convex, within R."))
+    $f$ is $\mu$-strongly convex, within $R$.
+    """
+    pieces = _WORD.split(_JOINED.sub(" ", text))
+    for index, between in enumerate(pieces[::2]):
+        if formula := between.lstrip(" .,;:)").rstrip(" .,;:("):
+            pieces[2 * index] = between.replace(formula, f"${_math(formula) or ' '}$", 1)
+    return "".join(pieces)
 
 
 def _value(value: Any, digits: int) -> str:
     if isinstance(value, dict):
-        return r",\ ".join(f"{_math(k)} = {_value(v, digits)}" for k, v in value.items())
+        return r",\ \allowbreak ".join(
+            f"{_math(k)} = {_value(v, digits)}" for k, v in value.items()
+        )
     if isinstance(value, float):
         return fraction(value) or _number(f"{value + 0.0:.{digits}g}")
     if not isinstance(value, list):
@@ -79,9 +125,10 @@ def _value(value: Any, digits: int) -> str:
     if (len(value) if array is None else array.size) > _MOST_ENTRIES:
         return r"\text{(see the witness file)}"
     if array is not None and array.ndim == 2 and array.shape[1] <= _WIDEST_MATRIX:
-        rows = r" \\ ".join(" & ".join(_value(v, digits) for v in row) for row in value)
-        return rf"\begin{{pmatrix}} {rows} \end{{pmatrix}}"
-    entries = ", ".join(_value(entry, digits) for entry in value)
+        rows = [" & ".join(_value(v, digits) for v in row) for row in value]
+        if max(map(len, rows)) <= _LONGEST_ROW and len(rows) <= _TALLEST_MATRIX:
+            return r"\begin{pmatrix} " + r" \\ ".join(rows) + r" \end{pmatrix}"
+    entries = r",\allowbreak ".join(_value(entry, digits) for entry in value)
     return entries if len(value) == 1 else f"({entries})"
 
 
@@ -106,7 +153,7 @@ def _token(found: re.Match[str]) -> str:
     text = found[0]
     # TeX refuses a second script on one letter, so one that may follow another gets its own base.
     before = found.string[: found.start()]
-    apart = "{}" if re.search(r"([*′'⁰¹²³⁴-⁹ⁿᵀᵗᵏ₀-₉ₐ-ₜᵢⱼᵣ]|[_^](\w+|\(.*\)))$", before) else ""
+    apart = "{}" if re.search(r"([*′'⁰¹²³⁴-⁹⁺⁻ⁿᵀᵗᵏⁱʲ₀-₉ₐ-ₜᵢⱼᵣ]|[_^](\w+|\(.*\)))$", before) else ""
     match found.lastgroup:
         case "words":
             return rf"\text{{{text}}}"

@@ -21,6 +21,7 @@ _ATTRIBUTES |= {"stretchy", "width"}
 _VALUE = re.compile(r"[a-z]+|-?\d?(\.\d+)?(em)?")
 _MACRO = re.compile(r"\\(def|let|(re)?new(command|environment)|DeclareMathOperator)(?![a-zA-Z])")
 _LONGEST = 4000
+_WIDTHS = (12, 15, 18, 22, 26, 32, 40)  # all but the first have a class in report.css
 
 _RELATIONS = set("=<>≤≥≠⟹∈")
 _OPENING, _CLOSING = set("([{⟨"), set(")]}⟩")
@@ -54,8 +55,29 @@ def _typeset(latex: str, other: str | None) -> str | None:
     if other is not None:
         _mark(row, _parse(other))
     # Browsers do not break a formula over lines, so each piece is a formula of its own.
-    pieces = ("".join(map(_write, piece)) for piece in _pieces(row))
-    return "<wbr>".join(f"<math>{piece}</math>" for piece in pieces)
+    return "<wbr>".join(
+        f"<math{_size_class(piece)}>{''.join(map(_write, piece))}</math>" for piece in _pieces(row)
+    )
+
+
+def _size_class(piece: list[Element]) -> str:
+    """A wide piece says how many ems it needs, so that the style sheet can shrink it to fit."""
+    width = sum(map(_width, piece))
+    fitting = next((ems for ems in _WIDTHS if width <= ems), _WIDTHS[-1])
+    return f' class="wide w{fitting}"' if fitting > _WIDTHS[0] else ""
+
+
+def _width(node: Element) -> float:
+    """In ems, and seldom too little."""
+    if node.tag in _TOKENS:
+        is_spaced = node.text in _RELATIONS | {"+", "−"} and "lspace" not in node.attrib
+        return 1.3 if is_spaced else 0.55 * len(node.text or "")
+    widths = [_width(child) for child in node]
+    if node.tag in _SCRIPTED and widths:
+        return widths[0] + 0.75 * max(widths[1:], default=0)
+    if node.tag in ("mfrac", "mtable"):
+        return 0.3 + max(widths, default=0)
+    return sum(widths) + (1 if node.tag == "msqrt" else 0.3 if node.tag == "mspace" else 0)
 
 
 def _parse(latex: str) -> Element | None:

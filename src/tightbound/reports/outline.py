@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from tightbound.results.finding import PartResult
+from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.result import Result, Results
 
 
@@ -41,6 +41,8 @@ def outline(results: Results) -> dict[str, list[Row]]:
 
 
 def leading_part(result: Result) -> PartResult | None:
-    """The part that stands for a result: the first that has its verdict."""
+    """The part that stands for a result: its first, unless another is why it does not hold."""
+    if result.verdict is Verdict.UPHELD and result.parts:
+        return result.parts[0]
     deciding = (part for part in result.parts if part.verdict is result.verdict)
     return next(deciding, result.parts[0] if result.parts else None)

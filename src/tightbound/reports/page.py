@@ -117,12 +117,12 @@ def _environment() -> Environment:
         *(math, plot, curve_picture, counterexample, leading_part),
         errata.group_of,
         *(proof_pages, proof_latex, how),
-        *(instance.fact_lines, instance.shown),
-        *(setting.setting, setting.shared_setting, setting.shared_terms),
+        *(instance.fact_lines, instance.shown, instance.measurement),
+        *(setting.setting, setting.shared_setting, setting.shared_terms, setting.terms_of),
         *(setting.sense, setting.claim),
         *(audit.audited, audit.totals, audit.warnings, audit.worth),
         *(wording.sides, wording.spaced, certified_at, estimate_line),
-        *(wording.greek, wording.number, wording.digits_to_tell, wording.reached, wording.flags),
+        *(wording.greek, wording.number, wording.reached, wording.flags),
     )
     environment.globals |= {helper.__name__: helper for helper in helpers}
     return environment

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from tightbound.core.picture import Picture, Series
@@ -11,6 +11,8 @@ from tightbound.reports.wording import greek, number
 from tightbound.results.comparison import Comparison, Growth, Rate
 from tightbound.results.finding import Formula
 from tightbound.results.result import Result, Results
+
+_MOST_IN_ONE_PLOT = 3
 
 
 @dataclass(frozen=True)
@@ -83,6 +85,47 @@ def _ratio(value: float) -> str:
     return str(nearest).replace("-", "−") if math.isclose(nearest, value) else number(value, 3)
 
 
+def answer(comparison: Comparison, curves: list[RateSeries]) -> str:
+    """Which contender's worst cases have the best rate, and which the worst, in a sentence."""
+    exponents = {}
+    for curve in curves:
+        if curve.rate.measured and curve.rate.measured[-1] == 0:
+            exponents[curve.rate.label] = -math.inf, "falls to zero"
+        elif fitted := curve.assessment.fitted:
+            kind = "factor per step" if comparison.geometric else "exponent"
+            exponents[curve.rate.label] = fitted.value, f"{kind} {curve.written(fitted)[0]}"
+    if len(exponents) < 2:
+        return ""
+    ranked = sorted(exponents.items(), key=lambda item: item[1][0])
+    ties: list[list[str]] = []
+    level = math.nan
+    for label, (value, words) in ranked:
+        tolerance = TOLERANCE * (abs(value) if comparison.geometric else 1)
+        if not (value == level or abs(value - level) <= tolerance):
+            level = value
+            ties.append([])
+        ties[-1].append(f"{label} ({words})")
+    best, *rest = (" and ".join(labels) for labels in ties)
+    if not rest:
+        return f"In the worst cases found, the rates are about the same: {best}."
+    verb = "share" if len(ties[0]) > 1 else "has"
+    return (
+        f"In the worst cases found, {best} {verb} the best rate, ahead of {', then '.join(rest)}."
+    )
+
+
+def pictures(comparison: Comparison, curves: list[RateSeries]) -> list[Picture]:
+    """One plot; or where that would be a tangle, the worst cases together and each by its bound."""
+    whole = picture(comparison, curves)
+    if len(curves) <= _MOST_IN_ONE_PLOT:
+        return [whole]
+    worst = [replace(series, intervals=None) for series in whole.series if series.label]
+    together = replace(
+        whole, series=worst, caption="The worst cases found. Each is drawn beside its bound below."
+    )
+    return [together, *(picture(comparison, [curve]) for curve in curves)]
+
+
 def picture(comparison: Comparison, curves: list[RateSeries]) -> Picture:
     series = []
     for curve in curves:
@@ -125,5 +168,13 @@ def content(results: Results) -> Mapping[str, object] | None:
             c for c, key in zip(comparison.contenders, keys, strict=True) if key not in measured
         ]
         if curves:
-            shown.append((comparison, picture(comparison, curves), curves, absent))
+            shown.append(
+                (
+                    comparison,
+                    answer(comparison, curves),
+                    pictures(comparison, curves),
+                    curves,
+                    absent,
+                )
+            )
     return {"comparisons": shown, "tolerance": TOLERANCE} if shown else None

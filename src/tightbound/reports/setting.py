@@ -13,6 +13,7 @@ from tightbound.results.finding import Formula, Statement
 from tightbound.results.result import Result
 
 _ABSENT = Formula(text="", latex="")
+_STEP_NUMBER = Formula(text="t", latex="t"), "the number of the step, counted from 1"
 _SENSES = (r"\mathbb{E}", r"\lim")
 _WORDS = re.compile(r"\w+|\W")
 
@@ -27,7 +28,7 @@ def setting(statement: Statement, unlike: Statement | None = None) -> dict[str, 
         "With": _listed(
             [
                 Markup("{} = {}").format(
-                    _parameter_name(name, value),
+                    parameter_name(name, value),
                     _formula(value, other.params.get(name, _ABSENT)),
                 )
                 for name, value in statement.params.items()
@@ -46,9 +47,22 @@ def shared_setting(result: Result) -> dict[str, Markup]:
     return {k: line for k, line in settings[0].items() if all(s.get(k) == line for s in settings)}
 
 
+def terms_of(*statements: Statement | None) -> list[tuple[Formula, str]]:
+    """Their notation, each term once, with all that it takes to run them by hand."""
+    terms: dict[str, tuple[Formula, str]] = {}
+    for statement in filter(None, statements):
+        for formula, words in statement.terms:
+            is_last = words.endswith(", at the last output") and statement.steps
+            ending = " (the start, if no step is taken)" if is_last else ""
+            terms.setdefault(formula.latex or formula.text, (formula, greek(words) + ending))
+        if any(re.search(r"\bt\b", value.text) for value in statement.params.values()):
+            terms.setdefault("t", _STEP_NUMBER)
+    return list(terms.values())
+
+
 def shared_terms(result: Result) -> list[tuple[Formula, str]]:
     """The notation that more than one part uses."""
-    uses = Counter(term for part in result.parts if part.statement for term in part.statement.terms)
+    uses = Counter(term for part in result.parts for term in terms_of(part.statement))
     return [term for term, count in uses.items() if count > 1]
 
 
@@ -70,7 +84,7 @@ def _formula(formula: Formula, other: Formula) -> Markup:
     return math(formula, None if formula == other else other)
 
 
-def _parameter_name(name: str, value: Formula) -> str:
+def parameter_name(name: str, value: Formula) -> str:
     """Updates call the step η."""
     return "step η" if name == "step" and value.text != "eta" else greek(name).replace("_", " ")
 

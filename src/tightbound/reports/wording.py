@@ -30,6 +30,7 @@ def greek(text: str) -> str:
     """
     text = text.replace("_{k-1}", "(k − 1)")  # a recurrence's term before
     text = _GREEK_NAME.sub(lambda found: _GREEK[found[1]], text).replace("sqrt(", "√(")
+    text = re.sub(r"(?<= )\(([α-ωA-Z])\)²", r"\1²", text)
     text = re.sub(r"(?<![\w*])(\d+)\*(?=[α-ω])", r"\1", text)
     return re.sub(
         r"(?<=[\w)])\*\*(\d+)(?![\d.]\d)", lambda found: found[1].translate(_RAISED), text
@@ -69,11 +70,18 @@ def digits_to_tell(a: float | None, b: float | None, least: int = 6) -> int:
 
 
 def reached(finding: Finding) -> str:
-    """How much of the bound was reached: a percentage, or a multiple where it was broken."""
-    ratio = finding.ratio
+    """How much of the bound was reached: a percentage, or the counterexample's multiple of it."""
+    ratio, witness = finding.ratio, finding.witness
+    if ratio is not None and finding.verdict is Verdict.REFUTED and witness:
+        low, high = sorted([witness.measured or 0, witness.bound or 0])
+        ratio = high / low if low > 0 else None
+    return share(ratio, is_broken=finding.verdict is Verdict.REFUTED)
+
+
+def share(ratio: float | None, *, is_broken: bool = False) -> str:
     if ratio is None or math.isnan(ratio):
         return ""
-    if finding.verdict is Verdict.REFUTED and ratio > 1:
+    if is_broken and ratio > 1:
         if ratio >= 1e6:
             return ">10⁶×"
         return (

@@ -95,7 +95,8 @@ moment_limit = Quantity(
     at_least=_moment_limit,
     at_most=_moment_limit,
     latex=r"\rho",
-    words="a limit on √E‖v‖² at every point that the method asks about, and at its last output",
+    words="a limit on √E‖v‖² at every point that the method asks about, and at its last output; "
+    "with no noise, the longest gradient at those points",
     built_in=True,
 )
 
