@@ -1,5 +1,6 @@
 """docs/api.md lists every public name, and what it says of them is so."""
 
+import importlib
 import inspect
 import re
 from pathlib import Path
@@ -29,6 +30,11 @@ def rows(heading):
 
 def test_every_public_name_is_listed():
     assert PUBLIC.keys() - set(re.findall(r"`(\w+)[`(]", PAGE)) == set()
+
+
+def test_every_algorithm_listed_is_in_its_module():
+    for (module,), names in rows("Algorithms"):
+        assert set(names) <= set(dir(importlib.import_module(f"tightbound.algorithms.{module}")))
 
 
 def test_every_argument_of_a_theorem_is_listed():

@@ -80,6 +80,13 @@ newton_quadratic = Theorem(
     title="One step of Newton's method minimises a quadratic",
     source="Handout, Newton's method",
     claim={
+        "any-quadratic": Part(
+            Equal(gradient_norm, 0),
+            given=Quadratic(SmoothStronglyConvex(L, mu, R)),
+            algorithm=newton,
+            params={"step": 1},
+            steps=1,
+        ),
         "gradient": Equal(
             Matrix([Derivative(valley, x1), Derivative(valley, x2)]), Matrix([x1 / 50, 200 * x2])
         ),
@@ -87,13 +94,6 @@ newton_quadratic = Theorem(
         "example": Equal(
             Matrix([u - Derivative(valley, u) / Derivative(valley, u, 2) for u in (x1, x2)]),
             Matrix([0, 0]),
-        ),
-        "any-quadratic": Part(
-            Equal(gradient_norm, 0),
-            given=Quadratic(SmoothStronglyConvex(L, mu, R)),
-            algorithm=newton,
-            params={"step": 1},
-            steps=1,
         ),
     },
     notes="At the handout's point (−10, −0.1) the gradient is (−1/5, −20). "

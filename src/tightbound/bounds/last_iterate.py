@@ -64,11 +64,11 @@ diverges = Theorem(
     ranges={h: (0, 2)},
     searched={T: (1, 40)},
     claim={
+        "at-least": AtLeast(joint_norm**2, (1 + h**2 * _inverse_kappa) ** T * joint_start_norm**2),
         "step": Part(
             Equal(joint_norm**2, previous(joint_norm**2 + (h / L * gradient_length) ** 2)),
             given=BilinearGame(L, square=False),
         ),
-        "at-least": AtLeast(joint_norm**2, (1 + h**2 * _inverse_kappa) ** T * joint_start_norm**2),
         "at-most": AtMost(joint_norm**2, (1 + h**2) ** T * joint_start_norm**2),
     },
 )

@@ -23,7 +23,8 @@ def curve_picture(part: PartResult) -> Picture | None:
         return None
     horizons = [float(horizon) for horizon in curve.horizons]
     measured, allowed = sides(part.statement)
-    marks, remark = [], _beside_the_headline(part, curve)
+    marks: list[Series] = []
+    remark = _beside_the_headline(part, curve)
     if part.verdict is Verdict.REFUTED and part.witness:
         curve, marks, remark = _with_counterexample(curve, part.witness)
     series = [
