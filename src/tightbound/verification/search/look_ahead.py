@@ -28,9 +28,12 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
     space, closest = searcher.space, searcher.tally.closest
     if closest is None or space.horizons is None or space.theorem.algorithm is None:
         return []
-    leader, found, top = closest.point, [], space.horizons.high
+    leader, top = closest.point, space.horizons.high
+    found: list[Point] = []
     near = min(max(int(1.5 * (leader.structure.horizon or 0)), _SHORTEST), top)
     for family, rounds in space.theorem.given.rounds.items():
+        if rounds.has_edges and searcher.judge.trial.is_trusted:
+            budget *= 5  # bisection goes one step at a time, so batches save it little
         sizes = [{"T": min(top, _LONGEST)}, leader.structure.sizes | {"T": near}]
         sizes = [{"T": near, "d": _EDGE_DIMENSION}] if rounds.has_edges else sizes
         structures = distinct(_affordable(searcher, family, s, budget / 4, rounds) for s in sizes)
