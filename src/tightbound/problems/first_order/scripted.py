@@ -90,12 +90,11 @@ class Scripted(Tables):
         return Piece(shape, summand.weight, p if is_tilted else None, level)
 
     def _at(self, k: int, u: Array) -> Sample:
-        sample: Sample
-        for sample in reversed(self.samples[k]):
-            if _is_same(sample.x, u):
-                return sample
-        self.samples[k].append(sample := Sample(u, *self._rows(partial(self._sampled, k, u))))
-        return sample
+        samples: list[Sample] = self.samples[k]
+        known = [index for index, sample in enumerate(samples) if _is_same(sample.x, u)]
+        if not known:
+            samples.append(Sample(u, *self._rows(partial(self._sampled, k, u))))
+        return samples[known[-1] if known else -1]
 
     def root(self, c: int, weights: Weights, to: Array) -> Array:
         asked = (c, *((k, np.ravel(weight)[0]) for k, weight in weights.items()))

@@ -18,8 +18,8 @@ from tightbound.verification.search.space import Point, Structure
 _MOVES = 8  # that are tried in a round; all the corners of its cube, if they are no more
 _NARROWEST, _WIDEST = 6, 2048
 _PATIENCE = 4  # generations without a gain
-_REFINEMENTS = 2  # of an edge, each to one part in _MOVES
-_EDGE_DIMENSION, _RETRIES = 3, 6
+_REFINEMENTS = 3  # of an edge, each to one part in _MOVES
+_EDGE_DIMENSION, _RETRIES = 3, 8
 _SHORTEST, _LONGEST = 30, 100  # horizons, where the statement leaves a choice
 
 
@@ -44,9 +44,7 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
             for cube in (plain, extreme):
                 cube[: len(structure.symbols)] = leader.cube[: len(structure.symbols)]
             best = searcher.populate(structure, [Point(structure, plain), leader]).best.cube
-            bases = (
-                [plain, best, *[plain] * _RETRIES] if rounds.has_edges else [extreme, plain, best]
-            )
+            bases = [plain, extreme] * _RETRIES if rounds.has_edges else [extreme, plain, best]
             for base in bases:
                 if searcher.spent < end or not found:
                     beam = _Beam(searcher, structure, rounds.knob, base)
