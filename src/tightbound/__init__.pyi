@@ -32,6 +32,7 @@ from .suite.catalogue import catalogue as catalogue
 from .suite.catalogue import get as get
 from .suite.same import assert_same as assert_same
 from .suite.same import same_outputs as same_outputs
+from .suite.testing import assert_error as assert_error
 from .suite.testing import assert_refuted as assert_refuted
 from .suite.testing import assert_upheld as assert_upheld
 from .verification.check import check as check

@@ -37,12 +37,14 @@ class Factory:
         for name in options.keys() - named.keys() if named == keywords else ():
             raise unknown(f"argument of {name_of(make)}", name, named)
         self.make, self.options = make, options
-        self._step = step if step in named else "step"
+        # A constructor that hands its keywords on takes the step size, though it does not name it.
+        hands_on = step != "step" and named != keywords and step not in options
+        self._step = step if step in named or (hands_on and "step" not in named) else "step"
         self._open = [
             p.replace(name="step" if k == self._step else k, kind=_Parameter.KEYWORD_ONLY)
             for k, p in named.items()
             if k not in options
-        ]
+        ] + [_Parameter("_others", _Parameter.VAR_KEYWORD)] * hands_on
 
     def arguments(self, params: Mapping[str, Any], t: int = 1) -> dict[str, Any]:
         """The statement's parameters at step t, as Python numbers and by the library's names."""
@@ -55,10 +57,10 @@ class Factory:
     def __call__(self, *inputs: Any, **params: Any) -> Any:
         return self.make(*inputs, **self.options, **self.arguments(params))
 
-    def dress(self, algorithm: Algorithm, name: str = "") -> Algorithm:
+    def dress(self, algorithm: Algorithm, name: str = "", supplied: str = "") -> Algorithm:
         """Give `algorithm(..., **params)` the library's name, and its open arguments for params."""
         *own, _ = inspect.signature(algorithm).parameters.values()
-        taken = {p.name for p in own}
+        taken = {supplied, *(p.name for p in own)}
         parameters = [*own, *(p for p in self._open if p.name not in taken)]
         algorithm.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         algorithm.__name__ = name or name_of(self.make)

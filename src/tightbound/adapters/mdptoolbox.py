@@ -7,7 +7,8 @@ import numpy as np
 
 from tightbound.adapters.factory import Factory
 from tightbound.core.arithmetic import Array
-from tightbound.core.signature import Algorithm
+from tightbound.core.errors import ClaimError
+from tightbound.core.signature import Algorithm, name_of
 
 
 def from_mdptoolbox(solver: Callable[..., Any], /, **options: Any) -> Algorithm:
@@ -18,16 +19,22 @@ def from_mdptoolbox(solver: Callable[..., Any], /, **options: Any) -> Algorithm:
     1 − γ, so that `epsilon` and the values are in the statement's units.
 
     Args:
-        solver: a class that takes transitions by action, rewards and the discount, and that has
+        solver: a class that takes transitions by action, rewards and `discount`, and that has
             `V` and `policy` after `run()`.
         options: the solver's fixed arguments.
     """
-    factory = Factory(solver, 3, options)
+    factory = Factory(solver, 2, options)
+    if not factory.takes("discount"):
+        raise ClaimError(
+            f"{name_of(solver)} has no argument discount left open for the class's γ; "
+            "use a solver of discounted MDPs, and leave its discount to the class"
+        )
 
     def solve(mdp: Any, **params: Any) -> Iterator[dict[str, Array]]:
         """pymdptoolbox's"""
-        running = factory(mdp.P.swapaxes(0, 1), mdp.r * mdp.weight, float(mdp.gamma), **params)
+        by_action, rewards = mdp.P.swapaxes(0, 1), mdp.r * mdp.weight
+        running = factory(by_action, rewards, discount=float(mdp.gamma), **params)
         running.run()
         yield {"values": np.array(running.V, float), "policy": np.array(running.policy)}
 
-    return factory.dress(solve)
+    return factory.dress(solve, supplied="discount")

@@ -7,7 +7,7 @@ import numpy as np
 from tightbound.adapters.factory import Factory, seed_from
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
-from tightbound.core.signature import Algorithm
+from tightbound.core.signature import Algorithm, takes
 
 _LABELS = np.array([-1, 1])
 
@@ -20,7 +20,8 @@ class _Classifier:
         return self._model.predict(x[None]) if self._is_fitted else -1
 
     def observe(self, x: Array, y: int) -> None:
-        self._model.partial_fit(x[None], np.array([y]), None if self._is_fitted else _LABELS)
+        first = {} if self._is_fitted else {"classes": _LABELS}
+        self._model.partial_fit(x[None], np.array([y]), **first)
         self._is_fitted = True
 
 
@@ -54,6 +55,8 @@ def from_sklearn(classifier: Any, /) -> Algorithm:
         from sklearn.base import clone
 
         model = clone(factory(**params))
+        if not takes(model.partial_fit, 2, "classes"):
+            raise ClaimError(f"{model!r:.60} takes no classes in partial_fit; use a classifier")
         if hasattr(model, "random_state"):
             model.set_params(random_state=seed_from(rng))
         return _Scoring(model) if hasattr(model, "decision_function") else _Classifier(model)

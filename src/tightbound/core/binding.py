@@ -1,5 +1,6 @@
 """Reads a statement's formulas against its names, and checks that every name is bound."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -27,6 +28,7 @@ from tightbound.core.symbols import T, t
 _OPERATORS = {
     n: getattr(operators, n) for n in ("O", "dot", "largest", "norm", "smallest", "total")
 }
+_WORD = re.compile(r"[A-Za-z][\w-]*")  # such as L-BFGS-B
 _free: ContextVar[str | None] = ContextVar("free", default=None)
 
 
@@ -149,9 +151,15 @@ class Binding:
         return formula.xreplace(swaps)
 
     def _parameter(self, name: str, value: object) -> object:
-        """Numbers and formulas become SymPy; flags, functions and the like pass as they are."""
-        is_formula = isinstance(value, str | float | sympy.Basic)
-        return self._read(value, f"the parameter {name}") if is_formula else value
+        """Numbers and formulas become SymPy. Words, flags and functions pass as they are."""
+        if not isinstance(value, str | float | sympy.Basic):
+            return value
+        try:
+            return self._read(value, f"the parameter {name}")
+        except ClaimError:
+            if isinstance(value, str) and _WORD.fullmatch(value) and name != "step":
+                return value
+            raise
 
     def _limits(
         self, spans: Mapping[Any, object], declared: Mapping[str, sympy.Symbol], *, closed: bool

@@ -33,6 +33,8 @@ class Result(Finding):
         survived = self.verdict in (Verdict.UPHELD, Verdict.PROVED)
         if self.expected is Verdict.UPHELD:
             return survived
+        if self.expected is Verdict.ERROR:
+            return self.verdict is Verdict.ERROR
         # A misprint may stay hidden where the user has confined the search.
         confined = self.what_if is not None and bool(self.what_if.at)
         return self.verdict is Verdict.REFUTED or (survived and confined)

@@ -1,6 +1,7 @@
-"""Assertions for test suites. Both fail on `inconclusive` and on `error`."""
+"""Assertions for test suites. All of them fail on `inconclusive`."""
 
 import hashlib
+import re
 import shlex
 import warnings
 from pathlib import Path
@@ -14,6 +15,7 @@ from tightbound.results.summary import explain
 from tightbound.suite.catalogue import is_in_catalogue
 from tightbound.suite.current_test import CurrentTest, current_test
 from tightbound.verification.check import check
+from tightbound.verification.findings import YIELDS_NAN
 from tightbound.verification.lost import result_of
 from tightbound.verification.replay import replay
 
@@ -33,9 +35,20 @@ def assert_upheld(
 def assert_refuted(
     theorem: Theorem, *, seed: int | None = None, effort: str | None = None
 ) -> Result:
-    """Fail unless a counterexample is found and confirmed."""
+    """Fail unless a counterexample is confirmed, or the algorithm yields NaN on some instance."""
     __tracebackhide__ = True
     return _expect(theorem, seed, effort, Verdict.REFUTED)
+
+
+def assert_error(
+    theorem: Theorem, match: str, *, seed: int | None = None, effort: str | None = None
+) -> Result:
+    """Fail unless the verdict is `error`, with the regular expression `match` in its reason."""
+    __tracebackhide__ = True
+    result = _expect(theorem, seed, effort, Verdict.ERROR)
+    if not re.search(match, result.reason):
+        raise AssertionError(f"expected {match!r}, but got\n{explain(result.id, result)}")
+    return result
 
 
 def _expect(theorem: Theorem, seed: int | None, effort: str | None, expected: Verdict) -> Result:
@@ -47,7 +60,8 @@ def _expect(theorem: Theorem, seed: int | None, effort: str | None, expected: Ve
     seed = test.seed if seed is None or test.is_fresh else seed
     result = None if test.is_fresh else _replayed(theorem, test)
     result = result or check(theorem, seed=seed, effort=effort or test.effort)
-    result.expected = expected
+    gave_nan = result.verdict is Verdict.ERROR and YIELDS_NAN in result.reason
+    result.expected = Verdict.ERROR if gave_nan and expected is Verdict.REFUTED else expected
     test.results.append(result)
     if result.as_expected:
         return result

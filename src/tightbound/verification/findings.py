@@ -15,6 +15,8 @@ from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.witness import to_witness
 
+YIELDS_NAN = "yields NaN"  # in the reason, where the NaN is the algorithm's own
+
 
 def failure(judge: Judge, reason: str, example: Example) -> PartResult:
     witness = to_witness(judge.trial, example, None)
@@ -59,13 +61,14 @@ def _why_undefined(judge: Judge, example: Example, reading: Reading) -> str:
         return f"the bound {claim.bound} is not a real number here; add a side condition"
     if np.isnan(reading.measured) and not depends_on_run(claim.measure):
         return f"{claim.measure} is not a real number here; add a side condition"
-    if np.isnan(reading.measured):
-        return f"{claim.measure} is NaN here; {remedy}"
     run = judge.trial.run(example).run
+    step = f" at step {run.setup.started.first_nan:g}" if run.setup.started else ""
+    if np.isnan(reading.measured):
+        source = f", which {YIELDS_NAN}{step}" if run.gave_nan() else ""
+        return f"{claim.measure} is NaN here; {remedy}{source}"
     if not run.gave_nan():
         return f"a quantity in a side condition is NaN here; {remedy}"
-    step = f" at step {run.setup.started.first_nan:g}" if run.setup.started else ""
-    return f"the algorithm yields NaN{step}; {remedy}"
+    return f"the algorithm {YIELDS_NAN}{step}; {remedy}"
 
 
 def _without_horizon_limits(theorem: Theorem) -> Theorem:

@@ -8,12 +8,12 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.blur import Blur
-from tightbound.core.errors import UnusableOutputError
+from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.run import Run, Setup
 from tightbound.problems.doubt import heed_precision
 from tightbound.problems.first_order.blur import BlurredFunction, Changed, Sizes, blurred_entry
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.sets import bounded
+from tightbound.problems.sets import Box, bounded
 from tightbound.results.summary import numbers
 
 
@@ -51,6 +51,15 @@ class RecordingOracle:
         vertex = bounded(self._f.feasible, "f.lmo").lmo(g)
         self._run.projected.append((len(self._run.outputs), vertex))
         return vertex.copy()
+
+    def bounds(self) -> tuple[Array, Array] | None:
+        """The least and greatest value of each coordinate of a box; None if there is no set."""
+        region = self._f.feasible
+        if region is None:
+            return None
+        if not isinstance(region, Box):
+            raise ClaimError('only a box has bounds; use Constrained(..., ["box"])')
+        return region.low.copy(), region.high.copy()
 
     def _answer(self, x: Array) -> Array:
         return self._f.grad(x)
