@@ -13,7 +13,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 PUBLIC = {"tightbound", "tightbound.problems", "tightbound.symbols", "tightbound.adapters"}
 each_file = pytest.mark.parametrize("file", sorted(EXAMPLES.rglob("*.py")), ids=lambda f: f.stem)
 
-COSTLY = {"frank_wolfe", "loopless_svrg", "mirror_descent"}
+COSTLY = {"local_sgd", "q_learning", "frank_wolfe", "loopless_svrg", "mirror_descent"}
 # The least measured/bound that the search must reach.
 NEARLY_MET = {
     "descent.short-steps": 0.999,

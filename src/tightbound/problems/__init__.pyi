@@ -1,3 +1,6 @@
+from .bandits.bayesian import BayesianBandit as BayesianBandit
+from .bandits.bayesian import bayesian_regret as bayesian_regret
+from .bandits.bayesian import prior_entropy as prior_entropy
 from .bandits.classes import AdversarialBandit as AdversarialBandit
 from .bandits.classes import StochasticBandit as StochasticBandit
 from .bandits.measures import gaps as gaps
@@ -14,6 +17,7 @@ from .first_order.classes import SmoothConvex as SmoothConvex
 from .first_order.classes import SmoothStronglyConvex as SmoothStronglyConvex
 from .first_order.classes import Variation as Variation
 from .first_order.composite import Composite as Composite
+from .first_order.compressed import Compressed as Compressed
 from .first_order.constrained import Constrained as Constrained
 from .first_order.convex import Convex as Convex
 from .first_order.function import Function as Function
@@ -40,6 +44,7 @@ from .first_order.parts import ConvexSet as ConvexSet
 from .first_order.parts import Kernel as Kernel
 from .first_order.parts import Minus as Minus
 from .first_order.parts import RelativelySmooth as RelativelySmooth
+from .first_order.relaxed_smooth import RelaxedSmooth as RelaxedSmooth
 from .first_order.shape import Shape as Shape
 from .first_order.sums import SumOf as SumOf
 from .first_order.yielded import state as state
@@ -89,6 +94,7 @@ from .markov.measures import value_change as value_change
 from .markov.measures import value_error as value_error
 from .markov.nash import nash_gap as nash_gap
 from .markov.potential_games import MarkovPotentialGame as MarkovPotentialGame
+from .markov.sampled import SampledMDP as SampledMDP
 from .online.convex import OnlineConvex as OnlineConvex
 from .online.experts import Experts as Experts
 from .online.experts_run import best_loss as best_loss
@@ -109,5 +115,6 @@ from .sets import Simplex as Simplex
 from .stochastic.classes import Noisy as Noisy
 from .stochastic.classes import RandomCoordinate as RandomCoordinate
 from .stochastic.finite_sum import FiniteSum as FiniteSum
+from .stochastic.measures import noise_at_minimiser as noise_at_minimiser
 from .stochastic.strongly_convex import NoisyStronglyConvex as NoisyStronglyConvex
 from .stochastic.strongly_convex import moment_limit as moment_limit

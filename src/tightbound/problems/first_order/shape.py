@@ -64,9 +64,9 @@ def draw_rows(draw: Draw, name: str, count: int, d: int) -> Array:
     return rows / np.maximum(lengths, draw.constant(1))[:, None]
 
 
-def draw_reflection(draw: Draw, d: int) -> Function:
+def draw_reflection(draw: Draw, d: int, name: str = "mirror") -> Function:
     """An orthogonal map that is its own inverse and mixes all coordinates."""
-    v = draw.uniform("mirror", -1, 1, d, simplest=1)
+    v = draw.uniform(name, -1, 1, d, simplest=1)
     scaled = divide(2 * v, dot(v, v))
     return lambda u: u - dot(v, u) * scaled
 

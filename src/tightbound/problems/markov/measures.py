@@ -24,11 +24,19 @@ def quantity(
     words: str,
     *,
     size: OfSolving | None = value_size,
+    at_least: float | None = None,
     at_most: OfSolving | None = None,
 ) -> Callable[[OfSolving], Quantity]:
     """Makes a quantity of a function. Its rounding is that of a value, unless `size` is given."""
     return lambda compute: Quantity(
-        name, compute, size=size, at_most=at_most, latex=latex, words=words, built_in=True
+        name,
+        compute,
+        size=size,
+        at_least=at_least,
+        at_most=at_most,
+        latex=latex,
+        words=words,
+        built_in=True,
     )
 
 
@@ -55,7 +63,7 @@ def policy_values(run: MDPRun) -> Array:
     return values_of_policy(run)
 
 
-@quantity("value_error", r"\|V - V^*\|_\infty", "the largest error of the last values")
+@quantity("value_error", r"\|V - V^*\|_\infty", "the largest error of the last values", at_least=0)
 def value_error(run: MDPRun) -> Array:
     return abs(run.output("values") - best(run).values).max(axis=0)
 

@@ -1,8 +1,9 @@
 """What is measured of a random oracle's answers."""
 
 from tightbound.core.arithmetic import Array, as_float, dot, norm
-from tightbound.core.errors import UnusableOutputError
+from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import Quantity
+from tightbound.core.run import Run
 from tightbound.problems.stochastic.run import StochasticRun
 
 
@@ -34,6 +35,25 @@ second_moment = Quantity(
     size=lambda run: _answer_size(run) ** 2,
     latex=r"\mathbb{E}[\|v\|^2 \mid x]",
     words="the mean squared norm of the oracle's answer at that point",
+    built_in=True,
+)
+
+
+def _noise_at_minimiser(run: Run) -> Array:
+    f = run.instance
+    if "noise" not in getattr(f, "extras", ()):
+        raise ClaimError("noise_at_minimiser needs a random oracle, such as FiniteSum(...)")
+    centre = f.noise.mean(f.minimiser)
+    return f.noise.mean(f.minimiser, lambda v: dot(v - centre, v - centre))
+
+
+noise_at_minimiser = Quantity(
+    "noise_at_minimiser",
+    _noise_at_minimiser,
+    size=lambda run: run.instance.gradient_size(0) ** 2,
+    at_least=0,
+    latex=r"\sigma_*^2",
+    words="the variance of the oracle's answer at x*",
     built_in=True,
 )
 
@@ -74,5 +94,13 @@ queried_gap = Quantity(
 )
 
 VOCABULARY = {
-    q.name: q for q in (true_gradient, mean_answer, second_moment, linear_gap, queried_gap)
+    q.name: q
+    for q in (
+        true_gradient,
+        mean_answer,
+        second_moment,
+        linear_gap,
+        queried_gap,
+        noise_at_minimiser,
+    )
 }
