@@ -6,6 +6,7 @@ from .bandits.classes import StochasticBandit as StochasticBandit
 from .bandits.measures import gaps as gaps
 from .bandits.measures import hardness as hardness
 from .bandits.measures import regret as regret
+from .data import Data as Data
 from .dynamics.linear import LinearSystem as LinearSystem
 from .dynamics.linear import QuadraticForm as QuadraticForm
 from .dynamics.saddle import StrictSaddle as StrictSaddle
