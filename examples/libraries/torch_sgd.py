@@ -13,6 +13,7 @@ plain = tightbound.get("gd.smooth.tight").replace(
     id="torch.sgd",
     algorithm=from_torch(torch.optim.SGD, dtype="float32"),  # the statement's step is lr
     at={T: (1, 10)},
+    budget=0.3,
     expected="upheld",
 )
 with_momentum = plain.replace(
