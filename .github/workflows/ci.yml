@@ -23,10 +23,11 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        env: [ruff, mypy, imports, py311, py312, py313, oldest, peers, browser, report]
+        env: [ruff, mypy, imports, py312, py313, py314, oldest, slow, peers, browser, report]
         include:
           - { env: py312, python: "3.12" }
           - { env: py313, python: "3.13" }
+          - { env: py314, python: "3.14" }
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5

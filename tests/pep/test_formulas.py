@@ -6,11 +6,15 @@ import numpy as np
 import pytest
 from sympy import Rational
 
-from tightbound import Quantity, Theorem, check, get, worst_case
+from tightbound import Quantity, Theorem, check, get, in_expectation, worst_case
 from tightbound.algorithms.descent import gradient_descent
 from tightbound.pep.certificate import recheck
 from tightbound.pep.checker import RejectedError
 from tightbound.problems import (
+    Composite,
+    Constrained,
+    FiniteSum,
+    Inexact,
     Points,
     Smooth,
     SmoothConvex,
@@ -23,8 +27,8 @@ from tightbound.problems import (
     state,
 )
 from tightbound.problems.first_order.interpolations import NAMED
-from tightbound.problems.lemmas import f, grad, minimiser, x, y
-from tightbound.symbols import T, dot, norm, previous
+from tightbound.problems.lemmas import f, grad, minimiser, minimum, vs, x, y
+from tightbound.symbols import T, dot, n, norm, previous, total
 from tightbound.verification.replay import replay
 
 STRONG = SmoothStronglyConvex(2, Rational(1, 2), 3)
@@ -181,3 +185,56 @@ def test_each_kind_of_table_refutes_until_it_is_changed(id, at, column):
     assert (witness.instance.family, replay(theorem, witness).verdict) == ("table", "refuted")
     witness.instance.values[column] = (1.1 * np.array(witness.instance.values[column])).tolist()
     assert replay(theorem, witness).verdict == "inconclusive"
+
+
+def test_a_composites_gradient_is_that_of_its_smooth_part():
+    def proximal_gradient(f, x, step):
+        while True:
+            x = f.prox(x - step * f.grad(x), step)
+            yield x
+
+    # The start may minimise f and not f + h, so no multiple of its gradient is a bound.
+    bound, given = 100 * gradient_norm.of(first), Composite(STRONG)
+    result = worst_case(descent(distance, bound, 1, given=given, algorithm=proximal_gradient))
+    assert result.verdict != "upheld"
+    assert not any(case.within_bound for case in result.worst_case)
+    shrinks = descent(gradient_norm, gradient_norm.of(first), 1, given=given)
+    assert interval(shrinks)[1] == pytest.approx(1 - 0.5 * 0.5, rel=1e-5)
+
+
+def test_the_norm_of_rows_is_not_taken_for_one_number():
+    given, where = Points(STRONG, 2), norm(vs) <= 1
+    result = worst_case(Theorem("a", given=given, measure=norm(total(vs)), bound=1.5, where=where))
+    assert result.verdict != "upheld"
+    assert not any(case.within_bound for case in result.worst_case)
+
+
+def test_one_value_of_a_whole_number_in_the_class_does_not_stand_for_all():
+    theorem = descent(distance, 3, 1, given=Inexact(STRONG, absolute=n), ranges={n: (1, 5)})
+    assert "not all n were solved" in worst_case(theorem).reason
+
+
+def test_a_second_point_lies_in_the_set():
+    given = Points(Constrained(SmoothConvex(3, 2)))
+    below = Theorem("a", given=given, measure=minimum - f(y), bound=0.01, budget=0.05)
+    assert interval(below)[1] == pytest.approx(0, abs=1e-5)
+
+
+@pytest.mark.slow
+def test_a_random_method_skips_the_families_that_have_no_prox():
+    def stochastic_proximal_point(f, x):
+        while True:
+            x = f.prox(x, 0.5, f.sample())
+            yield x
+
+    theorem = Theorem(
+        "a",
+        given=FiniteSum(SmoothStronglyConvex(4, 1, 2), agreeing=True),
+        algorithm=stochastic_proximal_point,
+        measure=distance**2,
+        bound=1.78,  # R² / (1 + μ/2)² is 16/9
+        at={T: 1, n: 2},
+        holds=in_expectation,
+        budget=0.1,
+    )
+    assert check(theorem, effort="quick").verdict == "upheld"

@@ -419,7 +419,8 @@ def test_a_worst_case_is_relative_to_the_claims_own_start(share, verdict, scale)
     ("changes", "words"),
     [
         ({"at": {T: (1, 3)}}, ""),
-        ({"bound": gap.of(first) + R}, "depends on the run"),
+        ({"bound": gap.of(first) + R}, "not all L, R"),
+        ({"bound": gap.of(first) ** 3 + R}, "depends on the run"),
         ({"bound": R**2}, "not all L, R"),
         ({"params": {"step": Symbol("h") / L}, "ranges": {"h": (0, 2)}}, "not all L, R, h"),
     ],

@@ -9,7 +9,7 @@ import numpy as np
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.estimation import UNBOUNDED, NoWorstCaseError
-from tightbound.core.quantity import depends_on_run, terms_of
+from tightbound.core.quantity import depends_on_run
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.worst_case import WorstCase, certified_at, settings_of
@@ -93,9 +93,7 @@ def _why_undecided(cases: WorstCases, settings: list[Example], solved: list[Wors
     if open_rows := [c for c in solved if not (c.within_bound or _excess(c) <= _TIGHT)]:
         return f"no certificate is within the bound at {settings_of(open_rows)}"
     ranging = [name for name, domain in space.domains.items() if domain.fixed is None]
-    in_play = {*map(str, terms_of(*theorem.formulas, *cases.params)), *theorem.keywords}
-    in_play |= {*cases.sizes}
-    left = [name for name in ranging if name in space.whole and name in in_play]
+    left = [name for name in ranging if name in space.whole and name in {*cases.used, *cases.sizes}]
     if "T" in left and space.domains["T"].is_listable and space.horizons:
         left = left[len(solved) == space.horizons.count :]
     real = [name for name in ranging if name in space.real]

@@ -56,6 +56,8 @@ class WorstCases:
         self._surroundings = Surroundings(theorem.algorithm, theorem.params, own)
         self._untouched = Snapshot(self._surroundings.slots)
         self.params = [v for v in theorem.params.values() if isinstance(v, sympy.Basic)]
+        stated = terms_of(*theorem.formulas, *self.params, *theorem.given.constants.values())
+        self.used = {*map(str, stated), *theorem.keywords}
 
     @property
     def sizes(self) -> list[str]:
@@ -197,13 +199,11 @@ class WorstCases:
 
     def _example(self, setting: Example, candidate: Candidate) -> Example:
         """A size that is also a symbol stays in its range, and the instance is cut to fit."""
-        theorem = self.theorem
         sizes = {name: setting.sizes[name] for name in self.space.whole}
-        used = {*map(str, terms_of(*theorem.formulas, *self.params)), *theorem.keywords}
         for name, size in candidate.sizes.items():
             if name not in self.space.whole:
                 sizes[name] = size
-            elif name not in used:
+            elif name not in self.used:
                 allowed = self.space.domains[name].whole_numbers(sizes)
                 sizes[name] = min(max(size, allowed.low), allowed.high)
         example = Example(candidate.family, sizes, setting.symbols, candidate.values)

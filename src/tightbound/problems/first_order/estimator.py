@@ -24,6 +24,7 @@ from tightbound.problems.first_order.estimation import FirstOrderEstimation
 from tightbound.problems.first_order.formulas import FormulaReader
 from tightbound.problems.first_order.interpolant import Extension
 from tightbound.problems.first_order.interpolations import NAMED
+from tightbound.problems.first_order.measures import Measure
 from tightbound.problems.first_order.sides import Sides, named, ways_to_pose
 from tightbound.problems.first_order.tables import Tables, Traced, is_a_parabola
 
@@ -87,6 +88,8 @@ class FirstOrderEstimator:
         self._names, self._unwrapped = _NAMES | {*given.names}, unwrapped
         self.may_fall_short = not (given.is_narrower or given.extension)
         self.sizes = given.sizes
+        measures = claim.measure.atoms(Measure) | claim.bound.atoms(Measure)
+        self._reads_gradient = any(m.of_point.modelled_as == "gradient_norm" for m in measures)
         summands = given.tabulated(dict.fromkeys(given.sizes, 1), 1)
         self._is_homogeneous = certificate.are_homogeneous(summands, given.constants)
         self._ways = [*ways_to_pose(claim, self._is_homogeneous)]
@@ -123,7 +126,9 @@ class FirstOrderEstimator:
         parameters = partial(_parameters, supplied, reader)
         stage = Stage(instance, given.run, self._names, given.random, parameters)
         recording, outcomes, doubt = trace(setup, stage)
-        posing = _Posing(recording, reader(recording), outcomes, setup.at, given.random)
+        # By its name, the gradient is that of the whole sum; a composite's leaves the penalty out.
+        may_name = not (self._reads_gradient and hasattr(type(outcomes[0][1].instance), "penalty"))
+        posing = _Posing(recording, reader(recording), outcomes, setup.at, given.random, may_name)
         metric, per, plus = self._posed(posing)
         required = [recording.formula(excess.sums[0]) for excess in recording.required]
         if per and any(each.constant for each in required):
@@ -229,12 +234,13 @@ class _Posing:
         outcomes: Outcomes,
         at: Mapping[str, Array],
         is_random: bool,
+        may_name: bool,
     ) -> None:
         self._recording, self._reader, self._outcomes = recording, reader, outcomes
         self._at, self._is_random = at, is_random
         rows = [recording.row(x - recording.minimiser) for x in outcomes[0][1].outputs[1:]]
         # A measure can go by its name only on one path, of moves from the start.
-        self._has_names = not is_random and all(row[0] == 1 for row in rows)
+        self._has_names = may_name and not is_random and all(row[0] == 1 for row in rows)
         self.outputs = [row[1:] if self._has_names else [] for row in rows]
 
     def sides(

@@ -71,7 +71,11 @@ class FormulaReader:
             return getattr(self.border.inwards(run.f), applied)(self._value(formula.args[0], run))
         if formula.func not in _OF_VALUES:
             raise UntraceableError(f"applies {formula.func}")
-        return _OF_VALUES[formula.func](*(self._value(term, run) for term in formula.args))
+        terms = [self._value(term, run) for term in formula.args]
+        is_of_vectors = formula.func in (operators.norm, operators.dot)
+        if is_of_vectors and any(isinstance(term, list) or np.ndim(term) > 1 for term in terms):
+            raise UntraceableError(f"applies {formula.func} to rows")
+        return _OF_VALUES[formula.func](*terms)
 
     def _measure(self, measure: Measure, run: Trajectory) -> Any:
         def at(x: Any) -> Any:

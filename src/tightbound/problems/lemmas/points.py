@@ -64,9 +64,10 @@ class Points(Wrapper, built_in=True):
 
     def assumptions(self) -> Sequence[str]:
         R, stated = self.constants["R"], self.functions.assumptions()
-        points = f"x (or a method's start) and y are within {R} of a minimiser x*, with value f*."
+        within = "in X, " * self.functions.is_constrained + f"within {R}"
+        points = f"x (or a method's start) and y are {within} of a minimiser x*, with value f*."
         if self.functions.names or "gap" not in self.vocabulary or self.random:
-            return (*stated, f"The point y is within {R} of x* too.")
+            return (*stated, f"The point y is {within} of x* too.")
         return (*stated[:-1], points)
 
     def from_family(self, family: str, draw: Draw, **constants: Array) -> Objective:
@@ -95,7 +96,10 @@ class Points(Wrapper, built_in=True):
         count = int(constants.pop("count", 0))
         f = self.functions.from_tables(tables, **constants)
         points, vectors = tables.points("free points"), tables.vectors("free vectors")
-        y, *ys = (f.as_start(points(k)) for k in range(count + 1))
+        y, *ys = (
+            f.project(points(k)) if self.functions.is_constrained else points(k)
+            for k in range(count + 1)
+        )
         v, *vs = map(vectors, range(count + 1))
         f = f.carrying(y=y, v=v, theta=0.5)
         return f.carrying(ys=np.array(ys), vs=np.array(vs)) if count else f

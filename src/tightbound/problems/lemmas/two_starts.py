@@ -75,7 +75,8 @@ class TwoStarts(Points, built_in=True):
         self.vocabulary, self.momentary = MappingProxyType({**self.vocabulary, **own}), ()
 
     def assumptions(self) -> Sequence[str]:
-        again = f"The method is also run from a point y within {self.constants['R']} of x*."
+        within = "in X, " * self.functions.is_constrained + f"within {self.constants['R']}"
+        again = f"The method is also run from a point y {within} of x*."
         return (*self.functions.assumptions(), again)
 
     def run(self, setup: Setup) -> Trajectory:

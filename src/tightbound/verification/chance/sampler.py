@@ -99,7 +99,14 @@ class Sampler(Trial):
         if is_batched and not self.batched:  # the code has turned out to need single runs
             return self._sample(examples, runs, rng)
         # A run that fails on an instance that the hypotheses exclude is never judged.
-        flat = joined([r.sides if isinstance(r, _Detailed) else _filled((1, 1)) for r in readings])
+        flat = joined(
+            [
+                reading.sides
+                if isinstance(reading, _Detailed)
+                else _filled((1, *(one.batch or [1])))
+                for reading, one in zip(readings, seeded, strict=True)
+            ]
+        )
         whole = _filled((len(flat.excess), *examples.batch, runs))
         for target, field in zip(whole, flat, strict=True):
             target[:, admitted] = field.reshape(-1, len(admitted), runs)
