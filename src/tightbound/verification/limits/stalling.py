@@ -11,13 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tightbound.core.claims import Claim
+from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.verification.limits.steering import CLEAR, excess_of
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.trial import Trial
 
 _FURTHER = (8, 100, 1000)  # times the horizon; the first only to see whether it has arrived
-_SAMPLES = 24  # steps read in each doubling, for the top of an oscillation
+_SAMPLES, _CLOSELY = 24, 1000  # steps read in each doubling, for the top of an oscillation
 _DWINDLING = 0.95  # the share of its gain that a doubling keeps, up to which one run is enough
 _STEADY = 0.999  # and up to which two are, if they agree
 
@@ -49,12 +50,18 @@ def stall(theorem: Theorem, claim: Claim, example: Example) -> Stall | None:
 
 
 def _tops(trial: Trial, example: Example) -> list[float] | None:
+    """A few samples may miss the top of a slow oscillation, so a stall is read again closely."""
+    scope = trial.run(example)
+    tops = _sampled_tops(trial, scope, _SAMPLES)
+    return _sampled_tops(trial, scope, _CLOSELY) if tops and _kept(*tops) < _STEADY else tops
+
+
+def _sampled_tops(trial: Trial, scope: Scope, samples: int) -> list[float] | None:
     """The largest excess in each of the last three doublings; None if one is lost in rounding."""
-    scope, tops = trial.run(example), []
-    steps = scope.run.steps
+    steps, tops = scope.run.steps, []
     for last in (steps // 4, steps // 2, steps):
         # Half of them in a row, since a spread could fall in step with a cycle.
-        spread = np.linspace(last // 2, last, _SAMPLES // 2, dtype=int)
+        spread = np.linspace(last // 2, last, samples // 2, dtype=int)
         chosen = {*spread.tolist(), *range(last // 2, min(last // 2 + _SAMPLES // 2, last))}
         readings = [trial.judge(scope.earlier(steps - step)) for step in chosen]
         excesses = [excess_of(trial.theorem.claim, r.measured, r.bound) for r in readings]
