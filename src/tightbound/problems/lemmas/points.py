@@ -47,9 +47,9 @@ class Points(Wrapper, built_in=True):
     ...     measure=norm(grad(x) - grad(y)) ** 2 / L,
     ...     bound=dot(grad(x) - grad(y), x - y),
     ... )
-    >>> result = check(cocoercive, effort="quick")
+    >>> result = check(cocoercive, effort="quick", proof="none")
     >>> print(result.verdict, round(result.ratio, 6))
-    proved 1.0
+    upheld 1.0
     """
 
     def __init__(self, functions: FunctionClass, count: object = None) -> None:

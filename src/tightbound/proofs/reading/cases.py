@@ -112,7 +112,7 @@ def _without_kinks(draft: Draft) -> Iterator[Draft]:
     if not kinks:
         yield draft
         return
-    if _is_averaged(draft) or len(kinks) > _MOST_SPLITS or len(kinks[0].args) > 2:
+    if _is_averaged(draft) or len(kinks) > _MOST_SPLITS or any(len(e.args) > 2 for e in kinks):
         raise NoProofError(f"{kinks[0]!s:.60} is not modelled")
     kink = min(kinks, key=str)
     a, b = kink.args if len(kink.args) == 2 else (kink.args[0], -kink.args[0])
@@ -137,7 +137,7 @@ def _without_norms(draft: Draft) -> Draft:
         left, right = (_by_cauchy_schwarz(side, draft.recurrence) for side in (left, right))
     if roots(left) or roots(right):
         # The mean of a root is at most the root of the mean, and not the other way round.
-        if _is_averaged(draft) and right.has(k) and not is_scalar(right):
+        if _is_averaged(draft) and not is_scalar(right):
             raise NoProofError("an expectation with a norm in its bound is not modelled")
         left, right = sympy.factor_terms(left), sympy.factor_terms(right)
         factors = sympy.Mul.make_args(right)
@@ -295,6 +295,8 @@ def _problem(draft: Draft) -> Problem:
         if draft.hint is not None:
             linear(converted_hint := scalars.rational(draft.hint))
             hint = converted_hint
+    for term in scalars.unproved_signs:
+        raise NoProofError(f"the sequence {term.label} is not shown to keep its sign")
     return _written(draft, recurrence, (left, right), hint, curvature, scalars.rates)
 
 

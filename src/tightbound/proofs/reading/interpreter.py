@@ -67,6 +67,7 @@ class Stream:
     item: Callable[[sympy.Expr], Any]
     lengths: tuple[sympy.Expr, ...] = ()
     is_used: bool = False
+    is_made_in_loop: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,7 @@ class Interpreter:
         self._yields: list[Any] | None = None
         self._frames: list[Frame] = []
         self._changed_in_place: set[str] = set()
+        self._at_start_of_pass: dict[str, Any] = {}
         self._given: list[Any] = []
         self._nodes = 0
 
@@ -160,7 +162,10 @@ class Interpreter:
                 inspect.signature(function.function).bind(*arguments, **keywords)
             except TypeError as error:
                 _refuse(f"a call with other arguments ({error})")
-            return function.function(*arguments, **keywords)
+            result = function.function(*arguments, **keywords)
+            if isinstance(result, Stream):
+                result.is_made_in_loop = self._yields is not None
+            return result
         if not isinstance(function, Closure):
             _refuse(f"a call of {function!r:.40}")
         definition = function.definition
@@ -244,7 +249,8 @@ class Interpreter:
                 result = self._operate(operation, old, self._value(value, frame))
                 if isinstance(old, Vector) or any(old is given for given in self._given):
                     self._check_alone(name, frame)
-                    self._changed_in_place.add(name)
+                    owners = (n for n, start in self._at_start_of_pass.items() if start is old)
+                    self._changed_in_place |= {name, *owners}
                 self._assign(target, result, frame)
             case ast.Return(value):
                 raise _Returned(value and self._value(value, frame))
@@ -306,6 +312,7 @@ class Interpreter:
             else:
                 variables[name] = Unknown(name)
         self._yields, self._changed_in_place, recurrence.phase = [], set(), "loop"
+        self._at_start_of_pass = dict(variables)
         if target:
             self._assign(target, stream.item(k), frame)
         self._block(body, frame)
@@ -450,6 +457,8 @@ class Interpreter:
     def _stream(self, value: Any) -> Stream:
         if not isinstance(value, Stream) or value.is_used:
             _refuse("an iterator that is not a count, a range or a schedule, or one twice")
+        if self._yields is not None and not value.is_made_in_loop:
+            _refuse("an iterator that goes on from one pass to the next")
         value.is_used = True
         return value
 

@@ -58,6 +58,7 @@ class Scalars:
         self._known: dict[Any, Any] = {}
         self._roots: list[tuple[sympy.Expr, int, sympy.Expr]] = []  # radicand, degree and root
         self._domains: dict[Any, Domain] = {}
+        self.unproved_signs: set[Any] = set()
         self._slopes: dict[sympy.Expr, set[sympy.Expr]] = {}
         for power in (p for f in formulas for p in f.atoms(sympy.Pow) if p.exp.has(k)):
             self._slopes.setdefault(power.base, set()).add(sympy.expand(power.exp).coeff(k))
@@ -343,6 +344,12 @@ class Scalars:
         return self._known[kind]
 
     def _carry(self, term: Any, raw_start: sympy.Expr, raw_rule: sympy.Expr) -> None:
+        # The induction assumes the sign, so its failure must outlast a caller that goes on.
+        self.unproved_signs.add(term)
+        self._induct(term, raw_start, raw_rule)
+        self.unproved_signs.remove(term)
+
+    def _induct(self, term: Any, raw_start: sympy.Expr, raw_rule: sympy.Expr) -> None:
         """A sequence that keeps its sign, by induction. Its rule may take one square root."""
         recurrence, start = self.recurrence, self.rational(raw_start)
         sign: Property = "positive" if self.has(start, "positive") else "nonnegative"

@@ -373,7 +373,7 @@ class _Reader:
             left, right = map(self._value, condition.args)
             if not isinstance(left, Vector) and not isinstance(right, Vector):
                 for fact in _facts(left, condition.rel_op, right):
-                    is_premise = not is_scalar(left - right) and (left - right).has(k)
+                    is_premise = (left - right).has(k)  # it holds at the horizon alone
                     recurrence.assumptions.append(fact._replace(is_premise=is_premise))
         del recurrence.requirements[before:]
 
