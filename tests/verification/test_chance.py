@@ -175,7 +175,7 @@ def test_what_cannot_be_tested_soundly_is_refused(theorem, message):
 
 
 def test_noise_that_hides_the_answer_is_inconclusive():
-    rare = about(AtMost(heads, p), ranges={}, at={T: 1, p: Rational(1, 500)})
+    rare = about(AtMost(heads, p), ranges={}, at={T: 1, p: Rational(1, 1000)})
     result = check(rare)
     assert result.verdict == "inconclusive"
     assert "exact=" in result.reason
