@@ -26,7 +26,7 @@ def look_far(searcher: Searcher, budget: float) -> None:
     is_wider = any(far.domains[n].window != near.domains[n].window for n in far.real)
     if base is None or not (names or is_alone or is_wider):
         return
-    if is_wider and not is_alone:
+    if is_wider and not is_alone and not searcher.runs_to_completion:
         # The same point of the cube is another example out there, so it gets a search of its own.
         wide = type(searcher)(searcher.judge, far, searcher.rng)
         try:
@@ -36,6 +36,7 @@ def look_far(searcher: Searcher, budget: float) -> None:
             raise
         finally:
             searcher.tally.absorb(wide.tally)
+    if is_wider and not is_alone:
         for name in far.real:
             far.domains[name].window = near.domains[name].window
         if not names:

@@ -274,7 +274,8 @@ class Follower:
 
     def _towards(self, axis: Axis, x: float, leader: Worst) -> Trend:
         rungs: list[Rung] = []
-        while (len(rungs) < 2 or Trend(rungs, axis).is_open) and x < axis.furthest:
+        furthest = min(axis.furthest, 200 * x if self.searcher.runs_to_completion else math.inf)
+        while (len(rungs) < 2 or Trend(rungs, axis).is_open) and x < furthest:
             rung = self.height(x, self._moved(leader, axis.name, axis.value(x)))
             if not math.isfinite(rung.y):
                 break

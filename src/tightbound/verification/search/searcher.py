@@ -49,6 +49,12 @@ class Searcher:
         self._alarmed: set[tuple[object, ...]] = set()
         self._turns: Counter[str] = Counter()  # races that a family entered at a further size
 
+    @property
+    def runs_to_completion(self) -> bool:
+        """Whether a user's code decides how long it runs, which may be for ever near a limit."""
+        is_own = self.space.theorem.algorithm is not None and not self.judge.trial.is_trusted
+        return is_own and self.space.horizons is None
+
     def read(self, structure: Structure, cube: Array) -> tuple[Example, Reading]:
         if self.judge.fine.cleared > _MOST_ALARMS:
             # The code amplifies rounding, which a search would go on feeding with large offsets.
