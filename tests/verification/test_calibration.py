@@ -17,7 +17,7 @@ CALIBRATION = runpy.run_path(str(Path(__file__).with_name("calibration.py")))
 @pytest.mark.slow
 @pytest.mark.parametrize("name", CALIBRATION["CASES"])
 def test_a_bound_met_with_equality_is_seldom_refuted(name):
-    rates = CALIBRATION["calibrate"](name, 20)
+    rates = CALIBRATION["calibrate"](name, 60)
     assert max(rates.refuted, rates.rejected) <= 0.05
     assert rates.covered >= 0.9
 

@@ -1,6 +1,7 @@
 """Solves a program in floats. Nothing that it returns is to be trusted without a check."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress, islice
@@ -17,6 +18,7 @@ from tightbound.pep.interior_point import Iterate, Triangle, central_path
 _FEW = 260  # constraints, which are solved for all at once
 _VIOLATION = 1e-9  # of a constraint that was left out
 _ROOM = 1e-13  # for the rounding of a run
+_TIGHTER = 1e-5  # by which every inequality is moved, to find a point well inside
 _LOSS = 3e-7  # the share of the optimum that is given up for more room than that
 
 
@@ -86,6 +88,10 @@ class Solution:
         further = mixtures(_path(rows, everything, ()) if (everything != self.used).any() else ())
         if min((loss for loss, _, _ in options), default=np.inf) > 3 * affordable:
             options += islice(further, 3)  # the loss is much the same all along a path
+        if not options:  # a path may near the optimum from outside all the way
+            tighter, is_strict = copy(rows), np.append(False, ~rows.is_equality & is_stated)
+            tighter.constants = rows.constants + _TIGHTER * norms * is_strict
+            options += islice(mixtures(_path(tighter, everything, ())), 1)
         if not options:
             raise NoWorstCaseError("no samples meet the conditions strictly")
         _, share, point = min(options, key=lambda option: option[0])
