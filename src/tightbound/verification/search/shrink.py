@@ -40,6 +40,8 @@ class _Shrinker:
             first.steps, first.sizes, judge.population(first.steps, first.sizes)
         )
         budget = effort * min(max(_SHARE * self.budget, 40 * generation), 2 * self.budget)
+        # The first attempts are at the least sizes and mostly fail: leave some for the bisection.
+        budget = min(budget, (self.end - self.searcher.spent) / 4)
         self.searcher.tally.unconfirmed = 0
         is_dear = self.space.reach and generation > _SHARE * self.budget * _DEAR
         if is_dear or self.searcher.spent > self.end:
