@@ -14,6 +14,7 @@ from tightbound.core.scope import Scope
 from tightbound.pep.proxy import Border
 from tightbound.pep.recording import WIDTH
 from tightbound.pep.scalars import UntraceableError, extreme
+from tightbound.pep.tracer import Tracer
 from tightbound.problems.first_order.measures import Measure, move, points_of
 from tightbound.problems.first_order.tables import Traced
 from tightbound.problems.first_order.trajectory import Trajectory
@@ -30,6 +31,10 @@ _OF_VALUES: dict[Any, Any] = {
     operators.largest: lambda terms: extreme([*terms], -1),
     operators.total: sum,
 }
+
+
+def _has_rows(value: Any) -> bool:
+    return isinstance(value, list) or (isinstance(value, Tracer) and value.weights.ndim > 1)
 
 
 class FormulaReader:
@@ -72,8 +77,7 @@ class FormulaReader:
         if formula.func not in _OF_VALUES:
             raise UntraceableError(f"applies {formula.func}")
         terms = [self._value(term, run) for term in formula.args]
-        is_of_vectors = formula.func in (operators.norm, operators.dot)
-        if is_of_vectors and any(isinstance(term, list) or np.ndim(term) > 1 for term in terms):
+        if formula.func in (operators.norm, operators.dot) and any(map(_has_rows, terms)):
             raise UntraceableError(f"applies {formula.func} to rows")
         return _OF_VALUES[formula.func](*terms)
 
