@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import tightbound
-from tightbound import Draw, Theorem, problems, strategies, symbols
+from tightbound import Draw, Theorem, adapters, problems, strategies, symbols
 from tightbound.problems import SmoothConvex
 from tightbound.symbols import L, R, mu
 from tightbound.verification.search.space import Space
@@ -35,6 +35,10 @@ def test_every_public_name_is_listed():
 def test_every_algorithm_listed_is_in_its_module():
     for (module,), names in rows("Algorithms"):
         assert set(names) <= set(dir(importlib.import_module(f"tightbound.algorithms.{module}")))
+
+
+def test_every_adapter_is_listed():
+    assert {name for (name,), _ in rows("Adapters")} == set(adapters.__all__)
 
 
 def test_every_argument_of_a_theorem_is_listed():

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup, escape
 
-from tightbound.notation.functions import plainly
 from tightbound.reports.wording import digits_to_tell, fraction, number
 from tightbound.results.finding import Statement, Witness
+from tightbound.results.functions import plainly
 
 _MOST_ENTRIES = 30
 _LARGEST_TABLE = (24, 8)

@@ -5,6 +5,7 @@ from typing import Any
 
 from tightbound.results.confidence import Estimate
 from tightbound.results.finding import Finding, PartResult, Witness
+from tightbound.results.functions import plainly
 
 _MOST_ENTRIES = 12
 
@@ -30,7 +31,7 @@ def witness_lines(witness: Witness) -> list[str]:
         lines.append(f"at {assignments(witness.at)}")
     if instance.family:
         lines.append(f"family: {instance.family}")
-    shown = instance.description or instance.sizes | instance.values
+    shown = plainly(instance.description) or instance.sizes | instance.values
     lines += [f"{name}: {numbers(value)}" for name, value in shown.items()]
     if witness.measured is not None:
         lines.append(f"measured {numbers(witness.measured)}, bound {numbers(witness.bound)}")

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tightbound import get
-from tightbound.notation.functions import plainly
+from tightbound.results.functions import plainly
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.trial import Trial
 
