@@ -21,7 +21,7 @@ def timed(work, *arguments):
 
 
 @pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
-def test_the_same_values_as_pepit_and_how_much_sooner():
+def test_the_same_values_as_pepit_and_sooner():
     solves, wholes = [], []
     for id in PEER["SETTINGS"]:
         PEER["by_pepit"](id, 2), worst_case(PEER["statement"](id, 2))  # so that no import is timed
@@ -37,3 +37,5 @@ def test_the_same_values_as_pepit_and_how_much_sooner():
         print(f"{id}: {solves[-1]:.1f} times as fast, and {wholes[-1]:.1f} with both ends")
         assert (case.attained, case.certified) == pytest.approx((value, value), rel=1e-4)
     print(f"geometric means: {geometric_mean(solves):.1f} and {geometric_mean(wholes):.1f}")
+    assert geometric_mean(solves) >= 5
+    assert min(wholes) >= 1

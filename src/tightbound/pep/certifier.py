@@ -1,5 +1,6 @@
 """Turns a solver's multipliers into ones that pass the exact check."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -9,9 +10,10 @@ from tightbound.core.estimation import NoWorstCaseError
 from tightbound.pep.checker import RejectedError, proved_bound, remainder
 from tightbound.pep.faces import faces
 from tightbound.pep.forms import ONE, Key, Linear, Program, is_product
-from tightbound.pep.solver import Solution, solve
+from tightbound.pep.solver import FEW, Solution, solve
 
 _MARGINS = (5e-7, 4e-6, 1e-4, 1e-2)  # relative to the optimum, tried in turn
+_SAME = 6e-6  # optima so close differ by the caps on a guess, and not by a constraint
 _SMALLEST = 1e-6  # what counts as the optimum when it is 0, or is lost in the solver's tolerance
 
 
@@ -19,18 +21,34 @@ def certify(
     program: Program, guess: Solution | None = None
 ) -> tuple[Fraction, dict[str, Fraction]]:
     """A proved bound a little above the optimum, and its multipliers. The program is rational."""
+    if guess and guess.program is not program and guess.used.sum() > FEW:
+        # It must be solved again, and a proof needs far fewer constraints than an instance.
+        near, binding = program.constraints.keys() - program.distant, guess.binding()
+        for kept in sorted([near, binding], key=len):
+            with suppress(NoWorstCaseError):
+                return _certified(program.only(kept), guess, guess.value + _SAME * abs(guess.value))
+    return _certified(program, guess, math.inf)
+
+
+def _certified(
+    program: Program, guess: Solution | None, ceiling: float
+) -> tuple[Fraction, dict[str, Fraction]]:
     for face, free in faces(program):
         with suppress(NoWorstCaseError):
-            for named in _with_room(face, free, guess):
+            for named in _with_room(face, free, guess, ceiling):
                 rounded = {name: Fraction(f"{m:.15e}") for name, m in named.items() if m}
                 multipliers = _balanced(face, rounded, free)
                 with suppress(RejectedError):
-                    return proved_bound(program, multipliers), multipliers
+                    bound = proved_bound(program, multipliers)
+                    if bound <= ceiling + _SAME * abs(ceiling):
+                        return bound, multipliers
+        if ceiling < math.inf:
+            break
     raise NoWorstCaseError("the solver's multipliers do not pass the exact check")
 
 
 def _with_room(
-    program: Program, free: Collection[str], guess: Solution | None
+    program: Program, free: Collection[str], guess: Solution | None, ceiling: float
 ) -> Iterator[dict[str, float]]:
     """The optimal multipliers leave a singular matrix, which rounding would make indefinite.
 
@@ -41,9 +59,10 @@ def _with_room(
     is_solved = guess and guess.program is program and not free
     if guess and not is_solved:  # a proof needs none of the constraints that the guess did not
         unused = {name for name, used in zip(guess.rows.names, guess.used, strict=True) if not used}
-        kept = {name: form for name, form in program.constraints.items() if name not in unused}
-        program = replace(program, constraints=kept, distant=frozenset(), repeats=frozenset())
+        program = program.only(program.constraints.keys() - unused)
     solution = guess if guess and is_solved else solve(program, free, sizes)
+    if solution.value > ceiling:
+        return
     is_rescaled = min(sizes.values(), default=1) < 1
     scale = abs(solution.value) + (
         0 if is_rescaled else _SMALLEST if abs(solution.value) > 1e-9 else 0.1

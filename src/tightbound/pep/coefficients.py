@@ -55,8 +55,8 @@ class Coefficients:
     def of_products(self) -> Array:
         """Each row's weights on the inner products of the unknown vectors, as a packed triangle."""
         triangle = Triangle(len(self.vectors))
-        found = self.weights @ triangle.symmetric_products(self.left, self.right)
-        most = abs(self.weights) @ triangle.symmetric_products(abs(self.left), abs(self.right))
+        found = triangle.sums_of_products(self.weights, self.left, self.right)
+        most = triangle.sums_of_products(abs(self.weights), abs(self.left), abs(self.right))
         if not np.isfinite(most).all():
             raise NoWorstCaseError("the coefficients overflow")
         return np.where(abs(found) > _ROUNDING * most, found, 0)

@@ -1,7 +1,7 @@
 """Linear forms in unknown scalars and in the inner products of unknown vectors."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import chain, combinations_with_replacement
 from typing import Any, TypeAlias
@@ -126,6 +126,11 @@ class Program:
 
     def point(self, name: str) -> Linear:
         return self.points[name] if name in self.points else Linear.of(name)
+
+    def only(self, names: Container[str]) -> "Program":
+        """With just these constraints, all of which a solver is to use."""
+        kept = {name: form for name, form in self.constraints.items() if name in names}
+        return replace(self, constraints=kept, distant=frozenset(), repeats=frozenset())
 
     def vectors(self) -> list[str]:
         """The unknown ones, in a fixed order."""

@@ -21,7 +21,8 @@ from tightbound.core.arithmetic import Array
 _MOST_STEPS = 80
 _GAP = 1e-9  # relative to the optimum
 _NEGLIGIBLE = 1e-4  # an optimum below this counts as this
-_PATIENCE = 4  # steps without progress
+_PATIENCE = 3  # steps that do not halve the error
+_RECENTRINGS = 3  # the most steps that a resumed path spends on becoming feasible again
 
 
 class Iterate(NamedTuple):
@@ -34,6 +35,7 @@ class Iterate(NamedTuple):
     primal_residual: float
     dual_residual: float
     error: float  # the largest of those, and the relative gap
+    sigma: Array  # X and the dual's matrix, once they are scaled to the same diagonal
 
 
 class Triangle:
@@ -46,13 +48,18 @@ class Triangle:
     def packed(self, matrix: Array) -> Array:
         return matrix[self.rows, self.columns] * self.weights
 
-    def symmetric_products(self, u: Array, v: Array) -> Array:
-        """(uvᵀ + vuᵀ)/2, packed, for each pair of rows."""
-        u, v, i, j = u.T.copy(), v.T.copy(), self.rows, self.columns
-        products = u[i] * v[j]
-        products += u[j] * v[i]
-        products *= self.weights[:, None] / 2
-        return products.T
+    def sums_of_products(self, weights: Array, u: Array, v: Array) -> Array:
+        """Σₚ weights[i, p] · (uₚvₚᵀ + vₚuₚᵀ)/2, packed, for each row i of a CSR matrix."""
+        counts, entries = np.diff(weights.indptr), self.rows * self.order + self.columns
+        sums = np.empty((len(counts), len(entries)))
+        for count in np.unique(counts):  # rows of one length are one stacked matrix product
+            rows = np.flatnonzero(counts == count)
+            at = weights.indptr[rows, None] + np.arange(count)
+            left, right = weights.data[at, None] * u[weights.indices[at]], v[weights.indices[at]]
+            square = np.hstack([left, right]).mT @ np.hstack([right, left])
+            sums[rows] = square.reshape(len(rows), -1).take(entries, axis=1)
+        sums *= self.weights / 2
+        return sums
 
     def unpacked(self, vector: Array) -> Array:
         matrix = np.empty((self.order, self.order))
@@ -69,11 +76,21 @@ class _Direction(NamedTuple):
 
 
 def central_path(
-    congruent: Callable[[Array], Array], B: Array, c: Array, is_equality: Array, order: int
+    congruent: Callable[[Array], Array],
+    B: Array,
+    c: Array,
+    is_equality: Array,
+    order: int,
+    start: Iterate | None = None,
 ) -> Iterator[Iterate]:
-    """The iterates, until they converge or stall. `congruent(W)` has the packed WᵀAᵢW as rows."""
+    """The iterates, until they converge or stall. `congruent(W)` has the packed WᵀAᵢW as rows.
+
+    `start` is from the path of a program that lacked the rows whose slacks it gives as 0.
+    """
     errors: list[float] = []
     method = _Method(congruent, B, c, is_equality, order)
+    if start:
+        method.resume(start)
     with suppress(np.linalg.LinAlgError, FloatingPointError):
         for _ in range(_MOST_STEPS):
             with np.errstate(all="raise", under="ignore"):
@@ -82,7 +99,8 @@ def central_path(
                 iterate = method.iterate()
             yield iterate
             errors.append(iterate.error)
-            has_stalled = min(errors) < 1e-5 and np.argmin(errors) < len(errors) - _PATIENCE
+            before = min(errors[:-_PATIENCE], default=math.inf)
+            has_stalled = before < 1e-5 and min(errors) > before / 2
             if errors[-1] < _GAP or has_stalled or abs(iterate.value) > 1e30:
                 return
 
@@ -101,9 +119,19 @@ class _Method:
         self.congruent, self.B, self.c, self.triangle = congruent, B, c, Triangle(order)
         self.has_slack = ~is_equality
         self.W, self.sigma = np.eye(order), np.ones(order)
-        self.scalars = np.zeros(B.shape[1])
+        self.scalars, self.recentrings = np.zeros(B.shape[1]), 0
         self.dual_residual = 1.0  # as a share of the first; the scaling would magnify its rounding
         self.slacks, self.multipliers = 1.0 * self.has_slack, 1.0 * self.has_slack
+
+    def resume(self, start: Iterate) -> None:
+        """A new row's slack and multiplier have the product that the others have on average."""
+        self.W, self.sigma = start.factor / np.sqrt(start.sigma), start.sigma
+        self.scalars, s, y = start.scalars, start.slacks, start.multipliers
+        is_new, mu = self.has_slack & (s == 0), np.mean([*self.sigma**2, *(s * y)[s > 0]])
+        self.slacks, self.multipliers, self.recentrings = s, y, _RECENTRINGS
+        self.iterate()
+        self.slacks = np.where(is_new, np.maximum(abs(self.of_rows), math.sqrt(mu)), s)
+        self.multipliers = np.where(is_new, mu / np.where(is_new, self.slacks, 1), y)
 
     def iterate(self) -> Iterate:
         self.A, B, y = self.congruent(self.W), self.B, self.multipliers
@@ -117,23 +145,27 @@ class _Method:
         gap = abs(bound - value) / max(abs(value), _NEGLIGIBLE)
         return Iterate(
             *(self.W * np.sqrt(self.sigma), self.scalars, y, self.slacks, value, bound),
-            *(primal, dual, max(gap, primal / (1 + abs(value)), dual)),
+            *(primal, dual, max(gap, primal / (1 + abs(value)), dual), self.sigma),
         )
 
     def step(self) -> None:
         sigma, s, y = self.sigma, self.slacks, self.multipliers
         newton, square = self._newton(), np.diag(sigma**2)
         gap = sigma @ sigma + s @ y
-        d = newton(-square, -s * y)
+        d = newton(-square, -s * y, 2)
         forward, back = self._lengths(d, 1.0)
         hoped = np.vdot(np.diag(sigma) + forward * d.primal, np.diag(sigma) + back * d.dual)
         hoped += (s + forward * d.slacks) @ (y + back * d.multipliers)
         shrinks = max(hoped / gap, 0) ** max(1, 3 * min(forward, back) ** 2)
-        mu = min(shrinks, 1) * gap / (len(sigma) + self.has_slack.sum())
+        mu = (
+            (1 if self.recentrings else min(shrinks, 1)) * gap / (len(sigma) + self.has_slack.sum())
+        )
         curved = (d.primal @ d.dual + d.dual @ d.primal) / 2
-        d = newton(mu * np.eye(len(sigma)) - square - curved, mu - s * y - d.slacks * d.multipliers)
+        of_slacks = mu - s * y - d.slacks * d.multipliers
+        d = newton(mu * np.eye(len(sigma)) - square - curved, of_slacks, 3)
         forward, back = self._lengths(d, 0.9 + 0.08 * min(forward, back))
 
+        self.recentrings = 0 if forward == back == 1 else max(self.recentrings - 1, 0)
         self.dual_residual *= 1 - back
         self.scalars = self.scalars + forward * d.scalars
         self.slacks, self.multipliers = s + forward * d.slacks, y + back * d.multipliers
@@ -142,7 +174,7 @@ class _Method:
         _, self.sigma, axes = np.linalg.svd(dual.T @ primal)
         self.W = self.W @ primal @ axes.T / np.sqrt(self.sigma)
 
-    def _newton(self) -> Callable[[Array, Array], _Direction]:
+    def _newton(self) -> Callable[[Array, Array, int], _Direction]:
         """The direction that moves the products of primal and dual by the given amounts."""
         from scipy.linalg import lapack
 
@@ -161,10 +193,10 @@ class _Method:
         factors, pivots, _ = lapack.dgetrf(system.T, overwrite_a=True)
         sums = (self.sigma[:, None] + self.sigma) / 2
 
-        def direction(of_matrices: Array, of_slacks: Array) -> _Direction:
+        def direction(of_matrices: Array, of_slacks: Array, rounds: int) -> _Direction:
             X = self.triangle.packed(of_matrices / sums - self.of_matrix)
             s, y, f = of_slacks * per_multiplier, np.zeros(count), np.zeros(B.shape[1])
-            for _ in range(3):  # the later rounds are iterative refinement
+            for _ in range(rounds):  # the later rounds are iterative refinement
                 left = np.append(A @ X + B @ f + s - self.of_rows, self.of_scalars - y @ B)
                 change = scales * lapack.dgetrs(factors, pivots, scales * left)[0]
                 dy, df = change[:count], change[count:]

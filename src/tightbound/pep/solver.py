@@ -15,9 +15,11 @@ from tightbound.pep.coefficients import Coefficients
 from tightbound.pep.forms import ONE, Linear, Program, is_product
 from tightbound.pep.interior_point import Iterate, Triangle, central_path
 
-_FEW = 260  # constraints, which are solved for all at once
+FEW = 260  # constraints, which are solved for all at once
 _VIOLATION = 1e-9  # of a constraint that was left out
+_EARLY = 0.3  # a relative gap
 _ROOM = 1e-13  # for the rounding of a run
+_DRIFT = 3  # times an equality's residual
 _TIGHTER = 1e-5  # by which every inequality is moved, to find a point well inside
 _LOSS = 3e-7  # the share of the optimum that is given up for more room than that
 
@@ -37,6 +39,12 @@ class Solution:
     @property
     def multipliers(self) -> dict[str, float]:
         return dict(zip(self.rows.names, self.path[-1].multipliers.tolist(), strict=True))
+
+    def binding(self) -> set[str]:
+        """A constraint with room to spare has a vanishing multiplier."""
+        last = self.path[-1]
+        binds = last.multipliers * self.rows.norms()[1:] > 1e-3 * last.slacks
+        return set(compress(self.rows.names, binds | self.rows.is_equality))
 
     def evaluate(self, form: Linear) -> float:
         def term(key: str) -> float:
@@ -72,7 +80,10 @@ class Solution:
         norms, is_stated = rows.norms(), [*map(bool, self.program.constraints.values())]
 
         def excess(point: Iterate) -> Array:
-            return (rows.at(*point[:2]) / norms)[1:][~rows.is_equality & is_stated]
+            """A run makes each equality exact, which moves the inequalities as far."""
+            each = (rows.at(*point[:2]) / norms)[1:]
+            drift = _DRIFT * abs(each[rows.is_equality]).max(initial=0)
+            return each[~rows.is_equality & is_stated] + drift
 
         def mixtures(points: Iterable[Iterate]) -> Iterator[tuple[float, float, Iterate]]:
             """The least loss of value on the way to each point, and the share of it to take."""
@@ -85,9 +96,12 @@ class Solution:
         near, affordable = excess(last), _LOSS * abs(last.value)
         options = [*mixtures(self.path)]
         everything = _widened(self.program, self.used, 1.0 * ~self.used)
-        further = mixtures(_path(rows, everything, ()) if (everything != self.used).any() else ())
-        if min((loss for loss, _, _ in options), default=np.inf) > 3 * affordable:
-            options += islice(further, 3)  # the loss is much the same all along a path
+        is_partial = (everything != self.used).any()
+        further = mixtures(_path(rows, everything, (), _early(self.path)) if is_partial else ())
+        while min((loss for loss, _, _ in options), default=np.inf) > 10 * affordable:
+            if not (option := next(further, None)):
+                break
+            options.append(option)
         if not options:  # a path may near the optimum from outside all the way
             tighter, is_strict = copy(rows), np.append(False, ~rows.is_equality & is_stated)
             tighter.constants = rows.constants + _TIGHTER * norms * is_strict
@@ -100,6 +114,20 @@ class Solution:
             scalars=(1 - share) * last.scalars + share * point.scalars,
         )
         return replace(self, path=[mixed])
+
+    def relaxed(self, looser: Mapping[str, Linear], sizes: Mapping[str, float]) -> "Solution":
+        """With these constraints in place of their namesakes, and these sizes of vectors."""
+        program = replace(self.program, constraints={**self.program.constraints, **looser})
+        rows = Coefficients(program, sizes)
+        if start := _early(self.path):
+            shrunk = self.rows.norms() / rows.norms()
+            units = np.array([self.sizes.get(v, 1) / sizes.get(v, 1) for v in rows.vectors])
+            start = start._replace(
+                factor=units[:, None] * start.factor,
+                slacks=start.slacks * shrunk[1:] * [name not in looser for name in rows.names],
+                sigma=start.sigma * np.sqrt(shrunk[0]),
+            )
+        return _solved(program, rows, sizes, (), self.used, start)
 
     def multipliers_with_room(self, margin: float) -> Iterator[Array]:
         """Ones that prove this much more than the optimum, and leave a definite matrix over."""
@@ -122,7 +150,7 @@ def solve(
     constraints that `like` needed are used from the start.
     """
     rows = Coefficients(program, sizes)
-    is_many = len(rows.names) - len(program.repeats) > _FEW and not free
+    is_many = len(rows.names) - len(program.repeats) > FEW and not free
     left_out = program.repeats | program.distant if is_many else program.repeats
     left_out -= set(compress(like.rows.names, like.used)) if like else set()
     used = np.array([name not in left_out for name in rows.names], bool)
@@ -135,6 +163,7 @@ def _solved(
     sizes: Mapping[str, float],
     free: Collection[str],
     used: Array,
+    start: Iterate | None = None,
 ) -> Solution:
     """The constraints that were left out are added as the solution breaks them."""
     norms, everything = rows.norms(), _widened(program, used, 1.0 * ~used)
@@ -147,7 +176,7 @@ def _solved(
     while True:
         path, more = [], used
         try:
-            for point in _path(rows, used, free):
+            for point in _path(rows, used, free, start):
                 path.append(point)
                 if point.error < 1e-4 and (used != everything).any():
                     more = _widened(program, used, excess(point))
@@ -156,10 +185,17 @@ def _solved(
             else:
                 return Solution(program, rows, sizes, _converged(path, norms[0]), used)
         except NoWorstCaseError:
-            if (used == everything).all():
+            if (used == everything).all() and not start:
                 raise
-            more = everything
-        used = more
+            more, path = everything, []
+        used, start = more, _early(path)
+        if start and (rows.at(*start[:2]) / norms)[1:].max() > 1:
+            start = None  # the first point of all is no further outside
+
+
+def _early(path: list[Iterate]) -> Iterate | None:
+    """The last point that is far enough from the cone's edge for a changed program to go on."""
+    return next((point for point in reversed(path) if point.error > _EARLY), None)
 
 
 def _widened(program: Program, used: Array, excess: Array) -> Array:
@@ -188,7 +224,9 @@ def _converged(path: list[Iterate], unit: float) -> list[Iterate]:
     raise NoWorstCaseError("the solver does not converge")
 
 
-def _path(rows: Coefficients, used: Array, free: Collection[str]) -> Iterator[Iterate]:
+def _path(
+    rows: Coefficients, used: Array, free: Collection[str], start: Iterate | None = None
+) -> Iterator[Iterate]:
     from scipy import linalg, sparse
 
     kept, norms = np.append(True, used), rows.norms()
@@ -211,9 +249,16 @@ def _path(rows: Coefficients, used: Array, free: Collection[str]) -> Iterator[It
         columns = columns[order[: int((abs(pivots.diagonal()) > 1e-9).sum())]]
         if np.linalg.matrix_rank(scaled, 1e-9) > len(columns):
             raise UnboundedError
+    if start:
+        start = start._replace(
+            scalars=start.scalars[columns],
+            multipliers=(start.multipliers * norms[1:] / norms[0])[used],
+            slacks=start.slacks[used],
+        )
     path = central_path(
-        lambda W: weights @ cone.symmetric_products(left @ W, right @ W),
+        lambda W: cone.sums_of_products(weights, left @ W, right @ W),
         *(B[:, columns], (rows.constants / norms)[kept], rows.is_equality[used], cone.order),
+        start,
     )
 
     def in_units(point: Iterate) -> Iterate:

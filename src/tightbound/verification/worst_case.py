@@ -126,8 +126,9 @@ class WorstCases:
                 unit, offset = (float(scope.value(f)) for f in (self.estimator.per, self.offset))
             if unit > 0:
                 found.append(Attained((float(reading.measured) - offset) / unit, example, reading))
-                # After a table comes a search of the families, which is far slower.
-                shortfall = _SHORTFALL * (4 if example.family == TABLE else 1)
+                # A table loses a little at each step, and then comes a far slower search.
+                leeway = max(4, self.steps(setting) / 2) if example.family == TABLE else 1
+                shortfall = _SHORTFALL * leeway
                 if found[-1].value >= promise - shortfall * abs(promise) - _NOTHING * (
                     promise <= _NOTHING
                 ):

@@ -4,6 +4,7 @@ A worst case makes many pieces tie, which is where floats would go wrong by far 
 rounding that a check allows for. So the work is done in rationals, whatever comes in.
 """
 
+import math
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -47,8 +48,11 @@ class Envelope:
     """
 
     def __init__(self, slopes: Array, offsets: Array, tau: Fraction) -> None:
-        self.slopes, self.offsets, self.tau = slopes, offsets, tau
-        self._penalties = tau * (slopes * slopes).sum(axis=1) / 2
+        # Over one denominator, since products of whole numbers are far quicker than of fractions.
+        self._slopes, self._unit = _over_one_denominator(slopes)
+        self._gram, self.offsets, self.tau = self._slopes @ self._slopes.T, offsets, tau
+        self._curvature = tau * self._unit**2
+        self._penalties = self._curvature / 2 * self._gram.diagonal()
         self._known: dict[tuple[Fraction, ...], tuple[Fraction, Array]] = {}
 
     def value(self, u: Array) -> Fraction:
@@ -58,32 +62,37 @@ class Envelope:
         return self._at(u)[1]
 
     def _at(self, u: Array) -> tuple[Fraction, Array]:
-        if tuple(u) not in self._known:
-            self._known[tuple(u)] = self._maximise(self.slopes @ u - self.offsets)
-        return self._known[tuple(u)]
+        if (key := tuple(u)) not in self._known:
+            whole, unit = _over_one_denominator(u)
+            pieces = self._slopes @ whole * (self._unit * unit) - self.offsets
+            self._known[key] = self._maximise(pieces)
+        return self._known[key]
 
     def _maximise(self, pieces: Array) -> tuple[Fraction, Array]:
         """An active-set method. The slopes with positive weight stay affinely independent."""
-        slopes, tau = self.slopes, self.tau
-        first = int((pieces - self._penalties).argmax())
-        weights = {first: Fraction(1)}
+        weights = {int((pieces - self._penalties).argmax()): Fraction(1)}
+        heights, height = _over_one_denominator(pieces)
         while True:
-            grad = sum(weight * slopes[i] for i, weight in weights.items())
-            gains = pieces - tau * (slopes @ grad)
-            entering, level = int(gains.argmax()), gains[next(iter(weights))]
+            active, (shares, share) = [*weights], _over_one_denominator([*weights.values()])
+            pulls, pull = self._gram[:, active] @ shares, self._curvature * share
+            (a, b), unit = _over_one_denominator([height, pull])
+            gains = a * heights - b * pulls
+            entering, level = int(gains.argmax()), gains[active[0]]
             if gains[entering] == level:
-                return level + tau * np.dot(grad, grad) / 2, grad
-            self._bring_in(entering, gains[entering] - level, weights)
+                value = unit * level + pull * share * (shares @ pulls[active]) / 2
+                return value, shares @ self._slopes[active] * (self._unit * share)
+            self._bring_in(entering, unit * (gains[entering] - level), weights)
 
     def _bring_in(self, entering: int, advantage: Fraction, weights: dict[int, Fraction]) -> None:
         """Move weight to a piece, keeping the others' gains equal, until its own is level."""
         gained = Fraction(0)
         while weights and advantage:
-            first, *others = weights
-            edges = self.slopes[[*others, entering]] - self.slopes[first]
+            corners = [*weights, entering]
+            gram = self._gram[np.ix_(corners, corners)]
+            edges = gram[1:, 1:] - gram[1:, :1] - gram[:1, 1:] + gram[0, 0]
             shares, squared_distance = _nearest_in_span(edges)
             losses = dict(zip(weights, [1 - sum(shares), *shares], strict=True))
-            curvature = self.tau * squared_distance
+            curvature = self._curvature * squared_distance
             length = min(weights[i] / loss for i, loss in losses.items() if loss > 0)
             if curvature * length > advantage:
                 length = advantage / curvature
@@ -95,11 +104,23 @@ class Envelope:
         weights[entering] = gained
 
 
-def _nearest_in_span(edges: Array) -> tuple[Array, Fraction]:
-    """The combination of the other rows that is nearest to the last, and its squared distance."""
-    gram = edges @ edges.T
+def _over_one_denominator(fractions: Array) -> tuple[Array, Fraction]:
+    """Whole numbers, and the unit that they count."""
+    flat = np.asarray(fractions, object)
+    common = math.lcm(*(each.denominator for each in flat.flat))
+    whole = [each.numerator * (common // each.denominator) for each in flat.flat]
+    return np.array(whole, object).reshape(flat.shape), Fraction(1, common)
+
+
+def _nearest_in_span(gram: Array) -> tuple[list[Fraction], Fraction]:
+    """The combination of the other vectors that is nearest to the last, and its squared distance.
+
+    By Bareiss's elimination, whose divisions leave no remainder.
+    """
+    pivot = 1
     for k in range(len(gram) - 1):
-        row = gram[k, k:] / gram[k, k]
-        gram[:, k:] -= np.outer(gram[:, k], row)
-        gram[k, k:] = row
-    return gram[:-1, -1], gram[-1, -1]
+        row = gram[k, k:].copy()
+        gram[:, k:] = (row[0] * gram[:, k:] - np.outer(gram[:, k], row)) // pivot
+        gram[k, k:], pivot = row, row[0]
+    *shares, squared_distance = (Fraction(entry, pivot) for entry in gram[:, -1])
+    return shares, squared_distance

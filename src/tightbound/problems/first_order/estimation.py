@@ -89,13 +89,18 @@ class FirstOrderEstimation:
     def _capped(self, program: Program, loose: Sequence[str]) -> Solution:
         """The caps are raised while they hold the optimum down."""
         found: list[Solution] = []
-        for cap in _CAPS:
+        # Strong convexity lets a start with a gap of 1 lie at a squared distance of 2L/μ.
+        pep = self.pep
+        is_far = pep.per and pep.per.measure == "gap" and 0 < _CAPS[0] * pep.mu < 2 * pep.L
+        for cap in _CAPS[bool(is_far) :]:
             limits = {f"cap({name})": square(Linear.of(name)) - cap for name in loose}
-            capped = replace(program, constraints={**program.constraints, **limits})
-            last = found[-1] if found else None
-            lengths = {v: norm(last.place(Linear.of(v))) for v in loose} if last else {}
-            sizes = {name: length for name, length in lengths.items() if length > 1}
-            found.append(solution := solve(capped if loose else program, (), sizes, last))
+            if found:
+                lengths = {name: norm(found[-1].place(Linear.of(name))) for name in loose}
+                solution = found[-1].relaxed(limits, {v: s for v, s in lengths.items() if s > 1})
+            else:
+                capped = replace(program, constraints={**program.constraints, **limits})
+                solution = solve(capped if loose else program)
+            found.append(solution)
             multipliers = solution.multipliers
             if cap * sum(multipliers[name] for name in limits) < 1e-6 * abs(solution.value) + 1e-9:
                 return solution
@@ -163,13 +168,20 @@ class FirstOrderEstimation:
         bound, multipliers = certify(program, solution)
         # A larger multiple of something is a larger bound only if that is never negative.
         if per and _may_be_negative(per, self.pep.weights):
-            try:
-                certify(replace(program, objective=-program.constraints["start"] - 1))
-            except NoWorstCaseError:
-                raise NoWorstCaseError("the bound is not known to be positive") from None
+            _require_positive(program)
         value = certificate.in_units(self.pep, bound)
         written = {name: str(multiplier) for name, multiplier in multipliers.items() if multiplier}
         return value, Proof(problem=dict(self.problem), multipliers=written)
+
+
+def _require_positive(program: Program) -> None:
+    """The size of the start, which is most often so by the constraints of neighbours alone."""
+    below = replace(program, objective=-program.constraints["start"] - 1)
+    for each in (below.only(below.constraints.keys() - below.distant), below):
+        with suppress(NoWorstCaseError):
+            certify(each)
+            return
+    raise NoWorstCaseError("the bound is not known to be positive")
 
 
 def _may_be_negative(size: Metric, weights: Sequence[float]) -> bool:
