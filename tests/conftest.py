@@ -1,5 +1,8 @@
 import json
 import os
+import re
+import shutil
+import subprocess
 import textwrap
 from pathlib import Path
 from typing import NamedTuple
@@ -70,3 +73,21 @@ def write(tmp_path):
         return name
 
     return write
+
+
+@pytest.fixture
+def assert_fits(tmp_path):
+    """Compiles LaTeX, where pdflatex is installed, and fails if a line is too wide."""
+
+    def assert_fits(body):
+        if not shutil.which("pdflatex"):
+            return
+        start = r"\documentclass{article}\usepackage{amsmath,amssymb,amsthm}\begin{document}"
+        (tmp_path / "all.tex").write_text(start + body + r"\end{document}", encoding="utf-8")
+        command = ["pdflatex", "-interaction=nonstopmode", "-draftmode", "all.tex"]
+        run = subprocess.run(command, cwd=tmp_path, capture_output=True, check=False)
+        log = run.stdout.decode(errors="replace")
+        assert run.returncode == 0, log
+        assert not re.search("Overfull|invalid in", log), log
+
+    return assert_fits

@@ -16,14 +16,24 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
+      - run: sudo apt-get update && sudo apt-get install -y --no-install-recommends texlive-latex-base
       - run: make test
+
+  browser:
+    runs-on: ubuntu-latest
+    container: python:3.11-bookworm # for Debian's browsers, since Ubuntu's are snaps
+    steps:
+      - uses: actions/checkout@v4
+      - run: apt-get update && apt-get install -y --no-install-recommends chromium firefox-esr
+      - run: pip install tox
+      - run: HOME=/root tox -e browser # Firefox refuses another user's home
 
   matrix:
     runs-on: ubuntu-latest
     strategy:
       fail-fast: false
       matrix:
-        env: [ruff, mypy, imports, py312, py313, py314, oldest, slow, peers, browser, report]
+        env: [ruff, mypy, imports, py312, py313, py314, oldest, slow, peers, report]
         include:
           - { env: py312, python: "3.12" }
           - { env: py313, python: "3.13" }

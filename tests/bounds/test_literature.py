@@ -45,5 +45,5 @@ def test_the_robust_momentum_methods_potential_shrinks_at_just_its_rate():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("theorem", catalogue("literature"), ids=lambda theorem: theorem.id)
-def test_statement(theorem):
-    assert_upheld(theorem, effort="quick")
+def test_statement(theorem, assert_sound_page):
+    assert_sound_page(assert_upheld(theorem, effort="quick"))

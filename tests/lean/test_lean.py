@@ -11,6 +11,8 @@ from tightbound import get
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.prover import prove
 from tightbound.proofs.writing.lean import lean_file
+from tightbound.proofs.writing.textbook import page_of
+from tightbound.reports import latex
 from tightbound.suite.catalogue import headings
 from tightbound.verification.prove import PROOF_WORK
 
@@ -28,13 +30,14 @@ def lean(source, folder):
 
 
 @pytest.mark.parametrize("share", range(SHARES))
-def test_lean_accepts_every_proof_of_both_courses(share, tmp_path):
+def test_every_proof_of_both_courses_passes_lean_and_latex(share, tmp_path, assert_fits):
     """Many statements go in one file, since Lean takes some seconds over each file's prelude."""
     proofs = {}
     for id in [id for id, each in headings().items() if each.expected == "upheld"][share::SHARES]:
         for name, part in get(id).parts.items():
             with suppress(NoProofError):
                 proofs[f"{id}.{name}"] = prove(part, PROOF_WORK["default"])
+    assert_fits("\n".join(latex.proof(map(page_of, cases)) for cases in proofs.values()))
     axioms = lean(lean_file("courses", proofs), tmp_path)
     assert axioms is not None
     assert len(axioms) == sum(map(len, proofs.values())) >= 10

@@ -193,6 +193,13 @@ def test_a_comparison_opens_with_its_answer(power, wanted):
     assert wanted in answer(comparison, curves)
 
 
+def test_worst_cases_on_a_bound_are_tight_though_its_own_slope_has_not_settled():
+    def bound(x):
+        return 1 / (x + 500) ** 2
+
+    assert assess(invented(bound, bound, Growth(exponent=-2))).standing == "tight"
+
+
 def test_a_value_over_the_bound_is_pointed_out():
     rate = invented(lambda x: 1 / x, lambda x: 500 / x**2, Growth(exponent=-2))
     assert "over this bound at T = 800" in page_of(rate)

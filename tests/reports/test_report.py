@@ -1,6 +1,5 @@
 import re
 import shutil
-import subprocess
 from dataclasses import replace
 from html import unescape
 from pathlib import Path
@@ -14,6 +13,8 @@ from markdown_it import MarkdownIt
 from tightbound import catalogue, check, get
 from tightbound.core.picture import Picture, Series
 from tightbound.notation.describe import describe
+from tightbound.proofs.prover import prove
+from tightbound.proofs.writing.textbook import page_of
 from tightbound.reports import junit, latex, markdown, page
 from tightbound.reports.axis import Axis
 from tightbound.reports.curve import curve_picture
@@ -28,6 +29,7 @@ from tightbound.results.course import Course, Entry, Section
 from tightbound.results.finding import Curve, Formula, PartResult, Verdict, WhatIf
 from tightbound.results.result import Result, Results
 from tightbound.results.worst_case import WorstCase
+from tightbound.verification.prove import PROOF_WORK
 from tightbound.verification.search.curve import on_one_scale
 
 MARKUP = '<img src=x> [a](b.html) *b* | `c` ``` & "d" \x00 www.example.org'
@@ -77,7 +79,7 @@ def test_an_erratum_is_shown_beside_a_parent_that_was_not_checked(erratum):
 def test_only_a_mistake_of_the_source_is_called_false_as_printed(erratum, kind):
     html = page.render(results_of(replace(erratum, erratum={"kind": kind, "text": ""})))
     assert ("False as printed" in html) == (kind == "typo")
-    assert ("As printed in this copy" in html) == (kind != "reading")
+    assert ("As printed in this copy" in html) == (kind in ("typo", "transcription"))
 
 
 def test_the_picture_shows_the_run_that_broke_the_claim(erratum):
@@ -110,16 +112,25 @@ def test_an_erratum_is_complete_on_the_page_and_in_its_latex(momentum):
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_of_every_erratum_compiles_and_fits(erratum, tmp_path):
+def test_the_latex_of_every_erratum_compiles_and_fits(erratum, assert_fits):
     wide = {"a": [1 / 3.1] * 60, "A": [[1 / 3.1] * 9] * 9, "a [b] & 50%": "x_1 # {"}
     witness = replace(erratum.witness, instance=replace(erratum.witness.instance, description=wide))
     parts = (part for theorem in catalogue() if theorem.erratum for part in theorem.parts.values())
     body = "\n".join(latex.counterexample(describe(part), witness) for part in parts)
-    start = r"\documentclass{article}\usepackage{amsmath,amssymb}\begin{document}"
-    (tmp_path / "all.tex").write_text(start + body + r"\end{document}", encoding="utf-8")
-    command = ["pdflatex", "-interaction=nonstopmode", "all.tex"]
-    log = subprocess.run(command, cwd=tmp_path, capture_output=True, check=True).stdout
-    assert b"Overfull" not in log
+    assert_fits(body)
+
+
+def test_a_proof_brackets_a_weight_that_is_a_sum(assert_fits):
+    text = latex.proof(map(page_of, prove(get("gd.smooth"), PROOF_WORK["default"])))
+    assert r"\item $\left(k + 2\right) \times [" in text
+    assert_fits(text)
+
+
+@pytest.mark.parametrize(("section", "is_shown"), [("Momentum", True), ("Polyak (1964)", False)])
+def test_a_page_credits_a_source_that_its_section_does_not_name(section, is_shown):
+    course = Course("Notes", [Section(section, [Entry("Theorem 9", "a")])])
+    html = page.render(results_of(upheld("a", source="Polyak (1964), Theorem 9"), course=course))
+    assert ("Source: Polyak (1964), Theorem 9" in html) == is_shown
 
 
 def test_the_headline_is_that_of_the_counterexample(erratum):
@@ -278,7 +289,8 @@ def test_any_numbers_are_drawn_inside_the_frame(points, log_x, log_y):
 @pytest.mark.parametrize(
     ("values", "is_log", "labels"),
     [
-        ([0, 1], False, "0 0.2 0.4 0.6 0.8 1"),
+        ([0, 0.5, 1], False, "0 0.2 0.4 0.6 0.8 1"),
+        ([0, 1], False, "0 1"),
         ([1, 3], False, "1 2 3"),
         ([1, 100], True, "1 10 100"),
         ([1e-12, 1], True, "10⁻¹² 10⁻⁹ 10⁻⁶ 0.001 1"),

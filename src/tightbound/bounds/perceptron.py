@@ -32,7 +32,7 @@ margin_count = mistake_bound.replace(
 
 margin_count_sign_zero = margin_count.replace(
     id="perceptron.margin-count.sign-zero",
-    title="The same count, when sign(0) is +1",
+    title="The perceptron's rounds without a margin, when sign(0) is +1",
     params={"at_zero": 1},
     expected="refuted",
     erratum=Erratum(

@@ -163,7 +163,7 @@ strongly_convex = Theorem(
     measure=gap.of(mean),
     bound=_scale * (1 + log(T)) / (2 * T),
     notes="No ρ limits a strongly convex function's gradients everywhere. The proof needs it only "
-    "at x₁, ..., x_T.",
+    "at the first T points.",
 )
 
 strongly_convex_average_value = strongly_convex.replace(

@@ -34,7 +34,7 @@ class Axis:
         """Each tick's pixel and label."""
         if not self.is_log:
             return self._even_ticks(self.low, self.high)
-        if self.high - self.low < 1:
+        if self.high - self.low < 0.9:
             return self._even_ticks(10**self.low, 10**self.high)
         stride = math.ceil((self.high - self.low) / (_TICKS + 1))
         leads = (1, 2, 5) if self.high - self.low < 2 else (1,)
@@ -45,7 +45,7 @@ class Axis:
     def _even_ticks(self, low: float, high: float) -> list[tuple[float, str]]:
         unit = 10.0 ** math.floor(math.log10((high - low) / _TICKS))
         step = next(unit * k for k in (1, 2, 5, 10) if (high - low) / (unit * k) <= _TICKS + 1)
-        step = max(step, 1) if self._is_whole and high - low > 2 else step
+        step = max(step, 1) if self._is_whole and high - low > 1 else step
         digits = 2 + max(0, math.ceil(math.log10(max(abs(low), abs(high)) / step)))
         values = (k * step for k in range(math.ceil(low / step), math.floor(high / step) + 1))
         return [(self(v), _label(v, digits)) for v in values if self._covers(v)]

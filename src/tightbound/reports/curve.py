@@ -9,6 +9,7 @@ from tightbound.reports.wording import greek, number, share, sides
 from tightbound.results.finding import Curve, PartResult, Statement, Verdict, Witness
 
 _AGREES = 0.05  # by which share a plot may differ from the headline without a remark
+_CLOSE = 0.1  # within which share a mark seems to lie on the bound
 _WIDE = 8  # the ratio of largest to smallest from which an axis is logarithmic
 
 
@@ -77,6 +78,10 @@ def _with_counterexample(curve: Curve, witness: Witness) -> tuple[Curve, list[Se
         for y, b in pairs
     ):
         remark += " The counterexample was chosen to be simple, and need not be the worst."
+    if math.isclose(height, drawn, rel_tol=_CLOSE):
+        remark += (
+            f" The counterexample misses the line by only {share(abs(height / (drawn or 1) - 1))}."
+        )
     mark = Series("the counterexample", [float(horizon)], [height], "points", colour=3)
     return replace(curve, measured=heights), [mark], remark
 

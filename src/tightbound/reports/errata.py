@@ -27,6 +27,8 @@ _BY_KIND = {
         "Needs a hypothesis that is left unstated",
         "These are not mistakes of the same kind: they fail only without an assumption that the "
         "source may take for granted.",
+        false_side="Without the hypothesis",
+        true_side="With it",
         keywords="erratum errata",
     ),
     "transcription": Group(

@@ -1,10 +1,11 @@
-"""A counterexample as LaTeX to paste into a paper. It needs amsmath and amssymb."""
+"""A counterexample or a proof as LaTeX for a paper that loads amsmath, amssymb and amsthm."""
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from tightbound.proofs.writing.textbook import Page, how
 from tightbound.reports.instance import as_array, facts, measurement
 from tightbound.reports.setting import parameter_name, terms_of
 from tightbound.reports.wording import fraction, greek, sides, spaced
@@ -24,7 +25,7 @@ _COMMANDS = dict(
     )
 )
 _SPELT = {"−": "-", "′": "'", "½": r"\tfrac12", "ℝ": r"\mathbb{R}", "^": r"\hat{}", "*": r"{*}"}
-_SPELT |= {"ᵧ": "_y", "𝔼": r"\mathbb{E}"}
+_SPELT |= {"–": r"\text{--}", "ᵧ": "_y", "𝔼": r"\mathbb{E}"}
 _ACCENTS = {"\u0302": "hat", "\u0303": "tilde", "\u0304": "bar"}
 _SHORT_WORDS = "[Ii][fnts]|[Oo][fnr]|[Aa][tsn]|to|by|ln|be|no|so|up|we|a(?= [a-z]{3})"
 _JOINED = re.compile(r"(?<=[a-z]{2})_(?=[a-z]{3})")
@@ -84,9 +85,37 @@ def _claim(statement: Statement) -> Iterator[str]:
         yield rf"${_written(formula)}$: {_prose(words)}.\par"
 
 
-def _displayed(latex: str) -> str:
-    r"""Unlike \[ \], this breaks at a relation if it is too wide."""
-    return rf"\begin{{center}}$\displaystyle {latex}$\end{{center}}"
+def proof(pages: Iterable[Page]) -> str:
+    lines = (line for page in pages for line in _case(page))
+    return "\n".join([r"\begin{proof}\raggedright", *lines, r"\end{proof}"])
+
+
+def _case(page: Page) -> Iterator[str]:
+    if page.case:
+        yield rf"\textbf{{Case}} {', '.join(f'${formula.latex}$' for formula in page.case)}."
+    if page.terms:
+        yield f"Here {'; '.join(f'${term.latex}$: {_prose(words)}' for term, words in page.terms)}."
+    equations = [formula.latex for formula in page.definitions]
+    equations += [rf"T = {page.horizon.latex} \text{{, for any }} k \ge 0"] if page.horizon else []
+    if equations:
+        yield _displayed(*equations)
+    for section in page.sections:
+        yield from ("", rf"\emph{{{section.title}.}}", _displayed(section.statement.latex))
+        for total in section.sums:
+            sentence = how(total).format(total.scale and f"${total.scale.latex}$")
+            yield f"{_prose(total.heading)}{'. ' * bool(total.heading)}{sentence}"
+            rows = [
+                rf"\item ${row.weight.latex} \times [{row.fact.latex}]$\quad({_prose(row.name)})"
+                for row in total.rows
+            ]
+            if rows:
+                yield from (r"\begin{itemize}\everymath{\displaystyle}", *rows, r"\end{itemize}")
+
+
+def _displayed(*formulas: str) -> str:
+    r"""One to a line. Unlike \[ \], this breaks at a sign or a relation if one is too wide."""
+    lines = " \\\\\n".join(rf"$\displaystyle {latex}$" for latex in formulas)
+    return rf"\begin{{center}}{lines}\end{{center}}"
 
 
 def _written(formula: Formula) -> str:

@@ -28,7 +28,7 @@ _OPENING, _CLOSING = set("([{⟨"), set(")]}⟩")
 _UNSPACED = set("|‖/∗")
 _WIDELY_SPACED = {"⟹": ".6em", "∼": ".28em"}
 _ORDINARY = set("∇∂∞⊤")
-_RESPELT = {"*": "∗", "~": "∼", "¯": "\N{COMBINING MACRON}"}
+_RESPELT = {"*": "∗", "~": "∼", "¯": "\N{OVERLINE}"}  # a macron is too faint to see
 _FUNCTIONS = {"ln", "log", "exp", "sin", "cos", "tan", "tanh", "cosh", "sinh", "det", "dim"}
 
 
@@ -156,13 +156,14 @@ def _mark(row: Element, other: Element | None) -> None:
 
 
 def _pieces(row: Element) -> Iterator[list[Element]]:
-    """The row, cut before each relation and each sign that is outside all brackets."""
+    """The row, cut before relations and signs: outside all brackets, or where a piece is long."""
     piece: list[Element] = []
     depth, is_within_bars = 0, False
     for node in row:
         text = node.text if node.tag == "mo" else ""
-        is_free = depth == 0 and not is_within_bars and "form" not in node.attrib
-        if piece and is_free and text in _RELATIONS | {"+", "−"}:
+        is_sign = text in _RELATIONS | {"+", "−"} and "form" not in node.attrib
+        is_free = depth == 0 and not is_within_bars
+        if piece and is_sign and (is_free or sum(map(_width, piece)) > _WIDTHS[1]):
             yield piece
             piece = []
             node.set("form", "infix")

@@ -55,7 +55,7 @@ def plot(picture: Picture) -> Markup:
         _frame(picture, x, y),
         Markup("".join(marks)),
         Markup().join(legend),
-        caption,
+        caption.replace(" = ", "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"),
     )
 
 

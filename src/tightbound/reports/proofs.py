@@ -6,7 +6,8 @@ from contextlib import contextmanager
 from tightbound.core.errors import ClaimError
 from tightbound.proofs.errors import InvalidProofError
 from tightbound.proofs.writing.lean import lean_file
-from tightbound.proofs.writing.textbook import Page, as_latex, as_text, page_of
+from tightbound.proofs.writing.textbook import Page, as_text, page_of
+from tightbound.reports import latex
 from tightbound.reports.saved import to_json
 from tightbound.results.finding import PartResult
 from tightbound.results.proof_file import ProofFile
@@ -43,7 +44,7 @@ def proof_pages(part: PartResult) -> list[Page]:
 
 
 def proof_latex(part: PartResult) -> str:
-    return as_latex(part.proof)
+    return latex.proof(proof_pages(part))
 
 
 def proof_lines(result: Result, *, as_source: bool) -> Iterator[str]:

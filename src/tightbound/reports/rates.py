@@ -90,19 +90,19 @@ def answer(comparison: Comparison, curves: list[RateSeries]) -> str:
     exponents = {}
     for curve in curves:
         if curve.rate.measured and curve.rate.measured[-1] == 0:
-            exponents[curve.rate.label] = -math.inf, "falls to zero"
+            exponents[curve.rate.label] = Slope(*[-math.inf] * 3), "falls to zero"
         elif fitted := curve.assessment.fitted:
             kind = "factor per step" if comparison.geometric else "exponent"
-            exponents[curve.rate.label] = fitted.value, f"{kind} {curve.written(fitted)[0]}"
+            exponents[curve.rate.label] = fitted, f"{kind} {curve.written(fitted)[0]}"
     if len(exponents) < 2:
         return ""
-    ranked = sorted(exponents.items(), key=lambda item: item[1][0])
+    ranked = sorted(exponents.items(), key=lambda item: item[1][0].value)
     ties: list[list[str]] = []
     level = math.nan
-    for label, (value, words) in ranked:
-        tolerance = TOLERANCE * (abs(value) if comparison.geometric else 1)
-        if not (value == level or abs(value - level) <= tolerance):
-            level = value
+    for label, (fit, words) in ranked:
+        tolerance = TOLERANCE * (abs(fit.value) if comparison.geometric else 1)
+        if not (fit.value == level or fit.low - level <= tolerance):
+            level = fit.high
             ties.append([])
         ties[-1].append(f"{label} ({words})")
     best, *rest = (" and ".join(labels) for labels in ties)
@@ -135,8 +135,7 @@ def picture(comparison: Comparison, curves: list[RateSeries]) -> Picture:
             Series(rate.label, rate.values, rate.measured, "path", rate.intervals, colour)
         )
     at = {name: value for curve in curves for name, value in curve.rate.at.items()}
-    equals = "\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}"
-    fixed = ", ".join(greek(name) + equals + number(value, 3) for name, value in at.items())
+    fixed = ", ".join(f"{greek(name)} = {number(value, 3)}" for name, value in at.items())
     caption = "Marks are the worst cases found, and dashes the bounds"
     caption += f", with {fixed}." if fixed else "."
     if any(low < high for curve in curves for low, high in curve.rate.intervals or ()):

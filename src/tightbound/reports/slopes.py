@@ -53,6 +53,9 @@ def assess(rate: Rate, *, geometric: bool = False) -> Assessment:
         return Assessment("not tight", reason, fitted)
     if fitted is None:
         return Assessment("unsettled", "Too few values are positive for a line to be fitted.")
+    pairs = zip(rate.measured, rate.bound, strict=False)
+    if rate.bound and all(math.isclose(y, bound, rel_tol=0.01) for y, bound in pairs):
+        return Assessment("tight", "The worst cases meet the bound at every point.", fitted)
     if theory is None:
         return Assessment("unsettled", "SymPy found no such rate in the bound.", fitted)
 

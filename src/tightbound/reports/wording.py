@@ -30,6 +30,7 @@ def greek(text: str) -> str:
     """
     text = text.replace("_{k-1}", "(k − 1)")  # a recurrence's term before
     text = _GREEK_NAME.sub(lambda found: _GREEK[found[1]], text).replace("sqrt(", "√(")
+    text = re.sub(r"(?<= )\d(\.\d+)?e-\d+\b", lambda found: number(float(found[0]), 15), text)
     text = re.sub(r"(?<= )\(([α-ωA-Z])\)²", r"\1²", text)
     text = re.sub(r"(?<![\w*])(\d+)\*(?=[α-ω])", r"\1", text)
     return re.sub(
@@ -94,6 +95,8 @@ def sides(statement: Statement | None) -> tuple[str, str]:
     """What a witness's or a curve's `measured` and `bound` are."""
     if statement and statement.probability:
         return "chance of failure", "chance allowed"
+    if statement and statement.relation == "=":
+        return "left side", "right side"
     is_mean = statement and statement.sense == "in expectation"
     return "expected value" if is_mean else "measured value", "bound"
 

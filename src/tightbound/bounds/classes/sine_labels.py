@@ -83,7 +83,11 @@ class SineLabels(ProblemClass, built_in=True):
     def describe(self, run: Run) -> Mapping[str, object]:
         if not isinstance(run, Fit):
             return {"labels wanted": run.instance}
-        return {"labels wanted": run.instance, "θ/π": str(run.frequencies[0]), "given": run.labels}
+        return {
+            "labels wanted": run.instance,
+            "θ/π": str(run.frequencies[0]),
+            "labels given": run.labels,
+        }
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
         return 200.0 * sizes.get("d", 1)

@@ -44,7 +44,9 @@ def mirror_descent(problem: Any, x: Array, step: Array) -> Iterator[Array]:
 
 @batched
 def improved_interior(problem: Any, x: Array, step: Array, weight: Array) -> Iterator[Array]:
-    """z takes a mirror step with the gradient at x + α (z − x), and then x ← x + α (z − x)"""
+    """z takes a mirror step α/c with the gradient at x + α (z − x), then x ← x + α (z − x). First
+    α² = (1 − α) c η gives α, and c ← (1 − α) c, from c = weight.
+    """
     z = x
     while True:
         c = weight * step

@@ -77,6 +77,7 @@ course = Course(
                 Contender("Optimised", "lit.optimised-gradient"),
             ],
             _HORIZONS,
+            y_label="gap",
         ),
         Comparison(
             "Fixed points",
@@ -86,6 +87,7 @@ course = Course(
             ],
             _HORIZONS,
             at={"h": 0.5},
+            y_label="squared residual",
         ),
     ],
 )

@@ -46,7 +46,9 @@ def _thetas(T: int) -> list[float]:
 
 @batched
 def optimised_gradient(f: Oracle, x: Array, L: Array, T: int) -> Iterator[Array]:
-    """y′ = x − ∇f(x)/L, then x ← y′ + (θ − 1)/θ′ · (y′ − y) + θ/θ′ · (y′ − x)"""
+    """y′ = x − ∇f(x)/L, then x ← y′ + (θ − 1)/θ′ · (y′ − y) + θ/θ′ · (y′ − x), where y is the y′
+    before. From θ = 1, the next is θ′ = (1 + √(1 + 4θ²))/2, with 8 for 4 at the last step.
+    """
     y, thetas = x, _thetas(T)
     for now, then in pairwise(thetas):
         y, before = x - f.grad(x) / L, y
@@ -56,7 +58,10 @@ def optimised_gradient(f: Oracle, x: Array, L: Array, T: int) -> Iterator[Array]
 
 @batched
 def optimised_for_the_gradient(f: Oracle, x: Array, L: Array, T: int) -> Iterator[Array]:
-    """y′ = x − ∇f(x)/L, then x ← y′ + a · (y′ − y) + b · (y′ − x), with θ run backwards"""
+    """y′ = x − ∇f(x)/L, then x ← y′ + b (θ − 1)/θ · (y′ − y) + b · (y′ − x), where y is the y′
+    before and b = (2θ′ − 1)/(2θ − 1). θ and the next, θ′, are the optimised method's,
+    backwards.
+    """
     y, thetas = x, _thetas(T)[::-1]
     for now, then in pairwise(thetas):
         y, before = x - f.grad(x) / L, y

@@ -20,7 +20,7 @@ _SILVER = 1 + root(2)
 
 @batched
 def heavy_ball(f: Oracle, x: Array, step: Array, momentum: Array) -> Iterator[Array]:
-    """x ← x − η ∇f(x) + β · the previous move"""
+    """x ← x − η ∇f(x) + momentum · the previous move"""
     before = x
     while True:
         x, before = x - step * f.grad(x) + momentum * (x - before), x
@@ -29,7 +29,9 @@ def heavy_ball(f: Oracle, x: Array, step: Array, momentum: Array) -> Iterator[Ar
 
 @batched
 def triple_momentum(f: Oracle, x: Array, L: Array, q: Array) -> Iterator[Array]:
-    """One momentum moves x, a second places the gradient, and a third gives the output."""
+    """m ← βm − (2 − q) ∇f(x + βm/(2 − q))/L and x ← x + m, from m = 0, where β = (1 − q)²/(1 + q).
+    The output is x + (1 − q)² m/(q (2 − q)).
+    """
     beta, move = (1 - q) ** 2 / (1 + q), 0 * x
     while True:
         move = beta * move - (2 - q) / L * f.grad(x + beta / (2 - q) * move)
@@ -39,7 +41,9 @@ def triple_momentum(f: Oracle, x: Array, L: Array, q: Array) -> Iterator[Array]:
 
 @batched
 def information_theoretic_exact(f: Oracle, x: Array, L: Array, mu: Array) -> Iterator[Array]:
-    """y = z + β (x − z), x ← y − ∇f(y)/L, and z ← z + δ (q (y − z) − ∇f(y)/L), with q = μ/L"""
+    """y = z + β (x − z), x ← y − ∇f(y)/L, and the output z ← z + δ (q (y − z) − ∇f(y)/L). Here q =
+    μ/L, β = Aₜ₋₁/((1 − q) Aₜ) and δ = ((1 − q)² Aₜ − (1 + q) Aₜ₋₁)/(2 (1 + q + q Aₜ₋₁)).
+    """
     z, q, A = x, mu / L, 0 * L
     while True:
         A, before = ((1 + q) * A + 2 + 2 * ((1 + A) * (1 + q * A)) ** 0.5) / (1 - q) ** 2, A
@@ -52,7 +56,7 @@ def information_theoretic_exact(f: Oracle, x: Array, L: Array, mu: Array) -> Ite
 
 @batched
 def silver_steps(f: Oracle, x: Array, L: Array) -> Iterator[Array]:
-    """Step t has the length 1 + ρ^(v − 1), where 2^v is the largest power of two in t."""
+    """Step t is (1 + (1 + √2)ᵏ⁻¹)/L, where 2ᵏ is the largest power of two that divides t."""
     for t in count(1):
         x = x - (1 + _SILVER ** ((t & -t).bit_length() - 2)) / L * f.grad(x)
         yield x
@@ -62,7 +66,7 @@ def silver_steps(f: Oracle, x: Array, L: Array) -> Iterator[Array]:
 def strongly_convex_silver_steps(
     f: Oracle, x: Array, L: Array, mu: Array, T: int
 ) -> Iterator[Array]:
-    """A schedule of 2^T steps: twice the shorter one, with new steps at its middle and its end."""
+    """A schedule of 2ᵀ steps: twice the shorter one, with new steps at its middle and its end."""
     z, inner = mu / L, list[Array]()
     for _ in range(T):
         factor = 1 - z + (1 + (1 - z) ** 2) ** 0.5

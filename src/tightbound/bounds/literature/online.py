@@ -22,7 +22,7 @@ def follow_the_regularised_leader(f: Any, x: Array, step: Array) -> Iterator[Arr
 
 @batched
 def online_frank_wolfe(f: Any, x: Array, step: Array, share: Array) -> Iterator[Array]:
-    """x ← x + σ (v − x), for the feasible v with the least (η Σ g + x − x₁) · v"""
+    """x ← x + share · (v − x), for the feasible v with the least (η Σ g + x − x₁) · v"""
     anchor = x
     while True:
         anchor = anchor - step * f.grad(x)

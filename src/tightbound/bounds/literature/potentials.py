@@ -29,7 +29,7 @@ _TAYLOR_BACH = "Taylor and Bach (2019)"
 
 @batched
 def accelerated_step(f: Oracle, x: Array, z: Array, L: Array, weight: Array) -> Iterator[Any]:
-    """y = x + (z − x)/λ, then x ← y − ∇f(y)/L and z ← z − λ ∇f(y)/L"""
+    """y = x + (z − x)/weight, then x ← y − ∇f(y)/L and z ← z − weight · ∇f(y)/L"""
     y = x + (z - x) / weight
     g = f.grad(y) / L
     yield {"x": y - g, "z": z - weight * g}
@@ -39,7 +39,9 @@ def accelerated_step(f: Oracle, x: Array, z: Array, L: Array, weight: Array) -> 
 def robust_momentum(
     f: Oracle, x: Array, z: Array, L: Array, mu: Array, rho: Array
 ) -> Iterator[Any]:
-    """x ← x + β · the previous move − α ∇f(y), where y lies γ such moves ahead"""
+    """x ← x + β · the previous move − α ∇f(y), where y lies β/(Lα) such moves ahead, α = (1 − ρ)²
+    (1 + ρ)/μ and β = Lρ³/(L − μ)
+    """
     alpha, beta = (1 - rho) ** 2 * (1 + rho) / mu, L * rho**3 / (L - mu)
     before = (x - (1 - rho**2) * z) / rho**2
     while True:

@@ -37,7 +37,7 @@ _SETS = SumOf(R, X=ConvexSet(), Y=ConvexSet())
 
 @batched
 def douglas_rachford(problem: Any, w: Array, step: Array, relaxation: Array) -> Iterator[Any]:
-    """x = J_B(w) and y = J_A(2x − w), then w ← w + θ (y − x)"""
+    """x = (I + ηB)⁻¹ w and y = (I + ηA)⁻¹ (2x − w), then the output w ← w + relaxation · (y − x)"""
     while True:
         x = problem.B.resolvent(w, step)
         y = problem.A.resolvent(2 * x - w, step)
@@ -47,7 +47,9 @@ def douglas_rachford(problem: Any, w: Array, step: Array, relaxation: Array) -> 
 
 @batched
 def davis_yin(problem: Any, w: Array, step: Array, relaxation: Array) -> Iterator[Array]:
-    """x = J_B(w) and y = J_A(2x − w − η C(x)), then w ← w + θ (y − x)"""
+    """x = (I + ηB)⁻¹ w and y = (I + ηA)⁻¹ (2x − w − η C(x)), then the output w ← w + relaxation ·
+    (y − x)
+    """
     while True:
         x = problem.B.resolvent(w, step)
         y = problem.A.resolvent(2 * x - w - step * problem.C.grad(x), step)
@@ -57,7 +59,7 @@ def davis_yin(problem: Any, w: Array, step: Array, relaxation: Array) -> Iterato
 
 @batched
 def alternating_projections(problem: Any, x: Array) -> Iterator[Array]:
-    """x ← P_Y(P_X(x))"""
+    """x ← its projection onto X, and then onto Y"""
     while True:
         x = problem.Y.project(problem.X.project(x))
         yield x
@@ -65,7 +67,7 @@ def alternating_projections(problem: Any, x: Array) -> Iterator[Array]:
 
 @batched
 def averaged_projections(problem: Any, x: Array) -> Iterator[Array]:
-    """x ← (P_X(x) + P_Y(x))/2"""
+    """x ← the mean of its projections onto X and Y"""
     while True:
         x = (problem.X.project(x) + problem.Y.project(x)) / 2
         yield x

@@ -200,7 +200,7 @@ diameter = Quantity(
     "diameter",
     lambda run: bounded(run.f.feasible, "diameter").diameter(len(run.f.start)),
     size=lambda run: run.f.position_size(0),
-    latex=r"\operatorname{diam} X",
+    latex=r"\operatorname{diam}(X)",
     words="the greatest distance between two points of the set",
     built_in=True,
 )

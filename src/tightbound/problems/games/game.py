@@ -142,15 +142,18 @@ class GameClass(ProblemClass, built_in=True):
     def pictures(self, run: Run) -> Sequence[Picture]:
         if not isinstance(run, GameRun) or not run.steps:
             return ()
-        across, up = run.points[:, 0], run.points[:, len(run.game.matrix)]
+        xs, ys = np.split(run.points, [len(run.game.matrix)], axis=1)
+        i, j = np.argmax(abs(xs[-1])), np.argmax(abs(ys[-1]))
+        across, up = xs[:, i], ys[:, j]
         series = [
             Series.of("the players", across, up, "path"),
             Series.of("start", across[:1], up[:1], "points"),
         ]
         if saddle := run.game.saddle:
-            series.append(Series.of("equilibrium", saddle[0][:1], saddle[1][:1], "points"))
-        caption = "The first coordinate of each player, step by step"
-        return [Picture(caption=caption, x_label="x₁", y_label="y₁", series=series)]
+            series.append(Series.of("equilibrium", saddle[0][i], saddle[1][j], "points"))
+        caption = "Each player's entry that ends largest, step by step"
+        across_label, up_label = f"entry {i + 1} of x", f"entry {j + 1} of y"
+        return [Picture(caption=caption, x_label=across_label, y_label=up_label, series=series)]
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
         n, m = sizes.get("n", 1), sizes.get("m", sizes.get("n", 1))

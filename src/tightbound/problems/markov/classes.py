@@ -122,7 +122,7 @@ class FiniteMDP(MarkovClass, built_in=True):
             "reward, by state and action": mdp.r,
             "ρ": mdp.rho,
             "initial values": mdp.initial_values,
-            "initial policy": mdp.initial_policy,
+            "initial chance of each action, by state": mdp.initial_policy,
             "optimal actions": best.policy,
             "V*": best.values,
         }

@@ -390,7 +390,7 @@ def _looks(e: sympy.Expr, recurrence: Recurrence) -> tuple[str, str]:
 
 
 def root_looks(radicand: sympy.Expr, degree: int, recurrence: Recurrence) -> dict[str, str]:
-    text, latex = _looks(radicand, recurrence)
+    text, latex = _looks(min(radicand, radicand.expand(), key=sympy.count_ops), recurrence)
     text = text if radicand.is_Atom else f"({text})"
     if degree == 2:
         return {"text": f"√{text}", "latex": rf"\sqrt{{{latex}}}"}

@@ -9,6 +9,7 @@ from tightbound.results.proof import Theory
 
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LONG = 90  # characters of LaTeX, beyond which a term is written so that it can break over lines
 Written = tuple[str, int]  # the text, and how tightly it binds
 
 
@@ -24,6 +25,9 @@ class Notation:
 
     def term(self, text: str, bound: Bound) -> str:
         return self.written(parse(text), bound)[0]
+
+    def factor(self, text: str, bound: Bound) -> str:
+        return self.within(parse(text), bound, _PRODUCT)
 
     def statement(self, text: str, bound: Bound) -> str:
         left, relation, right = syntax.sides(text)
@@ -122,11 +126,17 @@ class LaTeX(Notation):
     inner, square = r"\langle {}, {} \rangle", r"\|{}\|^2"
     relations: ClassVar[dict[str, str]] = {"<=": r"\le", "<": "<", "==": "="}
 
+    def within(self, node: ast.expr, bound: Bound, level: int) -> str:
+        text, own = self.written(node, bound)
+        brackets = "({})" if len(text) > _LONG else self.brackets
+        return text if own >= level else brackets.format(text)
+
     def product(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
         is_negative = isinstance(left, ast.UnaryOp)
         a = self.written(left, bound)[0] if is_negative else self.within(left, bound, _PRODUCT)
         b = self.within(right, bound, _PRODUCT)
-        return f"{a}{self.times if b[0].isdigit() else ' '}{b}", _SUM if is_negative else _PRODUCT
+        between = self.times if b[0].isdigit() else r"\," if b.startswith(r"\mathrm") else " "
+        return f"{a}{between}{b}", _SUM if is_negative else _PRODUCT
 
     def quotient(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
         bottom = self.written(right, bound)[0]
@@ -140,7 +150,7 @@ class LaTeX(Notation):
                 rf"\frac{{{top}}}{{{bottom}}} {self.within(left.right, bound, _PRODUCT)}",
                 _PRODUCT,
             )
-        if not self._is_scalar(left):
+        if not self._is_scalar(left) or len(self.written(left, bound)[0]) > _LONG:
             return rf"\frac{{1}}{{{bottom}}} {self.within(left, bound, _PRODUCT)}", _PRODUCT
         return rf"\frac{{{self.written(left, bound)[0]}}}{{{bottom}}}", _PRODUCT
 
@@ -153,7 +163,7 @@ class LaTeX(Notation):
         return self.brackets.format(inside) if "+" in inside or "-" in inside else inside
 
     def raised(self, text: str, exponent: int) -> str:
-        return f"{{{text}}}^{{{exponent}}}"
+        return (text if len(text) > _LONG else f"{{{text}}}") + f"^{{{exponent}}}"
 
     def template(self, label: str) -> str:
         return self.names[label].latex if label in self.names else label

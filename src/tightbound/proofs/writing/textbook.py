@@ -12,16 +12,6 @@ from tightbound.results.proof import Argument, Lemma
 
 _K: Bound = {"k": Step(True, 0), "j": Step(True, 0)}
 _TITLES = {"potential": "Potential", "claim": "Claim"}
-_LATEX_ESCAPES = {c: rf"\{c}" for c in "&%$#_{}"} | {"\\": "/", "^": " ", "~": " "}
-_LATEX_ESCAPES |= {
-    "‖": r"$\|$",
-    "²": "$^2$",
-    "≤": r"$\le$",
-    "−": "$-$",
-    "∇": r"$\nabla$",
-    "–": "--",
-}
-_LATEX_ESCAPES |= {"μ": r"$\mu$", "ρ": r"$\rho$", "λ": r"$\lambda$", "·": r"$\cdot$", "*": "$^*$"}
 
 
 class Row(NamedTuple):
@@ -72,6 +62,10 @@ class _Writer:
         plain, latex = (notation.term(text, bound) for notation in self.notations)
         return Formula(text=plain, latex=latex)
 
+    def weight(self, text: str) -> Formula:
+        plain, latex = (notation.factor(text, _K) for notation in self.notations)
+        return Formula(text=plain, latex=latex)
+
     def page(self) -> Page:
         theory, terms = self.theory, []
         for label, name in theory.names.items():
@@ -109,12 +103,14 @@ class _Writer:
             fact = goal.cited(text)
             name = words.get(fact.name) or "the potential"
             name = "the induction hypothesis" if fact.name == goal.statement.name else name
-            rows.append(Row(self.term(weight), self.statement(fact.statement, fact.bound), name))
+            rows.append(Row(self.weight(weight), self.statement(fact.statement, fact.bound), name))
         for vector, weight in identity.squares.items():
-            rows.append(Row(self.term(weight), self.statement(f"0 <= norm2({vector})"), "a square"))
+            rows.append(
+                Row(self.weight(weight), self.statement(f"0 <= norm2({vector})"), "a square")
+            )
         if identity.rest != "0":
             rows.append(
-                Row(self.term("1"), self.statement(f"0 <= {identity.rest}"), "what is left")
+                Row(self.weight("1"), self.statement(f"0 <= {identity.rest}"), "what is left")
             )
         scale = (
             None
@@ -156,38 +152,3 @@ def _text(page: Page) -> Iterator[str]:
             for row in total.rows:
                 yield f"    {row.weight.text:>{weights}} × [{row.name}]  {row.fact.text}"
     yield ""
-
-
-def as_latex(arguments: Sequence[Argument]) -> str:
-    """For a document that loads amsmath and amsthm."""
-    lines = (line for argument in arguments for line in _latex(page_of(argument)))
-    return "\n".join([r"\begin{proof}", *lines, r"\end{proof}"])
-
-
-def _words(text: str) -> str:
-    return "".join(_LATEX_ESCAPES.get(character, character) for character in text)
-
-
-def _latex(page: Page) -> Iterator[str]:
-    if page.case:
-        yield rf"\textbf{{Case}} {', '.join(f'${formula.latex}$' for formula in page.case)}."
-    if page.terms:
-        yield f"Here {'; '.join(f'${term.latex}$: {_words(words)}' for term, words in page.terms)}."
-    equations = [formula.latex for formula in page.definitions]
-    equations += [f"T = {page.horizon.latex}"] if page.horizon else []
-    if equations:
-        yield from (r"\begin{gather*}", ", \\\\\n".join(equations) + ".", r"\end{gather*}")
-    for section in page.sections:
-        yield from ("", rf"\emph{{{section.title}.}} \[ {section.statement.latex} \]")
-        for total in section.sums:
-            sentence = how(total).format(total.scale and f"${total.scale.latex}$")
-            heading = total.heading.replace("k = 0", "$k = 0$").replace(
-                "k to k + 1", "$k$ to $k + 1$"
-            )
-            yield f"{heading}{'. ' * bool(heading)}{sentence}"
-            rows = [
-                rf"{r.weight.latex} \times{{}} & \quad {r.fact.latex} && \text{{{_words(r.name)}}}"
-                for r in total.rows
-            ]
-            if rows:
-                yield from (r"\begin{align*}", " \\\\\n".join(rows), r"\end{align*}")
