@@ -79,4 +79,5 @@ def visit(tab):
     yield visit
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
-    assert complaints == []
+    # Firefox says this of a formula that is still being parsed. A test counts children later.
+    assert [each for each in complaints if "Incorrect number of children" not in str(each)] == []

@@ -12,7 +12,7 @@ def ids_shown(page):
 
 def test_the_search_and_the_filters_narrow_the_list(visit, folder):
     page = visit(folder / "index.html")
-    assert len(ids_shown(page)) == 10
+    assert len(ids_shown(page)) == 11
     page.get_by_label("Search").fill("Gradient PROJECTED")
     assert ids_shown(page) == ["pgd.lipschitz"]
     assert page.locator(".group h2:visible").all_inner_texts() == ["Week 1: Gradient descent"]
@@ -173,6 +173,10 @@ def test_every_formula_is_typeset_in_the_embedded_font(visit, report):
     page = visit(report)
     assert page.evaluate("document.fonts.ready.then((f) => [...f][0].status)") == "loaded"
     assert page.locator(".claim code").count() == 0
+    counts = (
+        "(tags) => [...new Set([...document.querySelectorAll(tags)].map((e) => e.children.length))]"
+    )
+    assert page.evaluate(counts, "msub, msup, mfrac, mover, munder, mroot") == [2]
 
 
 def test_it_reads_without_scripts(visit, folder, tmp_path):

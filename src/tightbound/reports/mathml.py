@@ -54,9 +54,10 @@ def _typeset(latex: str, other: str | None) -> str | None:
         return None
     if other is not None:
         _mark(row, _parse(other))
-    # Browsers do not break a formula over lines, so each piece is a formula of its own.
+    # Chromium never breaks a formula over lines, and Firefox does badly unless it is one mrow.
     return "<wbr>".join(
-        f"<math{_size_class(piece)}>{''.join(map(_write, piece))}</math>" for piece in _pieces(row)
+        f"<math{_size_class(piece)}><mrow>{''.join(map(_write, piece))}</mrow></math>"
+        for piece in _pieces(row)
     )
 
 
@@ -155,18 +156,33 @@ def _mark(row: Element, other: Element | None) -> None:
             node.set("class", "changed")
 
 
+def _opened(row: Element) -> Iterator[Element]:
+    """The row's nodes, with each wide group taken apart. Its scripts go to its last node."""
+    for node in row:
+        group = node[0] if node.tag in ("msub", "msup", "msubsup") and len(node) else node
+        if group.tag != "mrow" or len(group) == 0 or _width(node) <= _WIDTHS[2]:
+            yield node
+            continue
+        *inside, last = _opened(group)
+        if group is not node:
+            node[0], last = last, node
+        yield from (*inside, last)
+
+
 def _pieces(row: Element) -> Iterator[list[Element]]:
-    """The row, cut before relations and signs: outside all brackets, or where a piece is long."""
+    """The row, cut before relations and signs outside all brackets, and where a piece is long."""
     piece: list[Element] = []
     depth, is_within_bars = 0, False
-    for node in row:
+    for node in _opened(row):
         text = node.text if node.tag == "mo" else ""
         is_sign = text in _RELATIONS | {"+", "−"} and "form" not in node.attrib
         is_free = depth == 0 and not is_within_bars
-        if piece and is_sign and (is_free or sum(map(_width, piece)) > _WIDTHS[1]):
+        width = sum(map(_width, piece))
+        is_full = node.tag in ("mrow", "mfrac") and width + _width(node) > _WIDTHS[3]
+        if piece and (is_full or (is_sign and (is_free or width > _WIDTHS[2]))):
             yield piece
             piece = []
-            node.set("form", "infix")
+            node.attrib |= {"form": "infix"} if is_sign else {}
         piece.append(node)
         edge = node[0].text if node.tag in _SCRIPTED and len(node) else text
         depth += (edge in _OPENING) - (edge in _CLOSING)
