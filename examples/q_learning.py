@@ -11,7 +11,7 @@ def q_learning(mdp, step):
     Q = 0 * mdp.r
     for k in range(1, 1000):
         target = mdp.weight * mdp.r + mdp.gamma * Q.max(axis=1)[mdp.sample()]
-        Q = Q + (step(k) if callable(step) else step) * (target - Q)
+        Q = Q + step(k) * (target - Q)
         yield Q.max(axis=1)
 
 

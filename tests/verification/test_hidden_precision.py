@@ -12,6 +12,7 @@ from tightbound import (
     check,
     get,
     in_expectation,
+    same_outputs,
     with_probability,
 )
 from tightbound.problems import Noisy, Quadratic, SmoothConvex, SmoothStronglyConvex, distance
@@ -138,6 +139,26 @@ def test_any_statement_may_declare_its_precision(precision):
     slightly_false = TIGHT.replace(bound=(1 - 1e-9) * L * R**2 / (4 * T + 2))
     assert_refuted(slightly_false, effort="quick")
     assert_upheld(slightly_false.replace(precision=precision), effort="quick")
+
+
+def momentum(f, x, rounded, step):
+    x, velocity = rounded(x), 0
+    while True:
+        velocity = rounded(0.9 * velocity + rounded(f.grad(x)))
+        x = rounded(x - rounded(step * velocity))
+        yield x
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rounded", [half, bfloat16])
+@pytest.mark.parametrize(("step", "verdict"), [(0.3, "upheld"), (0.4, "refuted")])
+def test_a_comparison_in_16_bits_tells_rounding_from_a_longer_step(rounded, step, verdict):
+    coarse, fine = (
+        lambda f, x: momentum(f, x, rounded, 0.3),
+        lambda f, x: momentum(f, x, np.array, step),
+    )
+    pair = same_outputs(coarse, fine, given=SmoothConvex(1, 1), at={T: (1, 3)}, budget=0.2)
+    assert check(pair).verdict == verdict
 
 
 def conjugate_gradient(f, x, step, in_half=False):

@@ -63,22 +63,24 @@ class Model:
     def __init__(self, f: Any, start: Sequence[Array], shapes: Shapes) -> None:
         if len(start) not in (1, 2) or not hasattr(f, "grad"):
             raise ClaimError("an optimiser needs f.grad; use a class of functions or of games")
-        self._f, self._first, self.is_game = f, len(start[0]), len(start) == 2
-        self.start = np.concatenate([np.asarray(player, float) for player in start])
-        self.shapes = tuple(shape for player in start for shape in _fitted(shapes, len(player)))
+        self._f, self._shape, self.is_game = f, start[0].shape, len(start) == 2
+        if len(self._shape) == 2 and shapes is two_matrices:  # the class has a shape of its own
+            shapes = [self._shape]
+        self.start = np.concatenate([np.asarray(player, float).ravel() for player in start])
+        self.shapes = tuple(shape for player in start for shape in _fitted(shapes, player.size))
 
     def value(self, z: Array) -> float:
-        return float(self._f(z))
+        return float(self._f(self.output(z)))
 
     def grad(self, z: Array) -> Array:
         if not self.is_game:
-            return self._f.grad(z)
+            return self._f.grad(self.output(z)).ravel()
         down, up = self._f.grad(*self.output(z))
         return np.concatenate([down, -up])
 
     def project(self, z: Array) -> Array:
         if not self.is_game:
-            return self._f.project(z)
+            return self._f.project(self.output(z)).ravel()
         return np.concatenate(self._f.project(*self.output(z)))
 
     def check_stays_inside(self, *points: Array) -> None:
@@ -89,7 +91,7 @@ class Model:
             )
 
     def output(self, z: Array) -> Any:
-        return (z[: self._first], z[self._first :]) if self.is_game else z
+        return tuple(np.split(z, self._shape)) if self.is_game else z.reshape(self._shape)
 
 
 def split(z: Array, shapes: Sequence[Shape]) -> list[Array]:

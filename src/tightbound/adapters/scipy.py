@@ -68,6 +68,8 @@ def from_scipy(method: str, /, **options: Any) -> Algorithm:
             raise ClaimError(
                 "from_scipy needs one fixed function; use a class such as Smooth(L, R)"
             )
+        if np.ndim(x) != 1:
+            raise ClaimError("SciPy minimises over vectors; give the class without Matrices")
         ends = f.bounds()
         if ends is not None and name not in _WITH_BOUNDS:
             raise ClaimError(f"{name} would ignore the box; use one of: {', '.join(_WITH_BOUNDS)}")

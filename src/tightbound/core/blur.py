@@ -26,8 +26,10 @@ class Blur:
     spares_whole: bool = False
     snaps: bool = False
     batch: tuple[int, ...] = ()  # each of its instances is moved as it would be alone
+    least_size: float = 0.0  # so that zeros and tiny numbers move too
 
     def __call__(self, value: Array, size: float) -> Array:
+        size = np.maximum(size, self.least_size) if self.least_size else size
         shape = (*np.shape(value)[:-1], 1) if self.batch else np.shape(value)
         moved = value + self.share * size * self.rng.uniform(-1, 1, shape)
         if self.snaps:

@@ -116,6 +116,11 @@ class Draw:
         self.optional: set[str] = set()  # knobs that older witnesses lack, and have at the simplest
         self._choose = choose
 
+    @property
+    def dimensions(self) -> dict[str, int]:
+        """The sizes that were asked for, other than choices."""
+        return {k: self.sizes[k] for k, size in self.asked_sizes.items() if not size.is_choice}
+
     def size(self, name: str, low: int, high: int) -> int:
         """A dimension or count. A symbol of the same name sets it, and may then exceed `high`."""
         return self._size(name, Size(low, max(low, high)), may_exceed=high > low)

@@ -1,5 +1,6 @@
 """Reads a quantity that a user wrote: checks what it gives, and works out its rounding."""
 
+import copy
 from collections.abc import Mapping
 from contextlib import suppress
 from contextvars import copy_context
@@ -23,6 +24,8 @@ _BLURS = 3
 _BLURS_FOR_A_TIE = 32  # each leaves a tie as it was with a chance of a half
 _GRIDS = (0.3, 0.7, 1.9)  # of a blur's share
 _WIDER = 1e6
+# A line on which rounding is erratic. It is short and starts far out, so that a corner looks flat.
+_LINE = 1.37e-10 * np.arange(1000, 1024)
 _DEPTH = 4  # of nested lists, dicts and records in which numbers are looked for
 
 
@@ -79,7 +82,37 @@ def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Ro
         if np.any(_moves(quantity, run, value, sparing, _BLURS_FOR_A_TIE)):
             return Rounding(np.inf, _is_whole(value) and _is_whole(moves))
         moves = 0.0
-    return Rounding(0.0 if is_sized else np.maximum(moves, unseen))
+    if is_sized:
+        return Rounding(0.0)
+    return Rounding(np.maximum(np.maximum(moves, unseen), _noise(quantity, run)))
+
+
+def _noise(quantity: Quantity, run: Run) -> Array:
+    """The rounding of terms that are the function's own, and may dwarf the run's numbers.
+
+    Along a short line, third differences leave nothing else, but for three at a kink.
+    """
+    line: list[Array] = []
+    blurring = copy_context()
+    blurring.run(is_blurring.set, True)
+    with suppress(Exception):
+        for share in _LINE:
+            blur = Blur(share, np.random.default_rng(0), least_size=1)
+            moved = run.blurred(blur)
+            if not run.blurs_all:
+                moved.instance = _moved_instance(run.instance, blur)
+            line.append(as_float(blurring.run(quantity.compute, moved)))
+        rough = np.nan_to_num(abs(np.diff(line, 3, axis=0)), posinf=0)
+        return 4 * np.sort(rough, axis=0)[-4]
+    return 0.0
+
+
+def _moved_instance(instance: object, blur: Blur) -> object:
+    if not (is_dataclass(instance) and hasattr(instance, "__dict__")):
+        return blur.within(instance)
+    record = copy.copy(instance)
+    vars(record).update(blur.within(vars(instance)))
+    return record
 
 
 def _moves(quantity: Quantity, run: Run, value: Array, blur: Blur, tries: int) -> Array:

@@ -163,7 +163,8 @@ class _Parser:
         if kind == "name":
             return self._named(text)
         if text == "(":
-            return self._inside(")", self.sum)
+            inside = self._inside(")", self.sum)
+            return self._picked(inside, "what is in brackets")
         if text in ("|", "‖"):
             return self._apply("abs" if text == "|" else "norm", [self._inside(text, self.sum)])
         if text == "√":
@@ -185,14 +186,17 @@ class _Parser:
             raise unknown("name", name, self._listed)
         value = self._names[name]
         if isinstance(value, sympy.Basic):
-            if self._next.kind != "pick":
-                return value
-            if not hasattr(value, "of"):
-                raise ClaimError(f"{name} is not a measure of a point, so it has no .of(...)")
-            return value.of(self._tokens.pop().text)
+            return self._picked(value, name)
         exponent = self._atom() if self._accept("^") else sympy.S.One  # as in log² T
         arguments = self._inside(")", self._arguments) if self._accept("(") else [self._bare(name)]
         return self._raised(self._apply(name, arguments), exponent)
+
+    def _picked(self, value: sympy.Expr, name: str) -> sympy.Expr:
+        if self._next.kind != "pick":
+            return value
+        if not hasattr(value, "of"):
+            raise ClaimError(f"{name} is not a measure of a point, so it has no .of(...)")
+        return value.of(self._tokens.pop().text)
 
     def _arguments(self) -> list[sympy.Expr]:
         arguments = [self.sum()]

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self, TypeAlias, cast
 
 import sympy
 
-from tightbound.core.arithmetic import Array
+from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.errors import ClaimError
 from tightbound.core.rounded import Rounded
 from tightbound.vmap.boundary import vmap
@@ -25,8 +25,9 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
 
     `size` is the size of the terms that cancel in it, which sets its allowance for rounding.
     `at_least` and `at_most` are limits that hold whatever the algorithm does: a bound beyond
-    them says nothing. Each is a number or a function of the run. `batched` promises that all
-    these functions accept a batch of instances as it is, and exact numbers.
+    them says nothing. Each is a number, a formula such as `2 * T`, or a function of the run.
+    `batched` promises that all these functions accept a batch of instances as it is, and exact
+    numbers.
 
     It needs no `size`: without one, the allowance is how far it moves when the run's numbers move
     by their own rounding. If it then jumps, as a count may, that run refutes nothing.
@@ -86,9 +87,22 @@ def _is_function(value: object) -> bool:
 def _of_run(value: Any, what: str) -> OfRun | None:
     if value is None or _is_function(value):
         return cast("OfRun | None", value)
-    if not isinstance(value, Real):
-        raise ClaimError(f"the {what} must be a number or a function of the run, not {value!r}")
-    return lambda run: value
+    if isinstance(value, Real):
+        return lambda run: value
+    if not isinstance(value, sympy.Expr) or value.has(Quantity, Operator):
+        raise ClaimError(
+            f"the {what} must be a number, a formula in symbols or a function of the run, "
+            f"not {value!r}"
+        )
+    symbols = list(value.free_symbols)
+    formula = sympy.lambdify(symbols, value, "numpy")
+
+    def of_symbols(run: Any) -> Array:
+        for missing in (symbol for symbol in symbols if symbol.name not in run.at):
+            raise ClaimError(f"the {what} uses {missing}, which is not a symbol of the statement")
+        return formula(*(as_float(run.at[symbol.name]) for symbol in symbols))
+
+    return of_symbols
 
 
 class Operator(sympy.Function):  # type: ignore[misc]

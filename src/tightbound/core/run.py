@@ -12,6 +12,7 @@ import numpy as np
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array
 from tightbound.core.blur import Blur
 from tightbound.core.errors import UnusableOutputError
+from tightbound.core.rounded import ROUNDING
 from tightbound.core.signature import Algorithm, name_of
 from tightbound.core.steps import Steps
 
@@ -73,6 +74,8 @@ class Setup:
     past: Past | None = None  # for a claim given the past
     least_eps: float = 0.0  # of the statement's precision, where that is not double
     blur: Blur | None = None  # moves the oracle's answers, to see what rounding decides
+    # What the family drew. Unlike a size in `at`, the statement does not fix it.
+    sizes: Mapping[str, int] = field(default_factory=dict)
     started: Steps | None = field(default=None, init=False)  # the method, if it is a generator
 
     @property
@@ -118,7 +121,7 @@ class Run:
 
     Attributes:
         instance: what the family made.
-        at: the symbols, the class's constants and the parameters, by name.
+        at: the symbols, the class's constants, the parameters and the family's sizes, by name.
         steps: how many steps have been taken.
     """
 
@@ -127,10 +130,15 @@ class Run:
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
         self.instance = setup.instance
-        self.at = setup.at
+        self.at = {**setup.sizes, **setup.at}
         self.steps = setup.steps
         self.eps = max(setup.arithmetic.eps, setup.least_eps)  # raised on seeing a coarser type
         self._remembered: dict[object, Any] = {}
+
+    @property
+    def allowance(self) -> float:
+        """For rounding, relative to anything that the algorithm's own arithmetic has touched."""
+        return ROUNDING * self.eps * max(self.steps, 1)
 
     def remember(self, key: object, compute: Callable[[], Any]) -> Any:
         """Compute something about the instance or the whole run once, for all of its horizons."""

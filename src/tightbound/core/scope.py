@@ -13,7 +13,7 @@ from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float
 from tightbound.core.errors import ClaimError
 from tightbound.core.own_quantity import read_own, rounding_of
 from tightbound.core.quantity import Operator, Quantity, depends_on_run
-from tightbound.core.rounded import ROUNDING, Rounded, add, multiply, spread
+from tightbound.core.rounded import Rounded, add, multiply, spread
 from tightbound.core.run import Run
 
 
@@ -32,8 +32,7 @@ class Scope:
         self.tied: set[str] = set()  # the counts that rounding decides
         self.run: Any = run
         self.eps = 2 * arithmetic.eps
-        # Relative allowance for anything that the algorithm's own arithmetic has touched.
-        self.allowance = ROUNDING * run.eps * max(run.steps, 1) if run else self.eps
+        self.allowance = run.allowance if run else self.eps
         self._known: dict[sympy.Basic, Rounded] = {}
 
     def binding(self, names: Mapping[str, Array]) -> "Scope":

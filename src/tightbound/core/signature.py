@@ -1,7 +1,11 @@
 """Which keywords an algorithm receives: those that the statement has and its signature names."""
 
+import ast
 import inspect
 from collections.abc import Callable, Collection
+from functools import lru_cache
+from textwrap import dedent
+from types import CodeType
 from typing import Any
 
 from tightbound.core.errors import ClaimError
@@ -67,3 +71,32 @@ def received(
                 f"set it as a parameter, or use one of: {offered}"
             )
     return tuple(names)
+
+
+def schedules_of(algorithm: Algorithm | None) -> frozenset[str]:
+    """The arguments that its code does nothing with but call, as in `step(k)`."""
+    function = getattr(algorithm, "func", algorithm)
+    if not isinstance(code := getattr(function, "__code__", None), CodeType):
+        return frozenset()
+    if (inner := getattr(function, "__wrapped__", None)) is None:
+        return _only_called(code)
+    # A decorator that names an argument may do anything with it.
+    return schedules_of(inner).difference(code.co_varnames, code.co_consts)
+
+
+@lru_cache(maxsize=256)
+def _only_called(code: CodeType) -> frozenset[str]:
+    try:
+        nodes = [*ast.walk(ast.parse(dedent(inspect.getsource(code))))]
+    except (OSError, SyntaxError):
+        return frozenset()
+    callees = {node.func for node in nodes if isinstance(node, ast.Call)}
+    names = [node for node in nodes if isinstance(node, ast.Name)]
+    called = {n.id for n in names} - {n.id for n in names if n not in callees}
+    return frozenset(called.intersection(inspect.getargs(code).args))
+
+
+def as_expected(algorithm: Algorithm | None, arguments: dict[str, Any]) -> dict[str, Any]:
+    """A constant, for code that calls it, is the schedule that never changes."""
+    constant = (k for k in schedules_of(algorithm) if k in arguments and not callable(arguments[k]))
+    return arguments | {k: lambda t, value=arguments[k]: value for k in constant}

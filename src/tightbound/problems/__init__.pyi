@@ -6,6 +6,9 @@ from .bandits.classes import StochasticBandit as StochasticBandit
 from .bandits.measures import gaps as gaps
 from .bandits.measures import hardness as hardness
 from .bandits.measures import regret as regret
+from .bandits.measures import total_delay as total_delay
+from .bandits.switching import SwitchingBandit as SwitchingBandit
+from .bandits.switching import dynamic_regret as dynamic_regret
 from .data import Data as Data
 from .dynamics.linear import LinearSystem as LinearSystem
 from .dynamics.linear import QuadraticForm as QuadraticForm
@@ -26,6 +29,9 @@ from .first_order.growth import ConvexQuadraticGrowth as ConvexQuadraticGrowth
 from .first_order.growth import PolyakLojasiewicz as PolyakLojasiewicz
 from .first_order.growth import RestrictedSecant as RestrictedSecant
 from .first_order.inexact import Inexact as Inexact
+from .first_order.matrix_variable import Matrices as Matrices
+from .first_order.matrix_variable import nuclear_gradient_norm as nuclear_gradient_norm
+from .first_order.matrix_variable import spectral_distance as spectral_distance
 from .first_order.measures import average as average
 from .first_order.measures import best as best
 from .first_order.measures import diameter as diameter
@@ -51,6 +57,11 @@ from .first_order.sums import SumOf as SumOf
 from .first_order.yielded import state as state
 from .fixed_points import Nonexpansive as Nonexpansive
 from .games.bilinear import BilinearGame as BilinearGame
+from .games.bimatrix import BimatrixGame as BimatrixGame
+from .games.bimatrix import coarse_correlated_gap as coarse_correlated_gap
+from .games.bimatrix import correlated_gap as correlated_gap
+from .games.bimatrix import exploitability as exploitability
+from .games.bimatrix import mean_exploitability as mean_exploitability
 from .games.convex_concave import ConvexConcaveGame as ConvexConcaveGame
 from .games.gan import DiscreteGAN as DiscreteGAN
 from .games.local import PlanarGame as PlanarGame
@@ -79,6 +90,7 @@ from .lemmas.functions import BoundedGradient as BoundedGradient
 from .lemmas.functions import Quadratic as Quadratic
 from .lemmas.functions import TwiceDifferentiable as TwiceDifferentiable
 from .lemmas.points import Points as Points
+from .lemmas.terms import minimum as minimum
 from .lemmas.two_starts import TwoStarts as TwoStarts
 from .lemmas.two_starts import separation as separation
 from .lemmas.two_starts import start_separation as start_separation
@@ -97,6 +109,7 @@ from .markov.nash import nash_gap as nash_gap
 from .markov.potential_games import MarkovPotentialGame as MarkovPotentialGame
 from .markov.sampled import SampledMDP as SampledMDP
 from .online.convex import OnlineConvex as OnlineConvex
+from .online.convex import OnlineStronglyConvex as OnlineStronglyConvex
 from .online.experts import Experts as Experts
 from .online.experts_run import best_loss as best_loss
 from .online.experts_run import expected_loss as expected_loss
@@ -104,6 +117,7 @@ from .online.experts_run import expert_regret as expert_regret
 from .online.experts_run import mistakes as mistakes
 from .online.rounds import online_regret as online_regret
 from .online.rounds import squared_partials as squared_partials
+from .online.unconstrained import OnlineUnconstrained as OnlineUnconstrained
 from .operators import Cocoercive as Cocoercive
 from .operators import Monotone as Monotone
 from .operators import OperatorClass as OperatorClass
@@ -116,6 +130,7 @@ from .sets import Simplex as Simplex
 from .stochastic.classes import Noisy as Noisy
 from .stochastic.classes import RandomCoordinate as RandomCoordinate
 from .stochastic.finite_sum import FiniteSum as FiniteSum
+from .stochastic.heavy_tailed import HeavyTailed as HeavyTailed
 from .stochastic.measures import noise_at_minimiser as noise_at_minimiser
 from .stochastic.strongly_convex import NoisyStronglyConvex as NoisyStronglyConvex
 from .stochastic.strongly_convex import moment_limit as moment_limit

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 import sympy
 
 from tightbound.core.errors import ClaimError, unknown
+from tightbound.core.expressions import expression
 
 
 def positive(constants: Iterable[sympy.Expr]) -> list[sympy.Basic]:
@@ -15,6 +16,17 @@ def positive(constants: Iterable[sympy.Expr]) -> list[sympy.Basic]:
 def check_count(count: sympy.Expr, what: str) -> None:
     if not (count.is_integer and count.is_positive):
         raise ClaimError(f"{what} must be a positive whole number, not {count}")
+
+
+def whole(value: object, what: str) -> sympy.Expr:
+    """A constant that counts something, and may be 0."""
+    count = expression(value, what)
+    if not (count.is_integer and count.is_nonnegative):
+        raise ClaimError(
+            f"{what} must be a whole number from 0, not {count}; "
+            "declare a symbol with integer=True, nonnegative=True"
+        )
+    return count
 
 
 def count_at(count: sympy.Expr, sizes: Mapping[str, int]) -> int:

@@ -41,6 +41,7 @@ class Bandit:
     noise: Noise | None = None
     spread: Array = 0.0  # by arm
     switch: Array | None = None  # the rounds in the first of two phases; without it they cycle
+    delays: tuple[int, ...] = ()  # by round, repeated: the choices made before its reward is seen
 
     def phase(self, elapsed: Array) -> Array:
         return elapsed % len(self.means) if self.switch is None else elapsed >= self.switch
@@ -112,3 +113,11 @@ def any_table(draw: Draw, K: int) -> Bandit:
     if not 1 <= draw.steps <= _LONGEST_TABLE:
         raise UnsuitableError("steps")
     return Bandit(draw.uniform("rewards", 0, 1, (draw.steps, K)))
+
+
+def delays(draw: Draw, longest: int, ordered: bool) -> tuple[int, ...]:
+    """All as late as they may be, in blocks, or never late; and two patterns that overtake."""
+    longest = min(longest, draw.steps)
+    in_order = [(longest,), tuple(range(longest, -1, -1)), (0,)]
+    overtaking = [(longest, 0), (longest, *[0] * longest)]
+    return draw.choice("delays", in_order + overtaking * (not ordered))

@@ -66,3 +66,17 @@ neglect = Quantity(
     words="the rounds that have passed since a best arm was last pulled",
     built_in=True,
 )
+
+
+def _total_delay(run: Run) -> Array:
+    delays = np.resize(run.instance.delays or 0, run.steps)
+    return np.minimum(delays, np.arange(run.steps)[::-1]).sum() + 0 * _gaps(run)[0]
+
+
+total_delay = Quantity(
+    "total_delay",
+    _total_delay,
+    latex=r"\sum_t d_t",
+    words="the sum of the delays, each cut off at the last round",
+    built_in=True,
+)

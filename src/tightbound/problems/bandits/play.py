@@ -2,8 +2,11 @@
 
 import math
 import operator
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from copy import copy
 from functools import cached_property
+from itertools import cycle
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -11,6 +14,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup
+from tightbound.core.signature import takes
 from tightbound.problems.bandits.instances import Bandit
 from tightbound.problems.learner import play, start_learner
 
@@ -35,7 +39,7 @@ class Played(NamedTuple):
     latest: Array  # the round of the last pull, counted from 1; 0 if there was none
 
 
-class Noting:
+class _Noting:
     """A policy that adds the arm and the reward of each round to `rounds`."""
 
     def __init__(self, policy: Policy, rounds: list[tuple[int, float]]) -> None:
@@ -47,11 +51,33 @@ class Noting:
         self._policy.observe(arm, reward)
 
 
+class _Late:
+    """A policy whose rewards are held back."""
+
+    def __init__(self, policy: Policy, delays: Sequence[int], names_rounds: bool) -> None:
+        if names_rounds and not takes(policy.observe, 2, "t"):
+            raise UnusableOutputError(
+                "rewards may come out of order, so write observe(arm, reward, t), "
+                "where t is the round of the pull"
+            )
+        self._policy, self._delays, self._names_rounds = policy, cycle(delays), names_rounds
+        self._due: dict[int, list[tuple[Any, ...]]] = defaultdict(list)
+        self._round, self.choose = 0, policy.choose
+
+    def observe(self, arm: int, reward: float) -> None:
+        t = self._round = self._round + 1
+        when = {"t": t} if self._names_rounds else {}
+        self._due[t + next(self._delays)].append((copy(arm), reward, when))
+        for pulled, paid, when in self._due.pop(t, ()):
+            self._policy.observe(pulled, paid, **when)
+
+
 class BanditRun(Run):
     instance: Bandit
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, names_rounds: bool = False) -> None:
         super().__init__(setup)
+        self._names_rounds = names_rounds
         self._rounds: list[tuple[int, float]] = []
 
     @cached_property
@@ -64,8 +90,10 @@ class BanditRun(Run):
             rules, policy = _play_batch, setup.algorithm(**setup.arguments, batch=setup.batch)
         else:
             rules, policy = _play_one, start_learner(setup, "choose()", "observe(arm, reward)")
+        if delays := self.instance.delays:
+            policy = _Late(policy, delays, self._names_rounds)
         is_traced = not setup.batch and setup.steps <= _MOST_TRACED
-        return rules(setup, Noting(policy, self._rounds) if is_traced else policy)
+        return rules(setup, _Noting(policy, self._rounds) if is_traced else policy)
 
     def trace(self) -> Sequence[Mapping[str, object]]:
         """Empty for a long run, whose rounds are not kept."""

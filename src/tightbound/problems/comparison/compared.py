@@ -42,8 +42,9 @@ class Pair:
     def __call__(self, setup: Setup) -> list[Setup]:
         """A setup for each of the two."""
         return [
-            replace(setup, algorithm=side, arguments=self._share(side, setup.arguments))
+            replace(setup, algorithm=side, arguments=signature.as_expected(side, share))
             for side in self.sides
+            for share in [self._share(side, setup.arguments)]
         ]
 
     def check(self, params: Mapping[str, object], symbols: Collection[str]) -> None:
@@ -68,6 +69,11 @@ class PairedRun(Run):
     def __init__(self, setup: Setup, first: Run, second: Run, step: Step) -> None:
         super().__init__(setup)
         self.first, self._second, self.step, self.eps = first, second, step, first.eps
+
+    @property
+    def allowance(self) -> float:
+        """Steps after the telling one have no part in the difference."""
+        return self.first.upto(self.step.number).allowance
 
     def gave_nan(self) -> Array:
         """A NaN in one alone is a difference."""

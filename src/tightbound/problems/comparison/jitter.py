@@ -38,7 +38,7 @@ class Jitter:
             return replace(given, r=self._reward(given.r), initial_values=values)
         if isinstance(given, np.ndarray | np.generic | float | int):
             return self._scaled(given)
-        return Intercepted(given, self._point)
+        return Intercepted(given, self._point, self._answer)
 
     def steps(self, method: Iterator[Any]) -> Iterator[Any]:
         """Moves each point in place once it has been read, as rounding moves a method's state.
@@ -58,6 +58,10 @@ class Jitter:
         if isinstance(value, float):
             return float(self._reward(value))
         return self._scaled(value) / (1 + self._size) if _is_real(value) else value
+
+    def _answer(self, answer: Any) -> Any:
+        """Code rounds a gradient too, even where it asks at the origin."""
+        return tuple(map(self._scaled, answer)) if type(answer) is tuple else self._scaled(answer)
 
     def _noise(self, like: Array) -> Array:
         return self._sign * self._rng.uniform(-1, 1, np.shape(like))
@@ -87,11 +91,17 @@ class _Nearsighted(BareMajority):
         return super().__call__(self.blur(weights))
 
 
-class Intercepted:
-    """An oracle or a learner whose methods have their arguments changed."""
+def _same(value: Any) -> Any:
+    return value
 
-    def __init__(self, target: Any, change: Callable[[Any], Any]) -> None:
-        self._target, self._change = target, change
+
+class Intercepted:
+    """An oracle or a learner whose methods have their arguments changed, and its gradients."""
+
+    def __init__(
+        self, target: Any, change: Callable[[Any], Any], of_gradient: Callable[[Any], Any] = _same
+    ) -> None:
+        self._target, self._change, self._of_gradient = target, change, of_gradient
 
     def __call__(self, *arguments: Array) -> Any:
         return self._target(*map(self._change, arguments))
@@ -100,4 +110,5 @@ class Intercepted:
         member = getattr(self._target, name)
         if not callable(member):
             return member
-        return lambda *arguments, **keywords: member(*map(self._change, arguments), **keywords)
+        after = self._of_gradient if name == "grad" else _same
+        return lambda *given, **keywords: after(member(*map(self._change, given), **keywords))

@@ -10,10 +10,11 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
 from tightbound.core.eventually import Autonomous
+from tightbound.core.fault import Altered
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import name_of
-from tightbound.problems.bandits.play import BanditRun, Noting
+from tightbound.problems.bandits.play import BanditRun
 from tightbound.problems.comparison.jitter import Intercepted, Jitter
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.learning.stream import StreamRun
@@ -34,7 +35,7 @@ def follow(
     given: ProblemClass, setup: Setup, jitter: Jitter | None = None
 ) -> tuple[Run, dict[str, Outputs]]:
     """Every call with one setup meets the same chance, in the class and in the algorithm."""
-    algorithm, rounds = setup.algorithm, list[tuple[int, float]]()
+    algorithm, arms = setup.algorithm, list[int]()
     assert algorithm is not None
 
     def start(*inputs: Any, **arguments: Any) -> Any:
@@ -43,8 +44,12 @@ def follow(
             return jitter.steps(iter(started)) if jitter else started
         if jitter:
             started = Intercepted(started, jitter.observation)
-        is_policy = hasattr(started, "choose") and hasattr(started, "observe")
-        return Noting(started, rounds) if is_policy else started
+
+        def choose() -> int:
+            arms.append(copy.copy(started.choose()))
+            return arms[-1]
+
+        return Altered(started, choose=choose) if hasattr(started, "choose") else started
 
     start.__name__ = name_of(algorithm)
     random.seed(setup.seed)
@@ -52,7 +57,7 @@ def follow(
     arguments = {k: copy.deepcopy(v) if k == "rng" else v for k, v in setup.arguments.items()}
     instance = jitter.instance(setup.instance) if jitter else setup.instance
     run = given.run(replace(setup, instance=instance, algorithm=start, arguments=arguments))
-    return run, _outputs(given, run, [arm for arm, _ in rounds])
+    return run, _outputs(given, run, arms)
 
 
 def _outputs(given: ProblemClass, run: Run, arms: list[int]) -> dict[str, Outputs]:

@@ -8,12 +8,13 @@ its inputs disturbed and seeing how far those runs spread.
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle, islice
+from typing import NamedTuple
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError, UnusableOutputError
-from tightbound.core.precision import SINGLE
+from tightbound.core.precision import HALF, SINGLE
 from tightbound.core.problem import ProblemClass
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
@@ -22,8 +23,17 @@ from tightbound.problems.comparison.jitter import Jitter
 from tightbound.problems.comparison.outputs import Outputs, follow
 
 _FEWEST_RERUNS, _MOST_RERUNS = 4, 16  # pairs, of one implementation and the other in turn
-_SPREADS = 8  # a difference counts once it is this many times the spread of the reruns
 _SENSITIVE = 1000  # times the plain allowance, for a spread to explain an overflow or a NaN
+
+
+class _Margins(NamedTuple):
+    plain: float  # in eps, for each step
+    jitter: float  # in eps
+    spreads: float  # a difference counts once it is this many times the spread of the reruns
+
+
+# In 16 bits the usual margins come to more than a step's whole length, and would hide any fault.
+_USUAL, _IN_16_BITS = _Margins(ROUNDING, ROUNDING, 8), _Margins(4, 1, 3)
 
 _Rerun = tuple[Mapping[str, Outputs], Mapping[str, Outputs]]
 
@@ -55,8 +65,11 @@ class _Track:
         self.is_choice = a.is_choice and b.is_choice
         smaller = np.fmin(_largest(a.rows), _largest(b.rows))
         size = np.maximum.accumulate(np.maximum(smaller, min(a.size, b.size)))
+        if eps == HALF:  # below unit size it soon underflows
+            size = np.maximum(size, 1)
         steps = np.arange(1, len(size) + 1)
-        self.plain = ROUNDING * eps * steps * size + np.finfo(float).tiny
+        self.margins = _IN_16_BITS if eps >= HALF else _USUAL
+        self.plain = self.margins.plain * eps * steps * size + np.finfo(float).tiny
         self.spread = np.zeros(len(size))
         # Once both have diverged, which of them overflows first means nothing.
         is_live = size < (1e12 if eps >= SINGLE else 1e100)
@@ -75,7 +88,7 @@ class _Track:
         )
         is_lost = np.logical_or.accumulate(is_lost)
         difference = np.where(is_lost, 0, self.difference)
-        explained = self.plain + _SPREADS * np.where(is_lost, 0, self.spread)
+        explained = self.plain + self.margins.spreads * np.where(is_lost, 0, self.spread)
         parts = difference > explained
         k = int(parts.argmax() if parts.any() else (difference / explained).argmax())
         outputs = tuple(rows[k] for rows in self.rows)
@@ -96,7 +109,7 @@ def compare(given: ProblemClass, setups: Sequence[Setup]) -> tuple[Run, Run, Ste
     for track in tracks:
         if track.telling().parts:
             # A choice does not show the precision of the sums behind it.
-            size = ROUNDING * (max(eps, SINGLE) if track.is_choice else eps)
+            size = track.margins.jitter * (max(eps, SINGLE) if track.is_choice else eps)
             _rerun_until_clear(
                 track, _reruns(given, setups, size * np.sqrt(track.telling().number))
             )

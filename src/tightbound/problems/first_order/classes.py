@@ -366,7 +366,7 @@ class Variation(FunctionClass, built_in=True):
         if not self.accepts(functions):
             raise ClaimError(f"{type(self).__name__} cannot be combined with {functions!r}")
         other = copy.copy(self)
-        other.functions = functions
+        other.functions, other.constants = functions, {**self.constants, **functions.constants}
         return other
 
     @property

@@ -5,10 +5,12 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
+import sympy
 
 from tightbound.core.arithmetic import Array, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
+from tightbound.core.expressions import expression
 from tightbound.core.run import Run
 from tightbound.pep.conditions import Summand
 from tightbound.problems.arrays import clip
@@ -95,6 +97,7 @@ class Composite(Variation, built_in=True):
 
     Args:
         functions: a class such as SmoothConvex(L, R).
+        l1: h(x) is exactly this weight times ‖x‖₁, for code that has its own soft threshold.
 
     >>> from tightbound.problems import SmoothConvex
     >>> print(Composite(SmoothConvex(L=1, R=2)).assumptions()[-2])
@@ -104,7 +107,7 @@ class Composite(Variation, built_in=True):
     is_outermost = goes_inside_chance = True
     oracle = ProximalOracle
 
-    def __init__(self, functions: FunctionClass) -> None:
+    def __init__(self, functions: FunctionClass, l1: object = None) -> None:
         super().__init__(functions)
         if not functions.is_smooth or isinstance(functions, Constrained):
             raise ClaimError(f"Composite takes a class like SmoothConvex(L, R), not {functions!r}")
@@ -112,6 +115,12 @@ class Composite(Variation, built_in=True):
         self.is_modelled = functions.has_worst_cases and not any(
             condition.at_solution for condition in functions.interpolation.conditions
         )
+        if l1 is not None:
+            self.constants["l1"], self.is_modelled = expression(l1, "l1"), False
+
+    def conditions(self) -> Sequence[sympy.Basic]:
+        weights = [self.constants["l1"]] if "l1" in self.constants else []
+        return [*super().conditions(), *(sympy.Ge(w, 0, evaluate=False) for w in weights)]
 
     @property
     def summands(self) -> Sequence[Summand]:
@@ -126,21 +135,27 @@ class Composite(Variation, built_in=True):
         )
 
     def assumptions(self) -> Sequence[str]:
+        l1 = self.constants.get("l1")
         return (
             *self.promises(),
-            "h is convex, and has a proximal operator.",
+            "h is convex, and has a proximal operator." if l1 is None else f"h(x) = ({l1})·‖x‖₁.",
             f"The start is within {self.constants['R']} of a minimiser x* of f + h, with value f*.",
         )
 
     def from_family(self, family: str, draw: Draw, **constants: Array) -> Penalised:
+        l1 = constants.pop("l1", None)
         free = super().from_family(family, draw, **constants)
         d = len(free.start)
-        weights = draw.scale("penalty", 1e-6, 100) * draw.fraction("penalty weights", d)
+        if l1 is None:
+            weights = draw.scale("penalty", 1e-6, 100) * draw.fraction("penalty weights", d)
+        else:
+            weights = l1 / free.steepness * draw.constant(1, d)
         is_off = draw.integers("off the kink", 0, 1, d)
         centre = is_off * draw.signed("kink", 10, d, simplest=1)
         share = np.where(centre > 0, 1, np.where(centre < 0, -1, draw.uniform("pull", -1, 1, d)))
         shape = replace(free.shape, slope=norm(weights) * (2 + norm(centre)))
-        placed = (free.minimiser, free.minimum, free.radius, free.height, True)
+        minimiser = free.minimiser if l1 is None else -free.radius * centre
+        placed = (minimiser, free.minimum, free.radius, free.height, True)
         return Penalised(shape, *placed, weights, centre, share * weights)
 
     def audit(self, run: Run) -> Iterable[str]:
@@ -156,3 +171,7 @@ class Composite(Variation, built_in=True):
         moved = f.prox(f.minimiser - step * f.grad(f.minimiser), step) - f.minimiser
         if norm(moved) > _NEAR * step * f.gradient_size(0):
             yield "x* does not minimise f + h"
+
+    def __repr__(self) -> str:
+        weight = f", l1={self.constants['l1']}" if "l1" in self.constants else ""
+        return f"Composite({self.functions!r}{weight})"

@@ -108,7 +108,7 @@ class FirstOrderEstimator:
         return self._ways[0].multiple
 
     def estimation(self, setup: Setup) -> FirstOrderEstimation:
-        given = self._given
+        given, setup = self._given, replace(setup, sizes={})  # a certificate is for every size
         for name in (name for name in given.sizes if name not in setup.at):
             raise NoWorstCaseError(f"it depends on {name}; fix that, as in at={{{name}: 2}}")
         constants = {role: float(value) for role, value in setup.constants.items()}

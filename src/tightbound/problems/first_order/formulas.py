@@ -93,4 +93,5 @@ class FormulaReader:
             raise UntraceableError(f"reads {measure}")
 
         values = [*map(at, points_of(run, measure.pick))]
+        values = values if measure.power == 1 else [value**measure.power for value in values]
         return extreme(values, 1) if measure.pick.kind == "best" else sum(values) / len(values)

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
+import sympy
 
 from tightbound.core.arithmetic import Array, as_float, indices, norm
 from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
+from tightbound.core.run import Run
+from tightbound.problems.doubt import relative_rounding
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.sets import bounded
@@ -65,7 +68,7 @@ class PointMeasure:
 
     @property
     def at_last(self) -> "Measure":
-        return _measure(self, last)
+        return _measure(self, last, 1)
 
 
 class Measure(Quantity):
@@ -73,6 +76,11 @@ class Measure(Quantity):
 
     of_point: PointMeasure
     pick: Pick
+    power: int  # to which each value is raised before an average
+
+    def __pow__(self, exponent: Any) -> Any:
+        raised = super().__pow__(exponent)
+        return Pow(*raised.args, evaluate=False) if type(raised) is sympy.Pow else raised
 
     def of(self, pick: Pick | str) -> "Measure":
         """The same measure at another iterate. A bound given as text names the pick."""
@@ -80,32 +88,69 @@ class Measure(Quantity):
         if not isinstance(pick, Pick):
             kinds = "first, last, mean, weighted_mean, suffix_mean, best or average"
             raise ClaimError(f"{self}.of() takes {kinds}, not {pick!r}")
-        return _measure(self.of_point, pick)
+        if self.power != 1:
+            raise ClaimError(f"{self} is an average already; take {self.of_point.name} instead")
+        return _measure(self.of_point, pick, 1)
+
+
+class Pow(sympy.Pow):  # type: ignore[misc]
+    """A measure's power, with `of`. It has SymPy's name and equality, so formulas cannot tell."""
+
+    func = sympy.Pow
+    __hash__ = sympy.Pow.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, sympy.Pow) and self.args == other.args
+
+    def of(self, pick: Pick | str) -> sympy.Expr:
+        """The same power at another iterate. Its `average` is the mean of the powers."""
+        measure: Measure = self.base.of(pick)
+        if measure.pick.kind != "average":
+            return measure**self.exp
+        if not (self.exp.is_Integer and self.exp > 0):
+            raise ClaimError(f"only a whole positive power has an average, not {self}")
+        return _measure(measure.of_point, measure.pick, int(self.exp))
 
 
 @cache
-def _measure(of_point: PointMeasure, pick: Pick) -> Measure:
+def _measure(of_point: PointMeasure, pick: Pick, power: int) -> Measure:
+    def started(run: Any) -> Any:
+        """The instance alone settles a measure at the start, so chance has no part in it."""
+        is_bare = pick.kind == "first" and type(run) is Run
+        return Trajectory(replace(run.setup, algorithm=None)) if is_bare else run
+
     def value(run: Trajectory) -> Array:
         if pick.kind not in ("best", "average"):
             return of_point.at(run, _point(run, pick))
         values = _along(run, pick, of_point.at, lambda x: of_point.at(run, x))
-        return np.fmin.reduce(values) if pick.kind == "best" else values.sum(axis=0) / len(values)
+        if pick.kind == "best":
+            return np.fmin.reduce(values)
+        return (values**power).sum(axis=0) / len(values)
 
     def size(run: Trajectory) -> Array:
         near = pick.kind in ("first", "best")
-        return of_point.size(run.f, run.upto(0).reach if near else run.reach)
+        own = of_point.size(run.f, run.upto(0).reach if near else run.reach)
+        if power == 1:
+            return own
+        typical = as_float(value(run)) ** (1 / power) + relative_rounding(run) * own
+        return power * own * typical ** (power - 1)
+
+    name, latex, words = of_point.name, of_point.latex % pick.point, of_point.words
+    if power != 1:
+        name, words = f"({name}**{power})", f"{words}, to the power {power}"
+        latex = rf"\left({latex}\right)^{{{power}}}"
 
     start = "" if pick.kind in ("first", "last") else " and the start" * pick.counts_start
     measure = Measure(
-        of_point.name if pick == last else f"{of_point.name}.of({pick})",
-        value,
-        size=size,
+        name if pick == last else f"{name}.of({pick})",
+        lambda run: value(started(run)),
+        size=lambda run: size(started(run)),
         at_least=lambda run: 0,
-        latex=pick.latex % (of_point.latex % pick.point),
-        words=f"{of_point.words}, {pick.words}{start}",
+        latex=pick.latex % latex,
+        words=f"{words}, {pick.words}{start}",
         built_in=True,
     )
-    measure.of_point, measure.pick = of_point, pick
+    measure.of_point, measure.pick, measure.power = of_point, pick, power
     return measure
 
 
@@ -198,8 +243,8 @@ squared_gradients = Quantity(
 
 diameter = Quantity(
     "diameter",
-    lambda run: bounded(run.f.feasible, "diameter").diameter(len(run.f.start)),
-    size=lambda run: run.f.position_size(0),
+    lambda run: bounded(run.instance.feasible, "diameter").diameter(len(run.instance.start)),
+    size=lambda run: run.instance.position_size(0),
     latex=r"\operatorname{diam}(X)",
     words="the greatest distance between two points of the set",
     built_in=True,

@@ -221,7 +221,8 @@ class Script:
     def _played(self, setup: Setup, claim: Claim, rows: Rows) -> tuple[Scripted, Scope, Array]:
         tables = Scripted(self, setup, rows)
         instance = self.given.from_tables(tables, **setup.constants)
-        scope = Scope(setup.at, FLOAT, self.given.run(replace(setup, instance=instance)))
+        lifted = replace(setup, instance=instance, sizes={"d": len(tables.start)})
+        scope = Scope(setup.at, FLOAT, self.given.run(lifted))
         measured = _measured(claim, scope)
         scope.value(claim.bound)  # it may ask too
         return tables, scope, measured

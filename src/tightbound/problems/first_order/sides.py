@@ -71,6 +71,6 @@ def named(formula: sympy.Expr) -> Metric | None:
         return Metric("diameter", "first", power=power)
     if base == move:
         return Metric("move", "last", power=power)
-    if not isinstance(base, Measure) or base.of_point.modelled_as is None:
+    if not isinstance(base, Measure) or base.of_point.modelled_as is None or base.power != 1:
         return None
     return Metric(base.of_point.modelled_as, base.pick.kind, base.pick.counts_start, power)

@@ -96,7 +96,7 @@ def _kept(value: Any) -> Any:
     return value.copy() if type(value) is np.ndarray else copy.deepcopy(value)
 
 
-class _State(dict[str, Any]):
+class State(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         if not self:
             raise UnusableOutputError(
@@ -139,7 +139,7 @@ class Trajectory(Run):
     @property
     def state(self) -> Mapping[str, Any]:
         """The dict that the method yielded last. It is empty before the first step."""
-        return _State({name: self._lent(v) for name, v in self.states[self.steps].items()})
+        return State({name: self._lent(v) for name, v in self.states[self.steps].items()})
 
     @property
     def iterates(self) -> Array:

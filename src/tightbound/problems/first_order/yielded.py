@@ -21,8 +21,8 @@ def state(
     """
 
     def read(run: Trajectory) -> Array:
-        if not isinstance(run, Trajectory):
-            raise ClaimError("state(...) needs a first-order or online class; write a Quantity")
+        if not (isinstance(run, Trajectory) or hasattr(run, "states")):
+            raise ClaimError("state(...) needs functions, online losses or games; write a Quantity")
         if run.steps == 0 and start is None:
             raise ClaimError(
                 f"{name} is read before the first step, when nothing has been yielded; "
@@ -35,7 +35,7 @@ def state(
 
     def size(run: Trajectory) -> Array:
         # A built-in method's witness is confirmed in exact or many-digit arithmetic.
-        return 0.0 if run.is_trusted else state_size(read(run), run.sizes)
+        return 0.0 if run.setup.is_trusted else state_size(read(run), run.sizes)
 
     words = f"the method's own {name}"
     return Quantity(name, read, size=size, latex=latex, words=words, built_in=True)

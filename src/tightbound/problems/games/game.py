@@ -1,5 +1,6 @@
 """A game, the run of a method on it, and what all classes of games share."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +18,8 @@ from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup
 from tightbound.problems.doubt import heed_precision
 from tightbound.problems.faults import OF_ORACLES
+from tightbound.problems.first_order.blur import Sizes
+from tightbound.problems.first_order.trajectory import State
 from tightbound.problems.matrices import transposed
 from tightbound.problems.sets import ConvexSet
 
@@ -41,6 +44,10 @@ class Game:
             return x, y
         return self.feasible.project(x), self.feasible.project(y)
 
+    @property
+    def payoffs(self) -> Any:
+        return self.matrix
+
     def best_replies(self, x: Array, y: Array) -> Pair:
         """The minimiser's best reply to y, and the maximiser's to x."""
         raise ClaimError("an unconstrained game has no duality gap; measure a distance instead")
@@ -56,6 +63,10 @@ class _CheckedOracle:
 
     def __init__(self, run: "GameRun") -> None:
         self._run, self._game = run, run.game
+
+    @property
+    def payoffs(self) -> Any:
+        return copy.deepcopy(self._game.payoffs)
 
     def __call__(self, x: Array, y: Array) -> Array:
         return self._game(*self._run.pair((x, y), "asked for the value at"))
@@ -77,19 +88,42 @@ class GameRun(Run):
         is_trusted = setup.is_trusted
         oracle = self.game if is_trusted else _CheckedOracle(self)
         start = (side.copy() for side in self.game.start)
+        self.states: list[Mapping[str, Any]] = [{}]
         for pair in setup.outputs(oracle, *start, example="`yield x, y`"):
+            state = {} if not isinstance(pair, Mapping) else copy.deepcopy(dict(pair))
+            if state:
+                if not state.keys() >= {"x", "y"}:
+                    raise UnusableOutputError('a yielded dict needs the players under "x" and "y"')
+                pair = state["x"], state["y"]
             self.pairs.append(pair if is_trusted else self.pair(pair, "yielded"))
+            self.states.append(state)
         # A method that has ended keeps its last output.
         self.pairs += self.pairs[-1:] * (self.steps + 1 - len(self.pairs))
+        self.states += self.states[-1:] * (self.steps + 1 - len(self.states))
         self._points = np.concatenate([np.array(side) for side in zip(*self.pairs, strict=True)], 1)
 
     def trace(self) -> list[Mapping[str, object]]:
-        return [{f"x{k}": x, f"y{k}": y} for k, (x, y) in enumerate(self.pairs[: self.steps + 1])]
+        return [
+            {name: v for name, v in self.states[k].items() if name not in ("x", "y")}
+            | {f"x{k}": x, f"y{k}": y}
+            for k, (x, y) in enumerate(self.pairs[: self.steps + 1])
+        ]
 
     @property
     def points(self) -> Array:
         """z = (x, y) at the start and after each step so far, one to a row."""
         return self._points[: self.steps + 1]
+
+    @property
+    def state(self) -> Mapping[str, Any]:
+        """The dict that the method yielded last. It is empty before the first step."""
+        return State(copy.deepcopy(self.states[self.steps]))
+
+    @property
+    def sizes(self) -> Sizes:
+        reach = np.fmax.reduce(abs(as_float(self.points))).sum(axis=0)
+        slope = reach * self.game.value_size
+        return Sizes(reach, slope, reach * slope)
 
     @property
     def mean(self) -> Pair:
@@ -115,6 +149,7 @@ class GameClass(ProblemClass, built_in=True):
 
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step. `f(x, y)` is the
     value, `f.grad(x, y)` the pair of gradients, and `f.project(x, y)` the nearest feasible pair.
+    `f.payoffs` is the A of the term xᵀAy. To show more, yield `{"x": x, "y": y, name: value}`.
     """
 
     quantities: Sequence[Quantity] = ()

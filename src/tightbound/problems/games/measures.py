@@ -1,5 +1,7 @@
 """What is measured on the play of any game."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from tightbound.algorithms.minimax import Pair
@@ -65,12 +67,16 @@ def _violation(run: GameRun, pair: Pair) -> Array:
     return 0 * pair[0][0] if feasible is None else np.maximum(*map(feasible.violation, pair))
 
 
+def if_feasible(run: GameRun, pairs: Sequence[Pair], gap: Array) -> Array:
+    """Outside the feasible set a gap may be negative, which would reward leaving it."""
+    violation = np.max([as_float(_violation(run, pair)) for pair in pairs], axis=0)
+    return np.where(violation > 100 * ROUNDING * run.eps * (run.steps + 1), np.inf, gap)[()]
+
+
 def _gap(run: GameRun, pair: Pair) -> Array:
     game, (x, y) = run.game, pair
     reply_x, reply_y = game.best_replies(x, y)
-    # Outside the feasible set the gap may be negative, which would reward leaving it.
-    is_outside = as_float(_violation(run, pair)) > 100 * ROUNDING * run.eps * (run.steps + 1)
-    return np.where(is_outside, np.inf, game(x, reply_y) - game(reply_x, y))[()]
+    return if_feasible(run, [pair], game(x, reply_y) - game(reply_x, y))
 
 
 def _mean_regrets(run: GameRun) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from types import MappingProxyType
 from typing import Literal
 
@@ -13,6 +14,7 @@ from tightbound.core.claims import Claim
 from tightbound.core.draw import Draw
 from tightbound.core.errors import unknown
 from tightbound.core.estimation import TABLE, Estimator
+from tightbound.core.expressions import expression
 from tightbound.core.problem import ProblemClass, Rounds
 from tightbound.core.run import Run, Setup
 from tightbound.problems.constants import positive
@@ -22,7 +24,7 @@ from tightbound.problems.first_order.measures import squared_gradients
 from tightbound.problems.first_order.tables import Drawn
 from tightbound.problems.online import adversaries
 from tightbound.problems.online.adversaries import Arena
-from tightbound.problems.online.losses import Contrary
+from tightbound.problems.online.losses import Contrary, Curved
 from tightbound.problems.online.rounds import (
     EVERY_ROUND,
     OnlineProblem,
@@ -171,7 +173,7 @@ class OnlineConvex(ProblemClass, built_in=True):
         if isinstance(tabulated := run.instance.adversary, TabulatedLosses):
             tabulated.total.tables.check()
             return
-        G, D = (float(run.setup.constants[role]) for role in ("G", "D"))
+        G, D, mu = (float(run.setup.constants.get(role, 0)) for role in ("G", "D", "mu"))
         problem, losses, near = run.instance, run.losses, 1e-9 * run.extent
         noise = np.random.default_rng(0).standard_normal((_AUDIT_POINTS, len(problem.start)))
         best = losses.best(problem.feasible)
@@ -186,8 +188,9 @@ class OnlineConvex(ProblemClass, built_in=True):
             g = losses.grad(EVERY_ROUND, x)
             if (norm(g) > G * (1 + near / D)).any():
                 yield "a gradient is longer than G"
-            if (values[k] + dot(g, each_round[k - 1] - x) > values[k - 1] + G * near).any():
-                yield "a loss dips below one of its tangents"
+            way = each_round[k - 1] - x
+            if (values[k] + dot(g + mu / 2 * way, way) > values[k - 1] + G * near).any():
+                yield "a loss dips below one of its tangents, or curves less than it should"
             if values[k].sum() < values[0].sum() - run.steps * G * near:
                 yield "a feasible point beats the best one"
 
@@ -203,6 +206,49 @@ class OnlineConvex(ProblemClass, built_in=True):
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
         return 2 * (steps + 1) * sizes.get("d", 1)
+
+
+class OnlineStronglyConvex(OnlineConvex, built_in=True):
+    """The game of `OnlineConvex`, where every loss is μ-strongly convex. That needs μD ≤ 2G.
+
+    The families add a parabola, of any curvature from μ to 2G/D, to that class's linear losses.
+
+    >>> print(OnlineStronglyConvex(G=1, D=1, mu=2).assumptions()[-1])
+    Every loss is 2-strongly convex.
+    """
+
+    def __init__(
+        self,
+        G: object,
+        D: object,
+        mu: object,
+        *,
+        shape: Literal["box", "ball"] | None = None,
+        adaptive: bool = False,
+    ) -> None:
+        super().__init__(G, D, shape=shape, adaptive=adaptive)
+        self.constants["mu"] = expression(mu, "mu")
+        curved = (adversaries.quadratic, adversaries.distance)
+        self.families = MappingProxyType(
+            {name: make for name, make in self.families.items() if make not in curved}
+        )
+
+    def conditions(self) -> Sequence[sympy.Basic]:
+        G, D, mu = self.constants.values()
+        return [*super().conditions(), sympy.Le(mu, 2 * G / D, evaluate=False)]
+
+    def assumptions(self) -> Sequence[str]:
+        return [*super().assumptions(), f"Every loss is {self.constants['mu']}-strongly convex."]
+
+    def build(self, family: str, draw: Draw, **constants: Array) -> OnlineProblem:
+        arena, mu = self._arena(draw, constants["G"], constants["D"]), constants["mu"]
+        curvature = mu + (2 * arena.G / arena.D - mu) * draw.fraction("curvature", simplest=0)
+        # No feasible point is more than D/2 from the centre.
+        problem = self._problem(family, replace(arena, G=arena.G - curvature * arena.D / 2))
+        bend, linear = partial(Curved, centre=arena.centre, curvature=curvature), problem.adversary
+        if isinstance(linear, Contrary):
+            return replace(problem, adversary=replace(linear, bend=bend))
+        return replace(problem, adversary=bend(linear))  # type: ignore[arg-type]
 
 
 class RepeatedLoss(OnlineConvex, built_in=True):

@@ -4,7 +4,7 @@ Arrays keep coordinates on axis 0 and rounds on axis 1. `t` is one round, or a s
 one point for each.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import TypeAlias
 
@@ -77,7 +77,7 @@ class QuadraticLosses:
 
 @dataclass(frozen=True)
 class Distance:
-    centre: Array  # feasible
+    centre: Array
     slope: Array
 
     def value(self, t: Rounds, x: Array) -> Array:
@@ -87,7 +87,7 @@ class Distance:
         return self.slope * unit(self._offset(t, x))
 
     def best(self, feasible: Feasible) -> Array:
-        return self.centre
+        return feasible.project(self.centre)
 
     def leader(self, rounds: int, feasible: Feasible, x: Array, step: Array) -> Array:
         if x is not None:
@@ -101,7 +101,39 @@ class Distance:
         return x - (self.centre[:, None] if isinstance(t, slice) else self.centre)
 
 
-Losses: TypeAlias = LinearLosses | QuadraticLosses | Distance
+@dataclass(frozen=True)
+class Curved:
+    """Linear losses, each plus the same parabola."""
+
+    linear: LinearLosses
+    centre: Array
+    curvature: Array
+
+    def value(self, t: Rounds, x: Array) -> Array:
+        offset = self._offset(t, x)
+        return self.linear.value(t, offset) + self.curvature * dot(offset, offset) / 2
+
+    def grad(self, t: Rounds, x: Array) -> Array:
+        return self.linear.grad(t, x) + self.curvature * self._offset(t, x)
+
+    def best(self, feasible: Feasible) -> Array:
+        return self.leader(max(self.linear.slopes.shape[1], 1), feasible, None, None)
+
+    def leader(self, rounds: int, feasible: Feasible, x: Array, step: Array) -> Array:
+        g, pull = self.linear.slopes[:, :rounds].sum(axis=1), rounds * self.curvature
+        if x is None:
+            return feasible.project(self.centre - g / pull)
+        return feasible.project(self.centre + (x - self.centre - step * g) / (1 + step * pull))
+
+    def describe(self) -> Mapping[str, object]:
+        rule = "gₜ · (x − a) + c ‖x − a‖² / 2"
+        return {**self.linear.describe(), "ℓₜ(x)": rule, "c": self.curvature, "a": self.centre}
+
+    def _offset(self, t: Rounds, x: Array) -> Array:
+        return x - (self.centre[:, None] if isinstance(t, slice) else self.centre)
+
+
+Losses: TypeAlias = LinearLosses | QuadraticLosses | Distance | Curved
 
 
 @dataclass(frozen=True)
@@ -110,7 +142,8 @@ class Contrary:
 
     anchor: Array
     slope: Array
+    bend: Callable[[LinearLosses], Losses] = lambda linear: linear
 
-    def against(self, plays: Array) -> LinearLosses:
+    def against(self, plays: Array) -> Losses:
         slope, offsets = self.slope[:, None], plays - self.anchor[:, None]
-        return LinearLosses(np.where(dot(slope, offsets) >= 0, slope, -slope))
+        return self.bend(LinearLosses(np.where(dot(slope, offsets) >= 0, slope, -slope)))

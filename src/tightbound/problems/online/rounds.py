@@ -68,8 +68,10 @@ class OnlineRun(Trajectory):
 
     instance: OnlineProblem
 
+    oracle = RoundOracle
+
     def __init__(self, setup: Setup) -> None:
-        super().__init__(setup, RoundOracle)
+        super().__init__(setup, self.oracle)
         if not self.is_trusted:
             self._check_feasible()
 
@@ -85,9 +87,13 @@ class OnlineRun(Trajectory):
         return adversary.against(self.plays) if isinstance(adversary, Contrary) else adversary
 
     @property
+    def diameter(self) -> Array:
+        return as_float(self.setup.constants["D"])
+
+    @property
     def extent(self) -> Array:
         """How far from the origin a feasible point can be."""
-        return norm(as_float(self.instance.start)) + as_float(self.setup.constants["D"])
+        return norm(as_float(self.instance.start)) + self.diameter
 
     def regret_of(self, plays: Array) -> Array:
         best = self.losses.best(self.instance.feasible)[:, None]
@@ -109,7 +115,7 @@ class OnlineRun(Trajectory):
 
 def _spread(run: OnlineRun) -> Array:
     """No round can cost more than this against any feasible point."""
-    return as_float(run.setup.constants["G"] * run.setup.constants["D"])
+    return as_float(run.setup.constants["G"]) * run.diameter
 
 
 def _round_size(run: OnlineRun) -> Array:

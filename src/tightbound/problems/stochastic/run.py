@@ -91,7 +91,7 @@ class StochasticRun(Trajectory):
         is_watched = not setup.is_trusted
         before = _global_generators() if is_watched else None
         super().__init__(setup, oracle)
-        self._tosses_coins = "rng" in setup.arguments or (
+        self.tosses_coins = "rng" in setup.arguments or (
             is_watched and before != _global_generators()
         )
 
@@ -132,8 +132,8 @@ class StochasticRun(Trajectory):
 
     @cached_property
     def _is_repeatable(self) -> bool:
-        if self.is_trusted or self._tosses_coins:
-            return not self._tosses_coins
+        if self.is_trusted or self.tosses_coins:
+            return not self.tosses_coins
         # A user's code may have a generator of its own, which nothing else would show.
         return np.array_equal(self._replay(self.drawn).outputs, self.outputs, equal_nan=True)
 

@@ -123,7 +123,8 @@ class FunctionModel(OracleModel):
 
         power = sympy.S.One if is_gap else sympy.S.Half
         if pick.kind in ("first", "last") or not self.has_algorithm:
-            return square(self.start if pick.kind == "first" else self.output(steps)) ** power
+            point = self.start if pick.kind == "first" else self.output(steps)
+            return square(point) ** (power * measure.power)
         x, counted = self.output(k), int(pick.counts_start)
         recurrence.require(steps + counted, "positive")
         if pick.kind in _SHARES:
@@ -138,8 +139,9 @@ class FunctionModel(OracleModel):
             recurrence.assume("least", least.at(k + 1), "<=", least, "a minimum only falls")
             recurrence.assume("least", least.at(now), "<=", square(x.at(now)), "the minimum")
             return least.at(steps) ** power
-        if pick.kind == "average" and is_gap:
-            first, words = square(self.start) * counted, "the sum of the gaps so far"
+        if pick.kind == "average" and measure.power * power == 1:
+            summed = "the gaps" if is_gap else f"{of_point.name}²"
+            first, words = square(self.start) * counted, f"the sum of {summed} so far"
             total = recurrence.total("S", first, square(x.at(k + 1)), words=words)
             return total.at(steps) / (steps + counted)
         raise NoProofError(f"{measure} is not modelled")

@@ -7,7 +7,7 @@ from tightbound.problems.games.bilinear import BilinearGame
 from tightbound.problems.lemmas.convex_sets import ConvexSets
 from tightbound.problems.lemmas.vectors import Directions, Vectors
 from tightbound.problems.likelihood.classes import CoinBias
-from tightbound.problems.online.convex import OnlineConvex
+from tightbound.problems.online.convex import OnlineConvex, OnlineStronglyConvex
 from tightbound.problems.stochastic.classes import RandomOracle
 from tightbound.problems.symbolic.chance import CoinModel, NoisyModel
 from tightbound.problems.symbolic.functions import FunctionModel
@@ -20,7 +20,7 @@ from tightbound.proofs.reading.model import Model
 _EXACTLY: dict[type, type[Model]] = {
     Numbers: Model,
     CoinBias: CoinModel,
-    OnlineConvex: OnlineModel,
+    **dict.fromkeys((OnlineConvex, OnlineStronglyConvex), OnlineModel),
     BilinearGame: BilinearModel,
     **dict.fromkeys((LinearSystem, QuadraticForm), SpectralModel),
     **dict.fromkeys((ConvexSets, Vectors, Directions), VectorModel),

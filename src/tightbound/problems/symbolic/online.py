@@ -17,7 +17,7 @@ class OnlineModel(PointModel):
     is_constrained = True
 
     def prepare(self) -> None:
-        if self.constants.keys() != {"G", "D"}:
+        if self.constants.keys() - {"mu"} != {"G", "D"}:
             raise NoProofError(f"the class {self.given!r} is not modelled")
         self.declare_points("the best fixed point")
 
@@ -60,6 +60,11 @@ class OnlineModel(PointModel):
         for point, slope, _ in self.asked:
             if point.expression != play.expression:
                 raise NoProofError("a gradient at another point than the play is not modelled")
-            assume("convex", self._excess(), "<=", slope @ (play - self.centre), "convexity")
+            way = play - self.centre
+            if "mu" in self.constants:
+                limit = slope @ way - self.constants["mu"] / 2 * (way @ way)
+                assume("convex", self._excess(), "<=", limit, "strong convexity")
+            else:
+                assume("convex", self._excess(), "<=", slope @ way, "convexity")
             assume("bounded", slope @ slope, "<=", self.constants["G"] ** 2, "bounded gradient")
         self.state_the_set(self.constants["D"])

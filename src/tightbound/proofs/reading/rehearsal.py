@@ -8,6 +8,7 @@ import numpy as np
 import sympy
 
 from tightbound.core.scope import Scope
+from tightbound.core.signature import schedules_of
 from tightbound.core.symbols import t
 from tightbound.core.theorem import Theorem
 from tightbound.proofs.errors import NoProofError
@@ -99,7 +100,7 @@ def rehearse(
         given = theorem.params.get(name, sympy.S.Zero)
         if not isinstance(given, sympy.Basic):
             return given
-        if given.has(t):
+        if given.has(t) or name in schedules_of(theorem.algorithm):
             scope = Scope({symbol: numbers.of(value, 0) for symbol, value in symbols.items()})
             return lambda step: scope.binding({"t": int(step)}).value(given)
         value = numbers.of(keywords[name], 0)

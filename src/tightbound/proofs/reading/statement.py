@@ -17,6 +17,7 @@ from tightbound.core.operators import dot, norm, previous
 from tightbound.core.past import GivenThePast
 from tightbound.core.quantity import Operator, Quantity, terms_of
 from tightbound.core.ranges import limit_on
+from tightbound.core.signature import schedules_of
 from tightbound.core.symbols import T, t
 from tightbound.core.theorem import Theorem
 from tightbound.proofs import terms
@@ -191,7 +192,8 @@ class _Reader:
         recurrence.phase, recurrence.calls = "start", []
         for name in theorem.keywords:
             if name in theorem.params:
-                keywords[name] = self._parameter(theorem.params[name])
+                is_called = name in schedules_of(theorem.algorithm)
+                keywords[name] = self._parameter(theorem.params[name], is_called)
             elif name in offered:
                 keywords[name] = offered[name]
             else:
@@ -236,14 +238,14 @@ class _Reader:
             else:
                 recurrence.carry(term, start, as_vector(after).expression)
 
-    def _parameter(self, value: Any) -> Any:
+    def _parameter(self, value: Any, is_called: bool) -> Any:
         if not isinstance(value, sympy.Basic):
             return self.interpreter.adopt(value)
         if isinstance(value, Quantity):
             return self.model.given_vector(value)
         if value.has(Quantity):
             raise NoProofError("a parameter that is read from the instance is not modelled")
-        if not value.has(t):
+        if not (value.has(t) or is_called):
             return self._scalar(value)
 
         def schedule(step: Any, /) -> sympy.Expr:

@@ -106,6 +106,8 @@ def _entries(sample: Replications, has_ratio: bool, caution: float) -> Reading:
     error = _finite(large + excess - small)
     size = abs(large) if has_ratio else (abs(sample.measured) + abs(sample.bound)).mean(axis=-1)
     score = (excess - caution * standard_error(sample.excess)) / (size + abs(error) + _TINY)
+    # A start at the minimiser makes both sides 0. That must not lead the climb.
+    score = np.where(has_ratio & (size == 0) & (excess == 0), -1.0, score)
     if not np.isfinite(score).all():
         score = np.nan_to_num(score, nan=-_HUGE)
         score = np.where(np.isinf(excess), np.sign(excess) * _HUGE, score)

@@ -19,6 +19,7 @@ from tightbound.core.precision import FLOAT_TYPES, HALF
 from tightbound.core.quantity import Quantity, is_read_from_run, terms_of
 from tightbound.core.run import Past, Run, Setup, is_batched, is_built_in
 from tightbound.core.scope import Scope
+from tightbound.core.signature import as_expected
 from tightbound.core.symbols import T, t
 from tightbound.core.theorem import Theorem
 from tightbound.verification.resources import overtime_reason
@@ -159,10 +160,10 @@ class Trial:
         offered = {**at, **params}
         if "rng" in theorem.keywords and "rng" not in offered:
             offered["rng"] = np.random.default_rng([example.seed, 1])
-        setup.algorithm, setup.at = theorem.algorithm, params | at
+        setup.algorithm, setup.at, setup.sizes = theorem.algorithm, params | at, draw.dimensions
         if batch and theorem.algorithm and not is_batched(theorem.algorithm):
             setup.algorithm = vmap(theorem.algorithm)
-        setup.arguments = {name: offered[name] for name in theorem.keywords}
+        setup.arguments = as_expected(theorem.algorithm, {k: offered[k] for k in theorem.keywords})
         return setup
 
     def run(
