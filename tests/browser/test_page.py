@@ -97,7 +97,7 @@ def test_a_filtered_row_leads_to_its_erratum_and_back(visit, report):
 def test_a_printed_erratum_has_all_that_it_takes_to_recompute_it(visit, folder):
     page = visit(folder / "index.html", "page:errata", width=700, media="print")
     printed = page.locator('[id="erratum:agd.smooth.nonconvex"]').inner_text()
-    for wanted in ("need not be convex", "y′ = x − η ∇f(x)", "Steps", "λ(0) = 0", "start = "):
+    for wanted in ("need not be convex", "y′ = x − η ∇f(x)", "Steps", "λ₀ = 0", "start = "):
         assert wanted in printed
     assert "x²/2" in page.locator('[id="erratum:gd.strongly-convex.restated"]').inner_text()
     expect(page.get_by_role("navigation")).to_have_count(0)

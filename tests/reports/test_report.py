@@ -104,10 +104,10 @@ def momentum():
 def test_an_erratum_is_complete_on_the_page_and_in_its_latex(momentum):
     html = page.render(results_of(momentum)).partition('<article class="erratum"')[2]
     seen = words(html.partition("<details")[0])
-    for wanted in ("λ(0) = 0", "counted from 1", "at first the start", "T−1"):
+    for wanted in ("λ₀ = 0", "counted from 1", "at first the start", "T−1"):
         assert wanted in seen
     text = latex.counterexample(momentum.parts[0].statement, momentum.witness)
-    for wanted in ("need not be convex", r"\lambda (0) = 0", "steps ${}= T - 1$", r"\nabla f(x)"):
+    for wanted in ("need not be convex", "_{k-1}", "steps ${}= T - 1$", r"\nabla f(x)"):
         assert wanted in text
 
 

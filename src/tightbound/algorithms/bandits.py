@@ -75,7 +75,8 @@ class ExploreFirst(_Averaging):
 
 @built_in
 class EpsilonGreedy(_Averaging):
-    """With probability εₜ pull a random arm, and otherwise the one with the highest mean.
+    """With probability ε pull an arm uniformly at random. Otherwise pull the first of those with
+    the highest mean reward so far, which is 0 before any pull.
 
     Auer, Cesa-Bianchi and Fischer, "Finite-time analysis of the multiarmed bandit problem", 2002.
 
@@ -144,8 +145,8 @@ class UCB(_Averaging):
 
 @built_in
 class Elimination(_Averaging):
-    """Pull the active arms in turn. After each sweep drop any whose mean + r is below another's
-    mean − r, where r = √(2 ln T / pulls).
+    """Pull the active arms in turn, from arm 0. After each sweep drop any whose mean + r is below
+    another's mean − r, where r = √(2 ln T / pulls).
 
     Slivkins, "Introduction to multi-armed bandits", 2019, section 1.3.
 
@@ -197,8 +198,8 @@ class Elimination(_Averaging):
 
 @built_in
 class EliminationAsPrinted(Elimination):
-    """Pull the active arms in turn. After each sweep drop any whose mean + r is below another's
-    mean + r, where r = √(2 ln T / pulls).
+    """Pull the active arms in turn, from arm 0. After each sweep drop any whose mean + r is below
+    another's mean + r, where r = √(2 ln T / pulls).
     """
 
     def lower(self, mean: Array, radius: Array) -> Array:

@@ -40,7 +40,8 @@ strongly_convex_distance_printed = strongly_convex_distance.replace(
     erratum=Erratum(
         "formula",
         "The printed T = √κ ln(R²(L + μ)/ε) brings the gap within ε, not the distance: "
-        "it changes when f is rescaled, and the iterates do not.",
+        "it changes when f is rescaled, and the iterates do not. Solved for ε, it is the bound "
+        "below. The correction has the distance squared, and the factor 1/μ.",
     ),
 )
 

@@ -35,7 +35,11 @@ weighted_majority_printed = weighted_majority.replace(
     searched={T: (1, 100)},
     bound=2 * (1 + epsilon) * best_loss + log(n) / epsilon,
     expected="refuted",
-    erratum=Erratum("constant", "The last step of the proof drops the factor 2 from 2 ln(n)/ε."),
+    erratum=Erratum(
+        "constant",
+        "The last step of the proof drops the factor 2 from 2 ln(n)/ε. The bound is for any way "
+        "of breaking ties, so a tie counts as a mistake.",
+    ),
 )
 
 randomized = Theorem(

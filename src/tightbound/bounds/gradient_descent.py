@@ -106,6 +106,8 @@ strongly_convex_restated = strongly_convex.replace(
     bound=R * exp(-T * mu / (2 * L)),
     expected="refuted",
     erratum=Erratum(
-        "typo", "R is measured at x₁ but the output is still point T, so one step goes missing."
+        "typo",
+        "R is measured at x₁ but the output is still point T, so one step goes missing. This "
+        "shows only at T = 1, where no step is taken. With T steps it follows from Theorem 11.1.",
     ),
 )

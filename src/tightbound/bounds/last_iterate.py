@@ -104,7 +104,7 @@ bilinear_rate_printed = bilinear_rate.replace(
     params={"step": 1 / (2 * L)},
     searched={T: (1, 600)},
     claim=Eventually(AtMost(joint_norm, 0)),
-    notes="The step is that of the proof's matrix. The displayed one has the same limit.",
+    notes="The notes' display and proof differ in the step. We take the proof's; both end alike.",
     expected="refuted",
     erratum=Erratum(
         "unstated hypothesis",
@@ -150,8 +150,9 @@ last_iterate_printed = last_iterate.replace(
     expected="refuted",
     erratum=Erratum(
         "listing",
-        "As printed, x ascends and y descends. A further sign in y's denominator takes y out of "
-        "the simplex at the first step, however small η is.",
+        "As printed, x ascends and y descends, though x minimises. A further sign in y's "
+        "denominator takes y out of the simplex, however small η is. The correction also has "
+        "exp(s) where the notes print its first-order form 1 + s.",
     ),
 )
 

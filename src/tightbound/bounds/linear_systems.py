@@ -79,7 +79,7 @@ stable_subspace = Theorem(
 
 divergence = Theorem(
     "lds.divergence",
-    title="Outside the stable subspace a run stays away from zero, and grows if some |λ| > 1",
+    title="Outside the stable subspace a run stays away from zero, and grows along any |λ| > 1",
     source="Lecture 8, remark after Lemma 2.2",
     given=LinearSystem(symmetric=True),
     algorithm=linear_iteration,

@@ -148,5 +148,5 @@ policies_converge_printed = policies_converge.part("ends").replace(
         "The greedy step adds the plain reward r to normalised values; it needs (1 − γ) r. "
         "As printed, the method can stop at a poor policy or cycle for ever.",
     ),
-    notes="There are as many steps as policies, so the last policy recurs for ever.",
+    notes="There are as many steps as policies, so the run stays at the last or returns to it.",
 )

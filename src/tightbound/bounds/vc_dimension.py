@@ -71,13 +71,14 @@ sine = Theorem(
 
 sine_printed = sine.replace(
     id="vc.sine.printed",
-    title="The frequency πx, a guess at the proof's recipe",
+    title="Sines, with our guess at the proof's frequency",
     source="Lectures 15-16, proof of Theorem 5.3",
     algorithm=labels_after_the_point,
     expected="refuted",
     erratum=Erratum(
         "reading",
-        "The proof names x = 0.y₁y₂…1 but no θ, and the theorem is true. Our guess θ = πx labels "
-        "every point 1/2ʲ with 1. The labels, flipped, belong before the binary point.",
+        "The proof names the binary number 0.y₁y₂…1 but no θ, and the theorem is true. Our guess, "
+        "π times that number, labels every point 1/2ʲ with 1. The labels, flipped, belong before "
+        "the binary point.",
     ),
 )

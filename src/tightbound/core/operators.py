@@ -110,7 +110,7 @@ def recurrence(
     symbol = sympy.latex(sympy.Symbol(name))
     members = {
         "template": symbol + "_{%s}",
-        "words": f"{name}(0) = {first}, and {name}(k) = {following}",
+        "words": f"{name}_{{0}} = {first}, and {name}_{{k}} = {following}",
         "reads_run": False,
         "uses": outside,
         "rule": (first, following, before, k),  # for a proof

@@ -67,7 +67,7 @@ class Box:
         return Box(origin + scale * self.low, origin + scale * self.high)
 
     def describe(self) -> Mapping[str, object]:
-        return {"X": "low ≤ x ≤ high", "low": self.low, "high": self.high}
+        return {"X": "the box from low to high", "low": self.low, "high": self.high}
 
 
 @dataclass(frozen=True)

@@ -25,10 +25,11 @@ def greek(text: str) -> str:
 
     >>> greek("f is mu-strongly convex, within R**2")
     'f is μ-strongly convex, within R²'
-    >>> greek("lambda(k) = sqrt(4*lambda_{k-1}**2 + 1)")
-    'λ(k) = √(4λ(k − 1)² + 1)'
+    >>> greek("lambda_{k} = sqrt(4*lambda_{k-1}**2 + 1)")
+    'λₖ = √(4λₖ₋₁² + 1)'
     """
-    text = text.replace("_{k-1}", "(k − 1)")  # a recurrence's term before
+    for index, lowered in (("0", "₀"), ("k", "ₖ"), ("k-1", "ₖ₋₁")):  # of a recurrence
+        text = text.replace(f"_{{{index}}}", lowered)
     text = _GREEK_NAME.sub(lambda found: _GREEK[found[1]], text).replace("sqrt(", "√(")
     text = re.sub(r"(?<= )\d(\.\d+)?e-\d+\b", lambda found: number(float(found[0]), 15), text)
     text = re.sub(r"(?<= )\(([α-ωA-Z])\)²", r"\1²", text)

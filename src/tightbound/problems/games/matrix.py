@@ -178,6 +178,7 @@ class MatrixGame(GameClass, built_in=True):
         low, high = self.constants.values()
         return [
             f"f(x, y) = xᵀAy for mixed strategies x and y, with payoffs from {low} to {high}.",
+            "x minimises it, and y maximises it.",
             *["The game has exactly one equilibrium."] * self.unique,
             "Both players start from the uniform strategy.",
         ]

@@ -91,7 +91,7 @@ class Separable(ProblemClass, built_in=True):
         d, gamma = self.constants["d"], self.constants["gamma"]
         return [
             f"Every example x has {d} coordinates, ‖x‖ ≤ 1, and a label y of −1 or +1.",
-            f"Some unit vector w* has y w*·x ≥ {gamma} for every example.",
+            f"Some unit vector w* has y w*·x ≥ {gamma} > 0 for every example.",
         ]
 
     def examples(self, family: str, draw: Draw, count: int, d: int, gamma: Array) -> Examples:

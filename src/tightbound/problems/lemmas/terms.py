@@ -37,7 +37,7 @@ def _x(run: Run) -> Array:
 
 
 x = Quantity("x", _x, latex="x", words="a point; after a run, the last output", built_in=True)
-y = of_instance("y", "y", "any other point")
+y = of_instance("y", "y", "any point")
 v = of_instance("v", "v", "any vector, to be used as a slope or a direction")
 ys = of_instance("ys", "y_i", "any further points", "Points(SmoothConvex(L, R), n)")
 vs = of_instance("vs", "v_i", "any further vectors", "Points(SmoothConvex(L, R), n)")

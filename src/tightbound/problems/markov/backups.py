@@ -22,7 +22,10 @@ def lookahead(scope: Scope, v: Rounded) -> Rounded:
     return _lookahead(scope, v)
 
 
-@operator(r"\mathcal{T} %s", words="the Bellman operator, maxₐ (w r(s, a) + γ Σ P(s′|s, a) V(s′))")
+@operator(
+    r"\mathcal{T} %s",
+    words="the Bellman operator, which takes V to maxₐ (w r(s, a) + γ Σ P(s′|s, a) V(s′))",
+)
 def bellman(scope: Scope, v: Rounded) -> Rounded:
     q = _lookahead(scope, v)
     return Rounded(q.value.max(axis=1), q.error)
