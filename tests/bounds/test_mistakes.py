@@ -76,7 +76,7 @@ MALFORMED = {
     "a Python function; wrap": lambda: claim(measure=lambda run: 0),
     "claim must be AtMost(a, b)": lambda: Theorem("mine", claim=gap <= L),
     "a Quantity is a name and a function of the run": lambda: Quantity("q", gap),
-    "at_least of q must be a number or a function": lambda: Quantity("q", len, at_least=L),
+    "at_least of q must be a number, a formula": lambda: Quantity("q", len, at_least=gap),
     "give state('z', start=...), or let T start at 2": lambda: claim(measure=previous(state("z"))),
     "f.lmo needs a bounded set; use": lambda: claim(algorithm=stepping(lambda f, x: f.lmo(x))),
     "diameter needs a bounded set; use": lambda: claim(
@@ -121,7 +121,7 @@ FAILING = {
     ),
     "the quantity q raised IndexError": lambda: measuring(lambda run: run.x[99]),
     "this run has: ": lambda: measuring(lambda run: run.xs),
-    "run.at has: L, R, T": lambda: measuring(lambda run: run.at["mu"]),
+    "run.at has: d, L, R, T": lambda: measuring(lambda run: run.at["mu"]),
     "the quantity q gave None; return a number": lambda: measuring(lambda run: None),
     'read a symbol as run.at["L"]': lambda: measuring(lambda run: L * run.x[0]),
     "run.state.get('z', ...)": lambda: measuring(lambda run: run.state["z"]),

@@ -154,8 +154,6 @@ def test_sizes_are_in_run_at_and_a_limit_may_be_a_formula():
     size = Quantity("size", dimension, at_most=4 * T)
     assert verdict(stationary.replace(claim=Equal(size, 0))) == "upheld"
     assert np.all(seen[-1])
-    with pytest.raises(ClaimError, match="a formula in symbols"):
-        Quantity("q", dimension, at_most=gap)
 
 
 def test_no_certificate_rests_on_the_dimension_that_happened_to_be_drawn():

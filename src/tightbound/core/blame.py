@@ -12,6 +12,7 @@ from tightbound.core.errors import ClaimError, UnsuitableError, UnusableOutputEr
 USERS_MODULES = "tightbound.suite.user_modules."  # how the name of a claim file's module begins
 _LIBRARIES = map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
 _INSTALLED = (str(Path(__file__).parents[1]) + os.sep, *_LIBRARIES, "<frozen")
+_STEP = "_tightbound_step"
 _LONGEST = 1000  # characters of an exception's own text
 
 
@@ -26,7 +27,13 @@ def cause_of(error: BaseException) -> str:
     frames = traceback.extract_tb(error.__traceback__)
     own = [f for f in frames if is_users_file(f.filename) and not f.filename.startswith("<")]
     place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-    return f"{type(error).__name__}: {_printable(str(error))}{place}"
+    step = f" at step {vars(error)[_STEP]}" if _STEP in vars(error) else ""
+    return f"{type(error).__name__}: {_printable(str(error))}{place}{step}"
+
+
+def note_step(error: Exception, step: int) -> None:
+    """Tells `cause_of` in which step of a run the error was raised."""
+    vars(error)[_STEP] = step
 
 
 def _printable(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import Array
+from tightbound.core.blame import note_step
 
 _VAST = 1e15  # a run that gets this far has diverged, and a NaN is then only its overflow
 
@@ -27,7 +28,11 @@ class Steps:
         return self
 
     def __next__(self) -> Any:
-        output = next(self._outputs)
+        try:
+            output = next(self._outputs)
+        except Exception as error:
+            note_step(error, self._count + 1)
+            raise
         self._count += 1
         self._inspect(output)
         return copy.deepcopy(output) if self._copies else output

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tightbound.core.arithmetic import Array
+from tightbound.core.blame import note_step
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Setup
 from tightbound.core.signature import name_of
@@ -26,14 +27,20 @@ def start_learner(setup: Setup, *methods: str) -> Any:
     return learner
 
 
-def play(learner: Any, rounds: Iterable[_R], turn: Callable[[_R], tuple[Any, ...]]) -> None:
+def play(
+    learner: Any, rounds: Iterable[_R], turn: Callable[[_R], tuple[Any, ...]], done: int = 0
+) -> None:
     """`turn` asks the learner for one round's answer, and returns what the learner observes.
 
     A user's learner may be called 10⁸ times, so a turn does only what cannot wait for the end.
     """
     observe = learner.observe
-    for each in rounds:
-        observe(*turn(each))
+    for step, each in enumerate(rounds, done + 1):
+        try:
+            observe(*turn(each))
+        except Exception as error:
+            note_step(error, step)
+            raise
 
 
 def as_array(returned: Any) -> Array:

@@ -35,10 +35,12 @@ from tightbound.verification.search.horizons import horizon_grid, search
 from tightbound.verification.search.polish import polish
 from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.shrink import shrink
+from tightbound.verification.search.shrink_error import shrink_error
 from tightbound.verification.search.strata import FEWEST
 from tightbound.verification.search.tally import Tally
 from tightbound.verification.sharpen import sharpen
 from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.reading import Status
 from tightbound.verification.trials.trial import RunError
@@ -114,7 +116,8 @@ def _outcome(searcher: Searcher, effort: Effort, work: Callable[[], PartResult])
         except Found as found:
             result = _reviewed(searcher.judge, _from_example(searcher, found, effort))
     except RunError as error:
-        result = failure(searcher.judge, str(error), error.example)
+        example, smaller = shrink_error(searcher.judge, searcher.space, error.example, error)
+        result = failure(searcher.judge, str(smaller), example)
     tally = searcher.tally
     result.instances = max(result.instances, int(tally.counts[Status.EVIDENCE]))
     result.covered = tally.covered
@@ -146,7 +149,7 @@ def _by_sampling(searcher: Searcher, effort: Effort) -> PartResult:
     assert isinstance(searcher, NoisySearcher)
     result, tally = conclude(searcher, effort), searcher.tally
     if tally.undefined is not None:
-        return from_undefined(searcher.judge, tally.undefined)
+        return _from_nan(searcher, tally.undefined)
     if tally.counts[Status.DOUBTFUL]:
         return PartResult(verdict=Verdict.INCONCLUSIVE, reason=_why_doubtful(searcher.judge))
     if result is None:
@@ -231,10 +234,18 @@ def _from_example(searcher: Searcher, found: Found, effort: Effort) -> PartResul
     return result
 
 
+def _from_nan(searcher: Searcher, example: Example) -> PartResult:
+    judge = searcher.judge
+    result = from_undefined(judge, example := judge.alone(example))
+    if result.verdict is not Verdict.ERROR:
+        return result
+    return from_undefined(judge, shrink_error(judge, searcher.space, example)[0])
+
+
 def _from_no_example(searcher: Searcher, effort: Effort) -> PartResult:
     judge, tally = searcher.judge, searcher.tally
     if tally.undefined is not None:
-        return from_undefined(judge, tally.undefined)
+        return _from_nan(searcher, tally.undefined)
     if reason := _why_inconclusive(judge, tally):
         return PartResult(verdict=Verdict.INCONCLUSIVE, reason=reason)
     closest = tally.closest

@@ -137,7 +137,7 @@ def _play_batch(setup: Setup, policy: Any) -> Played:
         elapsed = np.arange(start, min(start + block, setup.steps)).reshape(-1, *[1] * len(batch))
         cells = first_cell + bandit.phase(elapsed) * arms
         uniforms = setup.rng.random(cells.shape if bandit.noise else 0)
-        play(policy, range(len(cells)), turn)
+        play(policy, range(len(cells)), turn, start)
         np.add.at(pulls, cells.ravel(), 1.0)
         np.maximum.at(latest, cells.ravel(), np.repeat(elapsed + 1.0, first_cell.size))
     return Played(*(np.moveaxis(t.reshape(shape), (-2, -1), (0, 1)) for t in (pulls, latest)))
@@ -165,7 +165,7 @@ def _play_one(setup: Setup, policy: Any) -> Played:
             spread = np.reshape(bandit.spread, (-1, 1))
             table = bandit.noise(table, spread, setup.rng.random(len(elapsed)))
         rewards: Any = memoryview(table.T.astype(float, order="C").ravel())
-        play(policy, range(0, table.size, arms), turn)
+        play(policy, range(0, table.size, arms), turn, start)
         cells = phases * arms + np.fromiter(chosen, int, len(chosen))
         pulls += np.bincount(cells, minlength=len(pulls))
         np.maximum.at(latest, cells, elapsed + 1)

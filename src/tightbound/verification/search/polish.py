@@ -71,7 +71,7 @@ def _with_plain_knobs(judge: Judge, space: Space, point: Point, rng: np.random.G
 def rounded(space: Space, point: Point, fails: Test) -> Example:
     """The point's example, with numbers as round as they can be while it still `fails`."""
     example, knobs = space.example(_plainest(space, point, fails)), point.structure.knobs
-    return _round(_round(example, knobs, fails), knobs, fails)
+    return with_round_numbers(with_round_numbers(example, knobs, fails), knobs, fails)
 
 
 def _plainest(space: Space, point: Point, fails: Test) -> Point:
@@ -84,7 +84,7 @@ def _plainest(space: Space, point: Point, fails: Test) -> Point:
     return point
 
 
-def _round(example: Example, knobs: dict[str, Knob], fails: Test) -> Example:
+def with_round_numbers(example: Example, knobs: dict[str, Knob], fails: Test) -> Example:
     def changed(name: str, value: Array, is_symbol: bool) -> Example:
         if is_symbol:
             return replace(example, symbols=example.symbols | {name: value})

@@ -1,0 +1,58 @@
+"""An exception or a NaN comes with a small instance, and with its step."""
+
+import numpy as np
+import pytest
+
+from tightbound import Theorem, check, in_expectation
+from tightbound.problems import SmoothConvex, StochasticBandit, gap, regret
+from tightbound.symbols import T
+from tightbound.verification.replay import replay
+
+
+def tiring(fault):
+    def descent(f, x):
+        for k in range(1, 100):
+            x = x - f.grad(x)
+            yield fault(x) if k == 37 and len(x) >= 3 else x
+
+    return Theorem("t", given=SmoothConvex(1, 1), algorithm=descent, measure=gap, bound=1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"), [(lambda x: [][0], "IndexError"), (lambda x: x * np.nan, "NaN")]
+)
+def test_a_method_fails_on_the_least_instance_that_shows_it(fault, words):
+    theorem = tiring(fault)
+    result = check(theorem, effort="quick")
+    assert words in result.reason
+    assert result.reason.endswith("at step 37")
+    assert (result.witness.at["T"], result.witness.instance.sizes["d"]) == (37, 3)
+    assert replay(theorem, result.witness).verdict == "error"
+
+
+class Forgetful:
+    def __init__(self):
+        self.left = 777
+
+    def choose(self):
+        return 0
+
+    def observe(self, arm, reward):
+        self.left -= 1
+        self.rate = 1 / self.left
+
+
+def test_a_policy_fails_in_its_round_with_the_fewest_arms():
+    theorem = Theorem(
+        "t",
+        given=StochasticBandit(),
+        algorithm=Forgetful,
+        at={T: (500, 5000)},
+        measure=regret,
+        bound=T / 2 + 5000,
+        holds=in_expectation,
+        budget=0.1,
+    )
+    result = check(theorem, effort="quick")
+    assert result.reason.endswith("at step 777")
+    assert result.witness.at == {"K": 2, "T": 777}
