@@ -37,6 +37,9 @@ def curve_picture(part: PartResult) -> Picture | None:
     caption = f"The worst instance found at each horizon{f', with {at}' if at else ''}."
     if any(low < high for low, high in curve.intervals or ()):
         caption += " The band is a confidence interval."
+        ends = zip(curve.intervals or (), curve.bound, strict=False)
+        if any(low < bound < high for (low, high), bound in ends):
+            caption += " Where it covers the bound, the runs are too few to settle the claim."
     y_label = _measure_name(part.statement) or measured
     if curve.per and set(curve.bound) == {1}:
         y_label = f"{measured} / bound"

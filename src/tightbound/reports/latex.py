@@ -105,7 +105,8 @@ def _case(page: Page) -> Iterator[str]:
             sentence = how(total).format(total.scale and f"${total.scale.latex}$")
             yield f"{_prose(total.heading)}{'. ' * bool(total.heading)}{sentence}"
             rows = [
-                rf"\item ${row.weight.latex} \times [{row.fact.latex}]$\quad({_prose(row.name)})"
+                rf"\item ${row.weight.latex} \times [{row.fact.latex}]$\quad"
+                f"({_prose(greek(row.name))})"
                 for row in total.rows
             ]
             if rows:

@@ -54,10 +54,9 @@ def _typeset(latex: str, other: str | None) -> str | None:
         return None
     if other is not None:
         _mark(row, _parse(other))
-    # Chromium never breaks a formula over lines, and Firefox does badly unless it is one mrow.
+    # Chromium does not break a formula over lines, so each piece is a formula of its own.
     return "<wbr>".join(
-        f"<math{_size_class(piece)}><mrow>{''.join(map(_write, piece))}</mrow></math>"
-        for piece in _pieces(row)
+        f"<math{_size_class(piece)}>{''.join(map(_write, piece))}</math>" for piece in _pieces(row)
     )
 
 
