@@ -19,6 +19,7 @@ from tightbound.core.arithmetic import EPS, Arithmetic, Array
 from tightbound.core.quantity import terms_of
 from tightbound.core.run import built_in, yields_steps
 from tightbound.core.scope import Scope
+from tightbound.core.signature import as_expected
 from tightbound.core.theorem import Theorem
 from tightbound.verification.limits.affine_form import guarded
 from tightbound.verification.limits.invariant_set import copied, while_guarded
@@ -148,7 +149,7 @@ def holds_at_every_scale(theorem: Theorem, example: Example, scales: Collection[
     @built_in
     def guarding(*inputs: Any, **arguments: Any) -> Iterator[Any]:
         assert algorithm is not None
-        method = while_guarded(lambda: algorithm(*inputs, **arguments))
+        method = while_guarded(lambda: algorithm(*inputs, **as_expected(algorithm, arguments)))
         if not yields_steps(method):
             raise TypeError("only a generator is followed")
         outputs = iter(method)
