@@ -244,3 +244,22 @@ def test_classes_go_by_keyword():
 def test_what_cannot_be_honoured_is_refused(call, message):
     with pytest.raises(ClaimError, match=message):
         call()
+
+
+def test_a_matrix_variable_is_handed_over_as_one_tensor():
+    class Square(Bowl):
+        def __call__(self, X):
+            return np.trace(X.T @ X) / 2
+
+        def grad(self, X):
+            return X
+
+    shapes = []
+
+    def make(params, lr):
+        shapes.extend(tuple(p.shape) for p in params)
+        return torch.optim.SGD(params, lr=lr)
+
+    X = next(from_torch(make)(Square(), np.ones((3, 2)), step=0.5))
+    assert set(shapes) == {(3, 2)}
+    assert X.tolist() == [[0.5, 0.5]] * 3

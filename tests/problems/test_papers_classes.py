@@ -51,6 +51,7 @@ from tightbound.problems.markov.sampled import Simulator
 from tightbound.problems.sets import Simplex
 from tightbound.strategies import instances
 from tightbound.symbols import R, T
+from tightbound.verification.audits.transcript import Behaviour
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.trial import Trial
@@ -326,6 +327,19 @@ def test_a_tight_regret_bound_survives_the_rounding_of_a_far_minimiser():
     tuned = {**ONLINE, "params": {"step": R / sqrt(T)}, "given": OnlineUnconstrained(1, R)}
     result = check(Theorem("t", at={T: (1, 10)}, bound=R * sqrt(T), **tuned), effort="quick")
     assert (result.verdict, result.ratio) == ("upheld", pytest.approx(1))
+
+
+def test_a_planted_fault_reaches_a_policy_whose_rewards_are_out_of_order():
+    class Follower(Diary):
+        def choose(self):
+            return len(self.arrivals) % 2
+
+        def observe(self, arm, reward, t):
+            self.arrivals += [t] * (reward > 0.5)
+
+    late = AdversarialBandit(2, delay=1, ordered=False)
+    theorem = Theorem("t", given=late, algorithm=Follower, at={T: 5}, measure=regret, bound=T)
+    assert Behaviour(theorem, np.random.default_rng(0)).is_changed_by(late.faults[0])
 
 
 def test_a_built_in_policy_is_refused_under_delays():

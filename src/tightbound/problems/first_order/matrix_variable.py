@@ -56,7 +56,7 @@ def _singular_values(run: Run, flat: Array) -> Array:
 
 nuclear_gradient_norm = PointMeasure(
     "nuclear_gradient_norm",
-    r"\|\nabla f(%s)\|_*",
+    r"\|\nabla f(%s)\|_{*}",
     "the sum of the gradient's singular values",
     lambda run, x: _singular_values(run, run.f.grad(x)).sum(),
     lambda f, reach: f.gradient_size(reach) * len(f.start),

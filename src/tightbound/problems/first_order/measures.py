@@ -138,7 +138,7 @@ def _measure(of_point: PointMeasure, pick: Pick, power: int) -> Measure:
     name, latex, words = of_point.name, of_point.latex % pick.point, of_point.words
     if power != 1:
         name, words = f"({name}**{power})", f"{words}, to the power {power}"
-        latex = rf"\left({latex}\right)^{{{power}}}"
+        latex = (latex if latex.startswith(r"\|") else rf"\left({latex}\right)") + f"^{{{power}}}"
 
     start = "" if pick.kind in ("first", "last") else " and the start" * pick.counts_start
     measure = Measure(

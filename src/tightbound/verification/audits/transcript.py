@@ -90,4 +90,4 @@ class _Overheard:
         member = getattr(self._learner, name)
         if not callable(member):
             return member
-        return lambda *arguments: self._note(member(*arguments))
+        return lambda *arguments, **keywords: self._note(member(*arguments, **keywords))
