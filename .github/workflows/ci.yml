@@ -28,6 +28,20 @@ jobs:
       - run: pip install tox
       - run: HOME=/root tox -e browser # Firefox refuses another user's home
 
+  lean:
+    runs-on: ubuntu-latest
+    defaults:
+      run:
+        shell: bash -el {0} # which activates the environment
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: lean
+          create-args: --channel conda-forge python=3.11 lean4
+      - run: pip install tox
+      - run: tox -e lean
+
   matrix:
     runs-on: ubuntu-latest
     strategy:
