@@ -7,11 +7,11 @@ from tightbound.problems import FiniteSum, SmoothConvex, gap, mean, noise_at_min
 from tightbound.symbols import L, R, T, n
 
 
-def local_sgd(f, x, step, H, rng):
+def local_sgd(f, x, step, H):
     """Each of two workers samples from two terms of its own. They average every H steps."""
     workers = [x, x]
     for k in count(1):
-        workers = [y - step * f.grad(y, 2 * m + rng.integers(2)) for m, y in enumerate(workers)]
+        workers = [y - step * f.grad(y, 2 * m + f.sample() % 2) for m, y in enumerate(workers)]
         x = sum(workers) / 2
         workers = workers if k % H else [x, x]
         yield x

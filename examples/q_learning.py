@@ -25,7 +25,7 @@ rate = Theorem(
     measure=value_error,
     bound=last_step + gamma * (1 + gamma) / (1 - gamma) * sqrt(last_step * log(2 * 2 * 2) / 2),
     holds=in_expectation,
-    budget=0.5,
+    budget=0.2,
 )
 whole = rate.replace(
     id="q-learning.whole-steps", params={"step": 1}, bound=gamma**T, expected="refuted"

@@ -32,6 +32,6 @@ thompson = Theorem(
     measure=bayesian_regret,
     bound=sqrt(2 * prior_entropy * T / 2),
     holds=in_expectation,
-    budget=0.5,
+    budget=0.15,
 )
 greedy = thompson.replace(id="thompson.greedy", algorithm=Greedy, expected="refuted")

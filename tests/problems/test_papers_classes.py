@@ -27,6 +27,7 @@ from tightbound.problems import (
     Noisy,
     OnlineStronglyConvex,
     OnlineUnconstrained,
+    PolyakLojasiewicz,
     RelaxedSmooth,
     SampledMDP,
     Smooth,
@@ -109,6 +110,19 @@ def test_a_wall_meets_the_limit_on_its_curvature_and_the_audit_knows():
     f = problem.build("wall", Draw({}, {}), L0=2, L1=3, R=1)
     assert f.grad(np.array([0.5])) == pytest.approx(2 / 3 * np.expm1(1.5))
     assert "curvature" in "".join(problem.audit(run_of(problem, replace(f, height=2.2))))
+
+
+def test_gradient_dominance_does_not_lead_descent_to_one_minimiser():
+    theorem = Theorem(
+        "nearer",
+        given=PolyakLojasiewicz(2, 1, 1),
+        algorithm=gradient_descent,
+        params={"step": 0.5},
+        at={T: 3},
+        measure=distance,
+        bound=0.9,
+    )
+    assert check(theorem, effort="quick").verdict == "refuted"
 
 
 def test_samples_follow_the_transitions():

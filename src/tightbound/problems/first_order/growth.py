@@ -62,7 +62,7 @@ class ConvexQuadraticGrowth(FunctionClass, built_in=True):
 
 
 class _BeyondStrongConvexity(FunctionClass, built_in=True):
-    """Its families are the strongly convex ones, and one more that takes μ/L."""
+    """Its families are the strongly convex ones, and others that take μ/L."""
 
     is_outermost = True
     takes_families = False
@@ -107,11 +107,30 @@ def terraces(draw: Draw, m: Array) -> Shape:
     )
 
 
+def valley(draw: Draw, m: Array) -> Shape:
+    """Its floor is a box of minimisers, so a method need not come near x*."""
+    d = draw.size("d", 1, 2)
+    w, c = draw.scale("floor", 1e-3, 1, d), m + (1 - m) * draw.fraction("steepening", d)
+
+    def beyond(u: Array) -> Array:
+        return u - np.minimum(np.maximum(u, -w), w)
+
+    return Shape(
+        value=lambda u: dot(c * beyond(u), beyond(u)) / 2,
+        grad=lambda u: c * beyond(u),
+        start=draw_start(draw, d),
+        formula="Σ cᵢ·max(|uᵢ| − wᵢ, 0)²/2",
+        numbers={"c": c, "w": w},
+    )
+
+
 class PolyakLojasiewicz(_BeyondStrongConvexity, built_in=True):
     """Smooth functions, convex or not, with ‖∇f(x)‖² ≥ 2μ(f(x) − f*).
 
     Karimi, Nutini and Schmidt, "Linear convergence of gradient and proximal-gradient methods under
     the Polyak-Łojasiewicz condition", 2016.
+
+    There may be many minimisers. `distance` is to one of them, x*, which need not be the nearest.
 
     Args:
         L: the gradient's Lipschitz constant.
@@ -122,7 +141,7 @@ class PolyakLojasiewicz(_BeyondStrongConvexity, built_in=True):
     ‖∇f(x)‖² ≥ 2·1·(f(x) − f*).
     """
 
-    families = MappingProxyType({**smooth_convex.FAMILIES, "terraces": terraces})
+    families = MappingProxyType({**smooth_convex.FAMILIES, "terraces": terraces, "valley": valley})
     needs_radius = False
     interpolation = Interpolation(
         "smooth Polyak-Łojasiewicz function",
