@@ -36,6 +36,7 @@ _LONGEST_LEAP = 3500  # for each second of the reserve, since a counterexample i
 _PER_TERM = 60e-6  # of a series, in nominal seconds
 _DECADES = 12  # that a real symbol is followed for one by one, and then in tens
 _RUNS = 32
+_MET = 0.9  # a ratio
 
 
 class _OutOfRange(Exception):
@@ -87,6 +88,18 @@ class Follower:
             pinned = Trend(self._rungs_of(curve))
             if pinned.grows and not free.rises and pinned.last.y > 1e-6 * free.last.y:
                 yield self._along("T", pinned.rungs, before[:1], curve.at)
+        # One term of a sum may be met trivially at every horizon, and hide that another is short.
+        is_masked = self.theorem.claim.bound.is_Add and free.rungs and free.last.y > _MET
+        if is_masked and self.refutes and not free.rises and not self.judge.trial.is_trusted:
+            self._search_afresh(free.last.x, self._far_point(peaks[max(peaks)]))
+
+    def _search_afresh(self, horizon: float, leader: Point) -> None:
+        """At ten times the horizon, with no leader to draw the search back to the trivial case."""
+        domain, at = self.space.domains["T"], self.space.pinned
+        x, budget = int(min(10 * horizon, domain.stated_top, domain.most)), self.reserve / 3
+        with suppress(RunError, ClaimError, _OutOfRange):
+            if x > horizon and self._price(leader, {**at, "T": x}) <= budget:
+                self._worst(Ascent(self.judge, self.searcher.rng, stops=True), "T", x, at, budget)
 
     def _far_point(self, worst: Worst) -> Point:
         """Further out, the class's windows on real symbols do not apply."""
@@ -123,6 +136,8 @@ class Follower:
     ) -> Trend:
         """Climb on from the known rungs, or from new ones up to `first`."""
         rungs, at = {rung.x: rung for rung in known}, {**self.space.pinned, **at}
+        if first:  # T may have used up the reserve on a ratio that only this size held level
+            self.spent = min(self.spent, self.budget)
         domain = self.space.domains.get(name)
         axis = Axis(name, domain.stated_top if domain else math.inf)
         if isinstance(self.theorem.given, Numbers) or name not in self._in_bound:
@@ -162,6 +177,8 @@ class Follower:
             try:
                 stride = min(max(first ** (1 / 3), 2), 10)
                 for x in sorted({max(round(first / stride**k), 1) for k in range(3) if first}):
+                    if x == first:  # the smaller sizes may have led to another family
+                        ascent.leaders = [*before, *ascent.leaders]
                     climb(x, ascent, is_urgent=name not in self._in_bound)
                 while (trend := Trend(rungs.values(), axis)).is_open or len(trend.rungs) == 1:
                     x = int(min(_next_rung(max(rungs), name), top))
