@@ -47,3 +47,8 @@ def test_the_robust_momentum_methods_potential_shrinks_at_just_its_rate():
 @pytest.mark.parametrize("theorem", catalogue("literature"), ids=lambda theorem: theorem.id)
 def test_statement(theorem, assert_sound_page):
     assert_sound_page(assert_upheld(theorem, effort="quick"))
+
+
+@pytest.mark.slow
+def test_rounding_that_batched_code_amplifies_leaves_a_tight_bound_upheld():
+    assert_upheld(get("lit.triple-momentum"), effort="default")

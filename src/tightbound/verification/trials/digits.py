@@ -1,4 +1,4 @@
-"""Clears plain code of an excess that only its amplified rounding made, by rerunning it finely."""
+"""Clears a user's code of an excess that only amplified rounding made, by rerunning it finely."""
 
 from contextlib import suppress
 from functools import cached_property, wraps
@@ -24,7 +24,7 @@ class FineRerun:
             theorem.given.precise
             and theorem.holds.sense == "always"
             and theorem.precision == "float64"
-            and not (trial.is_marked or trial.own_quantities or theorem.exists)
+            and not (trial.is_trusted or trial.own_quantities or theorem.exists)
             and not (theorem.given.random or "rng" in theorem.keywords)
             and callable(theorem.algorithm)
             and not isinstance(theorem.algorithm, type)
