@@ -38,7 +38,7 @@ from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.shrink_error import shrink_error
 from tightbound.verification.search.strata import FEWEST
 from tightbound.verification.search.tally import Tally
-from tightbound.verification.sharpen import sharpen
+from tightbound.verification.sharpen import meets_bound, sharpen
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
@@ -186,7 +186,7 @@ def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> Part
     trends = Follower(searcher, effort).trends(peaks, leader, upheld.curve)
     # A certificate holds for every member of the class, whatever its dimension or pieces.
     is_certified = any(
-        case.within_bound and max(peaks, default=0) <= case.T for case in upheld.worst_case
+        meets_bound(case) and max(peaks, default=0) <= case.T for case in upheld.worst_case
     )
     named = {"T", *searcher.judge.theorem.symbols}
     doubts = (trend for trend in trends if not is_certified or trend.axis.name in named)

@@ -90,7 +90,7 @@ def _why_undecided(cases: WorstCases, settings: list[Example], solved: list[Wors
             f"the table is the worst case from a start within R, and the bound "
             f"{theorem.claim.bound} depends on the run in another way"
         )
-    if open_rows := [c for c in solved if not (c.within_bound or _excess(c) <= _TIGHT)]:
+    if open_rows := [c for c in solved if not meets_bound(c)]:
         return f"no certificate is within the bound at {settings_of(open_rows)}"
     ranging = [name for name, domain in space.domains.items() if domain.fixed is None]
     left = [name for name in ranging if name in space.whole and name in {*cases.used, *cases.sizes}]
@@ -233,6 +233,11 @@ def _notes(result: PartResult, missed: dict[str, list[int]]) -> Iterator[str]:
             f"The bound is tight at {settings_of(tight)}: certificates prove it to within "
             f"{_rounded_up(max(map(_excess, tight))):.0e} of its value."
         )
+
+
+def meets_bound(case: WorstCase) -> bool:
+    """Whether its certificate is within the bound, or as near as one can be to a tight bound."""
+    return case.within_bound or _excess(case) <= _TIGHT
 
 
 def _excess(case: WorstCase) -> float:

@@ -136,7 +136,8 @@ class Follower:
     ) -> Trend:
         """Climb on from the known rungs, or from new ones up to `first`."""
         rungs, at = {rung.x: rung for rung in known}, {**self.space.pinned, **at}
-        if first:  # T may have used up the reserve on a ratio that only this size held level
+        # T may have used up the reserve on a ratio held level by a size that the bound omits.
+        if first and name not in self._in_bound:
             self.spent = min(self.spent, self.budget)
         domain = self.space.domains.get(name)
         axis = Axis(name, domain.stated_top if domain else math.inf)
