@@ -137,7 +137,7 @@ class Follower:
         """Climb on from the known rungs, or from new ones up to `first`."""
         rungs, at = {rung.x: rung for rung in known}, {**self.space.pinned, **at}
         # T may have used up the reserve on a ratio held level by a size that the bound omits.
-        if first and name not in self._in_bound:
+        if is_omitted := first and name not in self._in_bound:
             self.spent = min(self.spent, self.budget)
         domain = self.space.domains.get(name)
         axis = Axis(name, domain.stated_top if domain else math.inf)
@@ -178,7 +178,9 @@ class Follower:
             try:
                 stride = min(max(first ** (1 / 3), 2), 10)
                 for x in sorted({max(round(first / stride**k), 1) for k in range(3) if first}):
-                    if x == first:  # the smaller sizes may have led to another family
+                    if (
+                        x == first and is_omitted
+                    ):  # the smaller sizes may have led to another family
                         ascent.leaders = [*before, *ascent.leaders]
                     climb(x, ascent, is_urgent=name not in self._in_bound)
                 while (trend := Trend(rungs.values(), axis)).is_open or len(trend.rungs) == 1:
