@@ -2,7 +2,7 @@
 
 from rich.table import Table
 
-from tightbound.reports.terminal import console, print_table
+from tightbound.reports.console import console, print_table
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.result import Result
 from tightbound.results.summary import assignments

@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 from itertools import accumulate, zip_longest
 from textwrap import wrap
 
-from tightbound.reports.terminal import console
+from tightbound.reports.console import console
 from tightbound.results.course import Course, Entry, Listed
 
 _GAP = 2

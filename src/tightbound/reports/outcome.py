@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tightbound.reports import audit, terminal
 from tightbound.reports.certificates import certificate_files
+from tightbound.reports.console import console, print_table
 from tightbound.reports.files import witness_name
 from tightbound.reports.intervals import print_intervals
 from tightbound.reports.proofs import proof_lines, proof_names
@@ -18,60 +19,60 @@ _FEW = 3  # statements, each of which is then explained in full
 
 
 def print_verdicts(results: Sequence[Result], out: Path, *, audits: bool) -> None:
-    console = terminal.console()
+    out = console()
     for result in results:
         has_news = result.verdict is not Verdict.UPHELD or result.notes
         if not result.as_expected or result.fitted or (len(results) <= _FEW and has_news):
-            console.print(explain(result.id, result))
+            out.print(explain(result.id, result))
             if result.witness:
-                console.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}")
+                out.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}")
             if any(part.proof for part in result.parts):
-                console.print(
+                out.print(
                     f"  proof: {out / proof_names(result.id)[0]}; `tightbound prove` prints it"
                 )
-            console.print()
+            out.print()
         for part in (part for part in result.parts if part.trace):
             name = ":".join(filter(None, [result.id, part.name]))
-            console.print("\n  ".join([f"{name}, step by step", *part.trace]), end="\n\n")
+            out.print("\n  ".join([f"{name}, step by step", *part.trace]), end="\n\n")
     rows = audit.audited(results)
-    terminal.print_table(audit.table(rows) if rows else terminal.closing_table(results))
+    print_table(audit.table(rows) if rows else terminal.closing_table(results))
     if not rows and (lines := terminal.grounds_lines(results)):
-        console.print("\n".join(["", *lines]))
+        out.print("\n".join(["", *lines]))
     if audits:
-        console.print("\n".join(["", *audit.closing_lines(rows)]))
-    console.print(f"\n{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
+        out.print("\n".join(["", *audit.closing_lines(rows)]))
+    out.print(f"\n{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
 
 
 def print_proofs(results: Sequence[Result], out: Path, *, as_latex: bool) -> None:
-    console = terminal.console()
+    out = console()
     for result in results:
         if result.witness and result.verdict is not Verdict.PROVED:
-            console.print(explain(result.id, result))
-            console.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}\n")
+            out.print(explain(result.id, result))
+            out.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}\n")
             continue
-        console.print("\n".join(proof_lines(result, as_source=as_latex)))
+        out.print("\n".join(proof_lines(result, as_source=as_latex)))
         if any(part.proof for part in result.parts):
             data, lean = (out / name for name in proof_names(result.id))
-            console.print(f"  recheck: {_replay_command(result, data)}")
-            console.print(f"  in Lean: {shlex.join(['lean', str(lean)])}\n")
+            out.print(f"  recheck: {_replay_command(result, data)}")
+            out.print(f"  in Lean: {shlex.join(['lean', str(lean)])}\n")
     if len(results) > _FEW:
-        terminal.print_table(terminal.closing_table(results))
-    console.print(f"{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
+        print_table(terminal.closing_table(results))
+    out.print(f"{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
 
 
 def print_worst_cases(results: Sequence[Result], out: Path) -> None:
-    console = terminal.console()
+    out = console()
     for result in results:
         print_intervals(result)
         if result.verdict is Verdict.ERROR:
-            console.print(explain(result.id, replace(result, notes=[])))
+            out.print(explain(result.id, replace(result, notes=[])))
         if result.witness:
             command = _replay_command(result, out / witness_name(result.id))
-            console.print(f"  {result.verdict}: {command}")
+            out.print(f"  {result.verdict}: {command}")
         for name in list(certificate_files(result))[-1:]:
-            console.print(f"  recheck: {_replay_command(result, out / name)}")
-        console.print()
-    console.print(f"results: {out / 'results.json'}")
+            out.print(f"  recheck: {_replay_command(result, out / name)}")
+        out.print()
+    out.print(f"results: {out / 'results.json'}")
 
 
 def _replay_command(result: Result, file: Path) -> str:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
@@ -20,19 +19,6 @@ _COLOURS = {
     Verdict.INCONCLUSIVE: "yellow",
     Verdict.ERROR: "magenta",
 }
-
-
-def console(*, stderr: bool = False) -> Console:
-    """Prints users' text as it is: no markup, and no line broken where it would be copied."""
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True)
-
-
-def print_table(table: Table) -> None:
-    """A pipe has no width, and an id cut short is of no use."""
-    out = console()
-    if not out.is_terminal:
-        out.width = 250
-    out.print(table)
 
 
 def closing_table(results: Sequence[Result]) -> Table:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tightbound.core.errors import InterruptedRunError
-from tightbound.reports import terminal
+from tightbound.reports.console import console
 from tightbound.reports.files import data_files, possible_names, report_files
 from tightbound.reports.folder import Folder
 from tightbound.reports.outcome import print_proofs, print_verdicts
@@ -68,7 +68,7 @@ def verify_selection(
         for s in selection
     ]
     done = {r.id: r for r in map(journal.find, work if request.resume else []) if r}
-    errors = terminal.console(stderr=True)
+    errors = console(stderr=True)
     if request.resume:
         errors.print(f"resuming with {len(done)} of {len(work)} results")
     board, left = Board(errors), [job for job in work if job.selected.id not in done]
