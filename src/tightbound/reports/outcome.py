@@ -19,60 +19,60 @@ _FEW = 3  # statements, each of which is then explained in full
 
 
 def print_verdicts(results: Sequence[Result], out: Path, *, audits: bool) -> None:
-    out = console()
+    screen = console()
     for result in results:
         has_news = result.verdict is not Verdict.UPHELD or result.notes
         if not result.as_expected or result.fitted or (len(results) <= _FEW and has_news):
-            out.print(explain(result.id, result))
+            screen.print(explain(result.id, result))
             if result.witness:
-                out.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}")
+                screen.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}")
             if any(part.proof for part in result.parts):
-                out.print(
+                screen.print(
                     f"  proof: {out / proof_names(result.id)[0]}; `tightbound prove` prints it"
                 )
-            out.print()
+            screen.print()
         for part in (part for part in result.parts if part.trace):
             name = ":".join(filter(None, [result.id, part.name]))
-            out.print("\n  ".join([f"{name}, step by step", *part.trace]), end="\n\n")
+            screen.print("\n  ".join([f"{name}, step by step", *part.trace]), end="\n\n")
     rows = audit.audited(results)
     print_table(audit.table(rows) if rows else terminal.closing_table(results))
     if not rows and (lines := terminal.grounds_lines(results)):
-        out.print("\n".join(["", *lines]))
+        screen.print("\n".join(["", *lines]))
     if audits:
-        out.print("\n".join(["", *audit.closing_lines(rows)]))
-    out.print(f"\n{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
+        screen.print("\n".join(["", *audit.closing_lines(rows)]))
+    screen.print(f"\n{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
 
 
 def print_proofs(results: Sequence[Result], out: Path, *, as_latex: bool) -> None:
-    out = console()
+    screen = console()
     for result in results:
         if result.witness and result.verdict is not Verdict.PROVED:
-            out.print(explain(result.id, result))
-            out.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}\n")
+            screen.print(explain(result.id, result))
+            screen.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}\n")
             continue
-        out.print("\n".join(proof_lines(result, as_source=as_latex)))
+        screen.print("\n".join(proof_lines(result, as_source=as_latex)))
         if any(part.proof for part in result.parts):
             data, lean = (out / name for name in proof_names(result.id))
-            out.print(f"  recheck: {_replay_command(result, data)}")
-            out.print(f"  in Lean: {shlex.join(['lean', str(lean)])}\n")
+            screen.print(f"  recheck: {_replay_command(result, data)}")
+            screen.print(f"  in Lean: {shlex.join(['lean', str(lean)])}\n")
     if len(results) > _FEW:
         print_table(terminal.closing_table(results))
-    out.print(f"{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
+    screen.print(f"{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
 
 
 def print_worst_cases(results: Sequence[Result], out: Path) -> None:
-    out = console()
+    screen = console()
     for result in results:
         print_intervals(result)
         if result.verdict is Verdict.ERROR:
-            out.print(explain(result.id, replace(result, notes=[])))
+            screen.print(explain(result.id, replace(result, notes=[])))
         if result.witness:
             command = _replay_command(result, out / witness_name(result.id))
-            out.print(f"  {result.verdict}: {command}")
+            screen.print(f"  {result.verdict}: {command}")
         for name in list(certificate_files(result))[-1:]:
-            out.print(f"  recheck: {_replay_command(result, out / name)}")
-        out.print()
-    out.print(f"results: {out / 'results.json'}")
+            screen.print(f"  recheck: {_replay_command(result, out / name)}")
+        screen.print()
+    screen.print(f"results: {out / 'results.json'}")
 
 
 def _replay_command(result: Result, file: Path) -> str:
