@@ -66,9 +66,7 @@ def _by_recession(program: Program, free: set[str]) -> tuple[Program, set[str]]:
     gain = program.objective - program.objective[ONE]
     limited = cone | {"gain": -gain, "trace": trace - 1}
     ray = solve(replace(program, objective=trace, constraints=limited, distant=frozenset()), free)
-    # A constraint with room to spare along such a direction has a vanishing multiplier.
-    kept = ray.path[-1].multipliers * ray.rows.norms()[1:] > 1e-3 * ray.path[-1].slacks
-    program = _only(program, kept[:-2])
+    program = _only(program, ray.binds[:-2])
     if ray.value < 0.5:
         return program, free
     at = ray.coordinates(1e-5)

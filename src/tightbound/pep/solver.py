@@ -40,11 +40,14 @@ class Solution:
     def multipliers(self) -> dict[str, float]:
         return dict(zip(self.rows.names, self.path[-1].multipliers.tolist(), strict=True))
 
-    def binding(self) -> set[str]:
-        """A constraint with room to spare has a vanishing multiplier."""
+    @property
+    def binds(self) -> Array:
+        """For each constraint. One with room to spare has a vanishing multiplier."""
         last = self.path[-1]
-        binds = last.multipliers * self.rows.norms()[1:] > 1e-3 * last.slacks
-        return set(compress(self.rows.names, binds | self.rows.is_equality))
+        return last.multipliers * self.rows.norms()[1:] > 1e-3 * last.slacks
+
+    def binding(self) -> set[str]:
+        return set(compress(self.rows.names, self.binds | self.rows.is_equality))
 
     def evaluate(self, form: Linear) -> float:
         def term(key: str) -> float:

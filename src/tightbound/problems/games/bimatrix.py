@@ -14,7 +14,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
 from tightbound.problems.games.game import Game, GameClass, GameRun
-from tightbound.problems.games.measures import if_feasible, infeasibility, quantity
+from tightbound.problems.games.measures import if_feasible, infeasibility, quantity, value_size
 from tightbound.problems.matrices import transposed
 from tightbound.problems.sets import Simplex
 
@@ -82,37 +82,33 @@ def _most_gained(run: GameRun, pairs: Sequence[Pair], *, by_action: bool = False
     return if_feasible(run, pairs, np.maximum(*gained))
 
 
-def _size(run: GameRun) -> Array:
-    return run.game.value_size
-
-
 exploitability = quantity(
     "exploitability",
     r"\operatorname{expl}(x_T, y_T)",
     "the most that a player gains by leaving the last pair alone; 0 at a Nash equilibrium",
     lambda run: _most_gained(run, [run.pairs[run.steps]]),
-    _size,
+    value_size,
 )
 mean_exploitability = quantity(
     "mean_exploitability",
     r"\operatorname{expl}(\bar{x}, \bar{y})",
     "the most that a player gains by leaving the mean strategies alone, the start included",
     lambda run: _most_gained(run, [run.mean]),
-    _size,
+    value_size,
 )
 coarse_correlated_gap = quantity(
     "coarse_correlated_gap",
     r"\varepsilon_{\mathrm{CCE}}",
     "the larger of the players' regrets per round, over the start and the T pairs after it",
     lambda run: _most_gained(run, run.pairs[: run.steps + 1]),
-    _size,
+    value_size,
 )
 correlated_gap = quantity(
     "correlated_gap",
     r"\varepsilon_{\mathrm{CE}}",
     "the larger of the players' swap regrets per round, over the start and the T pairs after it",
     lambda run: _most_gained(run, run.pairs[: run.steps + 1], by_action=True),
-    _size,
+    value_size,
 )
 
 

@@ -87,7 +87,7 @@ def _mean_regrets(run: GameRun) -> Array:
     return sum(game(x, fixed_y) - game(fixed_x, y) for x, y in rounds) / len(rounds)
 
 
-def _value_size(run: GameRun) -> Array:
+def value_size(run: GameRun) -> Array:
     return run.game.value_size
 
 
@@ -103,21 +103,21 @@ duality_gap = quantity(
     r"\max_y f(x_T, y) - \min_x f(x, y_T)",
     "the duality gap of the last pair",
     lambda run: _gap(run, run.pairs[run.steps]),
-    _value_size,
+    value_size,
 )
 mean_duality_gap = quantity(
     "mean_duality_gap",
     r"\max_y f(\bar{x}, y) - \min_x f(x, \bar{y})",
     "the duality gap of the players' mean strategies, the start included",
     lambda run: _gap(run, run.mean),
-    _value_size,
+    value_size,
 )
 mean_regrets = quantity(
     "mean_regrets",
     r"\frac{\mathrm{Regret}_x + \mathrm{Regret}_y}{T}",
     "the two players' regrets together, per round",
     _mean_regrets,
-    _value_size,
+    value_size,
 )
 
 OF_FREE_PLAY = (joint_norm, joint_start_norm, equilibrium_distance, start_distance, gradient_length)

@@ -178,9 +178,8 @@ class Follower:
             try:
                 stride = min(max(first ** (1 / 3), 2), 10)
                 for x in sorted({max(round(first / stride**k), 1) for k in range(3) if first}):
-                    if (
-                        x == first and is_omitted
-                    ):  # the smaller sizes may have led to another family
+                    # The smaller sizes may have led to another family.
+                    if x == first and is_omitted:
                         ascent.leaders = [*before, *ascent.leaders]
                     climb(x, ascent, is_urgent=name not in self._in_bound)
                 while (trend := Trend(rungs.values(), axis)).is_open or len(trend.rungs) == 1:
