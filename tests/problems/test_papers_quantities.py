@@ -8,6 +8,7 @@ import pytest
 import sympy
 
 from tightbound import AtMost, ClaimError, Equal, Quantity, Theorem, check, worst_case
+from tightbound.core.scope import Scope
 from tightbound.core.signature import schedules_of
 from tightbound.problems import (
     Constrained,
@@ -148,7 +149,7 @@ def test_sizes_are_in_run_at_and_a_limit_may_be_a_formula():
     seen = []
 
     def dimension(run):
-        seen.append(size.at_most(run) == 4 * run.steps)
+        seen.append(Scope(run.at, run=run).declared(size.at_most) == 4 * run.steps)
         return run.at["d"] - len(run.x)
 
     size = Quantity("size", dimension, at_most=4 * T)

@@ -16,7 +16,6 @@ from tightbound.core.blame import cause_of
 from tightbound.core.blur import Blur, is_blurring
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import Quantity
-from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
 from tightbound.vmap.lanes import current
 
@@ -67,7 +66,7 @@ def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Ro
     With `scrutiny`, the least number of tries, it also finds jumps: their error is infinite.
     """
     # A uniform move is often far short of its limit, so the limit is twice the allowance.
-    share = 2 * ROUNDING * run.eps * max(run.steps, 1)
+    share = 2 * run.allowance
     blur = Blur(share, np.random.default_rng(0), batch=run.setup.batch)
     is_sized = quantity.size is not None or np.asarray(value).dtype.kind in "biu"
     unseen = 0.0 if is_sized or run.blurs_all else share / 2 * _likely_size(run)

@@ -4,17 +4,18 @@ from collections.abc import Callable
 from functools import lru_cache, partial
 from itertools import count
 from numbers import Real
-from typing import Any, ClassVar, Self, TypeAlias, cast
+from typing import Any, ClassVar, Self, TypeAlias
 
 import sympy
 
-from tightbound.core.arithmetic import Array, as_float
+from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
 from tightbound.core.rounded import Rounded
 from tightbound.vmap.boundary import vmap
 
 Scope: TypeAlias = Any  # that of core.scope, which evaluates what is defined here
 OfRun: TypeAlias = Callable[[Any], Array]
+Declared: TypeAlias = OfRun | sympy.Expr  # a size or a limit, which `Scope.declared` reads
 
 # SymPy caches expressions by equality, so two quantities with one name must not be equal.
 _serials = count()
@@ -34,9 +35,9 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
     """
 
     compute: OfRun
-    size: OfRun | None
-    at_least: OfRun | None
-    at_most: OfRun | None
+    size: Declared | None
+    at_least: Declared | None
+    at_most: Declared | None
     latex: str
     words: str
     batched: bool
@@ -84,9 +85,9 @@ def _is_function(value: object) -> bool:
     return callable(value) and not isinstance(value, sympy.Basic)
 
 
-def _of_run(value: Any, what: str) -> OfRun | None:
+def _of_run(value: Any, what: str) -> Declared | None:
     if value is None or _is_function(value):
-        return cast("OfRun | None", value)
+        return value
     if isinstance(value, Real):
         return lambda run: value
     if not isinstance(value, sympy.Expr) or value.has(Quantity, Operator):
@@ -94,15 +95,7 @@ def _of_run(value: Any, what: str) -> OfRun | None:
             f"the {what} must be a number, a formula in symbols or a function of the run, "
             f"not {value!r}"
         )
-    symbols = list(value.free_symbols)
-    formula = sympy.lambdify(symbols, value, "numpy")
-
-    def of_symbols(run: Any) -> Array:
-        for missing in (symbol for symbol in symbols if symbol.name not in run.at):
-            raise ClaimError(f"the {what} uses {missing}, which is not a symbol of the statement")
-        return formula(*(as_float(run.at[symbol.name]) for symbol in symbols))
-
-    return of_symbols
+    return value
 
 
 class Operator(sympy.Function):  # type: ignore[misc]

@@ -140,6 +140,15 @@ class Run:
         """For rounding, relative to anything that the algorithm's own arithmetic has touched."""
         return ROUNDING * self.eps * max(self.steps, 1)
 
+    def heed_precision(self, array: Array) -> None:
+        """Widen the allowance if a user's code gave this array in a coarser type of float."""
+        if array.dtype.char in "ef":
+            self.eps = max(self.eps, float(np.finfo(array.dtype).eps))
+
+    def size_of_doubt(self, doubt: Array) -> Array:
+        """The `size` of a quantity whose allowance is to be `doubt`, such as a count."""
+        return doubt / (self.allowance or 1)
+
     def remember(self, key: object, compute: Callable[[], Any]) -> Any:
         """Compute something about the instance or the whole run once, for all of its horizons."""
         if key not in self._remembered:

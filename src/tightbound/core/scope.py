@@ -12,7 +12,7 @@ from tightbound.core import arithmetic
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float
 from tightbound.core.errors import ClaimError
 from tightbound.core.own_quantity import read_own, rounding_of
-from tightbound.core.quantity import Operator, Quantity, depends_on_run
+from tightbound.core.quantity import Declared, Operator, Quantity, depends_on_run
 from tightbound.core.rounded import Rounded, add, multiply, spread
 from tightbound.core.run import Run
 
@@ -74,6 +74,17 @@ class Scope:
         if known is None:
             known = self._known[expression] = self._compute(expression)
         return known
+
+    def declared(self, given: Declared) -> Array:
+        """A quantity's size, or one of its limits, on this run."""
+        if not isinstance(given, sympy.Expr):
+            return as_float(given(self.run))
+        for missing in (symbol for symbol in given.free_symbols if symbol.name not in self.run.at):
+            raise ClaimError(
+                f"a quantity's size or limit, {given}, uses {missing}, "
+                "which is not a symbol of the statement"
+            )
+        return as_float(self.binding(self.run.at).value(given))
 
     def _compute(self, expression: sympy.Basic) -> Rounded:
         kind: type = type(expression)
@@ -145,7 +156,7 @@ def _quantity(scope: Scope, quantity: Quantity) -> Rounded:
         value = scope.arithmetic.convert(value) if _is_whole(value) else as_float(value)
     size = abs(as_float(value))
     if quantity.size is not None:
-        size = size + as_float(quantity.size(scope.run))
+        size = size + scope.declared(quantity.size)
     return Rounded(value, error + scope.allowance * size)
 
 

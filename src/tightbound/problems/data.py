@@ -13,7 +13,6 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
-from tightbound.problems.doubt import heed_precision
 from tightbound.problems.first_order.function import asked_for, by_name
 
 
@@ -30,7 +29,7 @@ class SolverRun(Run):
             raise UnusableOutputError(
                 f"the solver gave {answer!r:.60}; return a number or an array, and do not yield"
             )
-        heed_precision(self, array)
+        self.heed_precision(array)
         self.x = array.astype(float)
 
     def gave_nan(self) -> Array:

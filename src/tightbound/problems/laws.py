@@ -13,7 +13,6 @@ from tightbound.core.quantity import OfRun, Operator, Quantity
 from tightbound.core.rounded import Rounded
 from tightbound.core.run import Run
 from tightbound.core.scope import Scope
-from tightbound.problems.doubt import relative_rounding, size_of_doubt
 
 
 class Law(NamedTuple):
@@ -97,7 +96,7 @@ class Risk(Quantity):
         probability = expression(level, "the level")
 
         def from_law(run: Run) -> Rounded:
-            return self.law(run).quantile(Scope(run.at).value(probability), relative_rounding(run))
+            return self.law(run).quantile(Scope(run.at).value(probability), run.allowance)
 
         def exactly(run: Run) -> Rounded:
             for symbol in probability.free_symbols:
@@ -109,7 +108,7 @@ class Risk(Quantity):
         quantile = Quantity(
             f"{self.name}.quantile({probability})",
             lambda run: exactly(run).value,
-            size=lambda run: 1 + size_of_doubt(run, exactly(run).error),
+            size=lambda run: 1 + run.size_of_doubt(exactly(run).error),
             at_least=self.at_least,
             at_most=self.at_most,
             latex=rf"Q_{{{sympy.latex(probability)}}}\left[{self.latex}\right]",

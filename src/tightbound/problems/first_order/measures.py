@@ -13,7 +13,6 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
-from tightbound.problems.doubt import relative_rounding
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.sets import bounded
@@ -132,7 +131,7 @@ def _measure(of_point: PointMeasure, pick: Pick, power: int) -> Measure:
         own = of_point.size(run.f, run.upto(0).reach if near else run.reach)
         if power == 1:
             return own
-        typical = as_float(value(run)) ** (1 / power) + relative_rounding(run) * own
+        typical = as_float(value(run)) ** (1 / power) + run.allowance * own
         return power * own * typical ** (power - 1)
 
     name, latex, words = of_point.name, of_point.latex % pick.point, of_point.words

@@ -10,7 +10,6 @@ from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.blur import Blur
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.run import Run, Setup
-from tightbound.problems.doubt import heed_precision
 from tightbound.problems.first_order.blur import BlurredFunction, Changed, Sizes, blurred_entry
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.sets import Box, bounded
@@ -221,7 +220,7 @@ class Trajectory(Run):
                 f"the algorithm {action} an array of shape {array.shape}; "
                 f"keep the start's shape, {wanted}"
             )
-        heed_precision(self, array)
+        self.heed_precision(array)
         return array.astype(float)
 
     def _lent(self, value: Any) -> Any:

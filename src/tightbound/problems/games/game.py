@@ -16,7 +16,6 @@ from tightbound.core.picture import Picture, Series
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup
-from tightbound.problems.doubt import heed_precision
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order.blur import Sizes
 from tightbound.problems.first_order.trajectory import State
@@ -140,7 +139,7 @@ class GameRun(Run):
                     f"the algorithm {action} {name} = {side!r:.60}; "
                     f"use reals of the start's shape, {start.shape}"
                 )
-            heed_precision(self, side)
+            self.heed_precision(side)
         return x.astype(float), y.astype(float)
 
 

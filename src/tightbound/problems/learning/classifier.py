@@ -8,7 +8,6 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run
-from tightbound.problems.doubt import heed_precision
 from tightbound.problems.learner import as_array, play, start_learner
 
 Labelled = tuple[Array, Array]
@@ -63,5 +62,5 @@ class Classifier:
             raise UnusableOutputError(
                 f"{method} returned {returned!r:.60}; return one number, with labels as -1 and +1"
             )
-        heed_precision(self._run, array)
+        self._run.heed_precision(array)
         return float(array.item())

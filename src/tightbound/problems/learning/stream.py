@@ -11,7 +11,6 @@ from tightbound.core.picture import Picture
 from tightbound.core.problem import Rounds
 from tightbound.core.quantity import OfRun, Quantity
 from tightbound.core.run import Run, Setup
-from tightbound.problems.doubt import relative_rounding, size_of_doubt
 from tightbound.problems.learning.classifier import Classifier
 from tightbound.problems.learning.pictures import in_a_plane
 from tightbound.problems.learning.separable import Examples, Separable, axes, cone, cycle, lopsided
@@ -50,7 +49,7 @@ class StreamRun(Run):
     def doubtful_rounds(self) -> Array:
         """An activation that may be a rounded zero puts its round and all later ones in doubt."""
         size = abs(as_float(self.activations))
-        is_close = (size > 0) & (size <= relative_rounding(self) * size.max(axis=0, initial=1))
+        is_close = (size > 0) & (size <= self.allowance * size.max(axis=0, initial=1))
         return np.logical_or.accumulate(is_close).sum(axis=0)
 
 
@@ -58,7 +57,7 @@ def _count(name: str, rounds: OfRun, latex: str, words: str) -> Quantity:
     return Quantity(
         name,
         lambda run: rounds(run).sum(axis=0),
-        size=lambda run: size_of_doubt(run, run.doubtful_rounds()),
+        size=lambda run: run.size_of_doubt(run.doubtful_rounds()),
         at_least=lambda run: 0,
         at_most=lambda run: run.steps,
         latex=latex,

@@ -7,7 +7,6 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.run import Run, Setup
-from tightbound.problems.doubt import heed_precision
 
 
 class Answered(Run):
@@ -27,7 +26,7 @@ class Answered(Run):
                 f"the algorithm returned {output!r:.60}; "
                 f"return an array of reals of shape {vector.shape}"
             )
-        heed_precision(self, array)
+        self.heed_precision(array)
         return array.astype(float)
 
 

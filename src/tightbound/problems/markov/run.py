@@ -10,7 +10,6 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup
 from tightbound.problems.arrays import one_hot
-from tightbound.problems.doubt import heed_precision
 
 _OFF_SIMPLEX = 1e-5  # a long step costs a projection this much accuracy
 _FORMS = {
@@ -69,7 +68,7 @@ class MDPRun(Run):
             array = _array(given)
             if array.dtype.kind not in "fiu":
                 raise UnusableOutputError(_NOT_AN_ARRAY.format(given))
-            heed_precision(self, array)
+            self.heed_precision(array)
             check = _policy if kind == "policy" else _values
             checked[kind] = check(array, self._table, self.setup.batch)
         return checked

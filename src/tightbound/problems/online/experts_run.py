@@ -13,7 +13,6 @@ from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import Quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
-from tightbound.problems.doubt import heed_precision, size_of_doubt
 from tightbound.problems.learner import as_array, play, start_learner
 from tightbound.problems.online.advice import Adversary, BareMajority
 
@@ -75,7 +74,7 @@ class ExpertsRun(Run):
                 f"weights() returned {returned!r:.60}; return {self.n} numbers, one for each expert"
             )
         if array.dtype.char in "ef":
-            heed_precision(self, array)
+            self.heed_precision(array)
             self._least = max(self._least, float(np.finfo(array.dtype).tiny))
         return array.astype(float, copy=False)
 
@@ -128,7 +127,7 @@ def _rounds(run: ExpertsRun) -> int:
 mistakes = Quantity(
     "mistakes",
     lambda run: run.votes[0].sum(axis=0),
-    size=lambda run: size_of_doubt(run, run.votes[1].sum(axis=0)),
+    size=lambda run: run.size_of_doubt(run.votes[1].sum(axis=0)),
     at_least=lambda run: 0,
     at_most=_rounds,
     latex="M_T",

@@ -36,8 +36,8 @@ def sure_limits(formula: sympy.Basic, scope: Scope, before: Scope | None = None)
     if isinstance(formula, Quantity):
         low, high = formula.at_least, formula.at_most
         return (
-            -np.inf if low is None else as_float(low(scope.run)),
-            np.inf if high is None else as_float(high(scope.run)),
+            -np.inf if low is None else scope.declared(low),
+            np.inf if high is None else scope.declared(high),
         )
     if isinstance(formula, norm):
         return 0.0, np.inf

@@ -159,8 +159,8 @@ def _is_trivial(theorem: Theorem, scope: Scope, bound: Array) -> Array:
     if theorem.exists or isinstance(claim, Equal) or not isinstance(measure, Quantity):
         return False
     if isinstance(claim, AtLeast):
-        return measure.at_least is not None and bound <= as_float(measure.at_least(scope.run))
-    return measure.at_most is not None and bound >= as_float(measure.at_most(scope.run))
+        return measure.at_least is not None and bound <= scope.declared(measure.at_least)
+    return measure.at_most is not None and bound >= scope.declared(measure.at_most)
 
 
 def _worst_entry(reading: Reading, batch: tuple[int, ...], *, needs_all: bool) -> Reading:
