@@ -1,6 +1,8 @@
 """No file imports itself, however indirectly, and not for its type annotations either."""
 
 import ast
+import subprocess
+import sys
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -26,3 +28,14 @@ def test_there_is_no_cycle_between_files():
     modules = {name_of(path): path for path in ROOT.rglob("*.py")}
     graph = {name: {*imported(path, modules)} & modules.keys() for name, path in modules.items()}
     assert len(list(TopologicalSorter(graph).static_order())) == len(modules) > 100
+
+
+def test_a_first_order_statement_loads_no_other_setting():
+    code = (
+        "import sys; from tightbound import check, get; "
+        "from tightbound.proofs.reading.statement import read; "
+        "read(get('gd.smooth')); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    inside = [name.split(".")[2:] for name in loaded if name.startswith("tightbound.problems.")]
+    assert {path[0] for path in inside if len(path) > 1} == {"first_order", "symbolic"}

@@ -18,7 +18,9 @@ from tightbound import (
     get,
     in_conditional_expectation,
     in_expectation,
+    problems,
 )
+from tightbound.core.blame import USERS_MODULES
 from tightbound.problems import (
     Constrained,
     FunctionClass,
@@ -28,9 +30,11 @@ from tightbound.problems import (
     SmoothConvex,
     distance,
     gap,
+    lemmas,
     online_regret,
 )
 from tightbound.problems.first_order.trajectory import RecordingOracle
+from tightbound.problems.symbolic import models, oracles
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.prover import prove
 from tightbound.proofs.reading.interpreter import Interpreter
@@ -291,6 +295,17 @@ class OtherSet(Constrained):
 def test_a_subclass_that_changes_its_meaning_is_refused(given):
     with pytest.raises(NoProofError, match="not modelled"):
         read(rate(plain, given=given))
+
+
+def test_a_subclass_in_a_claim_file_is_not_taken_for_a_built_in_class():
+    members = {"__module__": f"{USERS_MODULES}claims", "promises": OtherPromise.promises}
+    with pytest.raises(NoProofError, match="has its own promises"):
+        read(rate(plain, given=type("Wider", (SmoothConvex,), members)(L, R)))
+
+
+def test_the_classes_that_the_models_know_by_name_exist():
+    names = {*models._EXACTLY, *oracles._KINDS, *(n for names in oracles._LAYERS for n in names)}
+    assert names <= {*problems.__all__, *lemmas.__all__}
 
 
 class StarCocoercive(FunctionClass):

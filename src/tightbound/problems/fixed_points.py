@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 import sympy
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
-from tightbound.pep.conditions import Condition, Interpolation, Sample
+from tightbound.pep.conditions import Condition, Interpolation
 from tightbound.problems.arrays import clip
+from tightbound.problems.first_order.interpolations import contracts
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_start
 from tightbound.problems.operators import (
@@ -21,12 +21,6 @@ from tightbound.problems.operators import (
     linear,
     shape_of,
 )
-
-
-def contracts(a: Sample, b: Sample, rho: Any) -> tuple[Any, Any]:
-    move = a.x - b.x
-    image = move - (a.answer - b.answer)
-    return image @ image, rho * rho * (move @ move)
 
 
 def rotation(draw: Draw, rho: Array) -> Shape:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from types import MappingProxyType
-from typing import Any
 
 import numpy as np
 import sympy
@@ -13,25 +12,19 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.picture import Picture
 from tightbound.core.run import Run
-from tightbound.pep.conditions import Condition, Interpolation, Sample
+from tightbound.pep.conditions import Condition, Interpolation
 from tightbound.problems.first_order.classes import FunctionClass
+from tightbound.problems.first_order.interpolations import (
+    cocoercive,
+    lipschitz,
+    monotone,
+    strongly_monotone,
+)
 from tightbound.problems.first_order.measures import PointMeasure, distance, move
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_direction, draw_start
 from tightbound.problems.first_order.tables import Tables
 from tightbound.problems.first_order.trajectory import ProximalOracle, RecordingOracle
-
-
-def monotone(a: Sample, b: Sample) -> tuple[Any, Any]:
-    return 0, (a.answer - b.answer) @ (a.x - b.x)
-
-
-def strongly_monotone(a: Sample, b: Sample, mu: Any) -> tuple[Any, Any]:
-    return mu * ((a.x - b.x) @ (a.x - b.x)), (a.answer - b.answer) @ (a.x - b.x)
-
-
-def lipschitz(a: Sample, b: Sample, L: Any) -> tuple[Any, Any]:
-    return (a.answer - b.answer) @ (a.answer - b.answer), L * L * ((a.x - b.x) @ (a.x - b.x))
 
 
 @dataclass(frozen=True)
@@ -221,11 +214,6 @@ class Monotone(OperatorClass, built_in=True):
     def conditions(self) -> Sequence[sympy.Basic]:
         mu, L = (self.constants.get(role) for role in ("mu", "L"))
         return [*super().conditions(), *([sympy.Le(mu, L, evaluate=False)] if mu and L else [])]
-
-
-def cocoercive(a: Sample, b: Sample, L: Any) -> tuple[Any, Any]:
-    change = a.answer - b.answer
-    return change @ change, L * (change @ (a.x - b.x))
 
 
 def averaged_rotation(draw: Draw, m: Array) -> UnitOperator:

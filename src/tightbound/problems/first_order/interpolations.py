@@ -1,7 +1,7 @@
-"""The inequalities that define the usual classes of functions.
+"""The inequalities that define the usual classes of functions, sets and operators.
 
-All are from Taylor, Hendrickx and Glineur, "Exact worst-case performance of first-order methods for
-composite convex optimization" (2017).
+Those of functions are from Taylor, Hendrickx and Glineur, "Exact worst-case performance of
+first-order methods for composite convex optimization" (2017).
 """
 
 from typing import Any
@@ -47,6 +47,30 @@ def descent_stays_above(a: Sample, minimiser: Sample, L: Any) -> tuple[Any, Any]
 
 def bounded_slope(a: Sample, L: Any) -> tuple[Any, Any]:
     return a.answer @ a.answer, L * L
+
+
+def monotone(a: Sample, b: Sample) -> tuple[Any, Any]:
+    return 0, (a.answer - b.answer) @ (a.x - b.x)
+
+
+def strongly_monotone(a: Sample, b: Sample, mu: Any) -> tuple[Any, Any]:
+    return mu * ((a.x - b.x) @ (a.x - b.x)), (a.answer - b.answer) @ (a.x - b.x)
+
+
+def lipschitz(a: Sample, b: Sample, L: Any) -> tuple[Any, Any]:
+    return (a.answer - b.answer) @ (a.answer - b.answer), L * L * ((a.x - b.x) @ (a.x - b.x))
+
+
+def cocoercive(a: Sample, b: Sample, L: Any) -> tuple[Any, Any]:
+    change = a.answer - b.answer
+    return change @ change, L * (change @ (a.x - b.x))
+
+
+def contracts(a: Sample, b: Sample, rho: Any) -> tuple[Any, Any]:
+    """The answer is x − A(x)."""
+    move = a.x - b.x
+    image = move - (a.answer - b.answer)
+    return image @ image, rho * rho * (move @ move)
 
 
 def lipschitz_convex(*, differentiable: bool) -> Interpolation:

@@ -12,7 +12,6 @@ from tightbound.core import arithmetic
 from tightbound.core.problem import ProblemClass
 from tightbound.pep.conditions import Condition, Sample
 from tightbound.problems.first_order.interpolations import bounded_slope, strongly_convex
-from tightbound.problems.first_order.sums import SumOf
 from tightbound.problems.stochastic import measures
 from tightbound.problems.stochastic.classes import Noisy, RandomCoordinate, RandomOracle
 from tightbound.problems.stochastic.finite_sum import FiniteSum
@@ -48,7 +47,7 @@ class NoisyModel(FunctionModel):
         if is_lost or kind not in (Noisy, RandomCoordinate, FiniteSum, NoisyStronglyConvex):
             raise NoProofError(f"the class {given!r} is not modelled")
         self.unwrap(given.functions, 2)
-        if SumOf in self.layers or not self.parts[0].has_values:
+        if "SumOf" in self.layers or not self.parts[0].has_values:
             raise NoProofError(f"the class {given!r} is not modelled")
         if kind is NoisyStronglyConvex:
             self.assumed = [c for c in given.conditions() if c.has(moment_limit)]

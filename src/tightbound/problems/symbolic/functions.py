@@ -6,17 +6,13 @@ from typing import Any
 
 import sympy
 
+from tightbound import problems
+from tightbound.problems import lemmas
 from tightbound.problems.first_order import interpolations, measures
-from tightbound.problems.first_order.composite import Composite
 from tightbound.problems.first_order.measures import Measure
-from tightbound.problems.first_order.parts import RelativelySmooth
-from tightbound.problems.first_order.sums import SumOf
-from tightbound.problems.lemmas import terms
-from tightbound.problems.lemmas.points import Points
-from tightbound.problems.lemmas.two_starts import TwoStarts, separation, start_separation
-from tightbound.problems.operators import residual
 from tightbound.problems.symbolic.oracles import OracleModel
 from tightbound.problems.symbolic.parts import Part
+from tightbound.problems.symbolic.subclasses import is_a
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.reading.interpreter import Modelled, StandIn
 from tightbound.proofs.reading.recurrence import ANY, OTHER
@@ -32,18 +28,18 @@ _SHARES: dict[str, Callable[[sympy.Expr], sympy.Expr]] = {
 class FunctionModel(OracleModel):
     def second_inputs(self) -> tuple[Any, ...]:
         self.asked.append((Vector(0), Vector(0), "the second run"))
-        return self.inputs()[0], 1 * self.given_vector(terms.y)
+        return self.inputs()[0], 1 * self.given_vector(lemmas.y)
 
     def given_vector(self, term: Any) -> Vector:
-        if term not in (terms.y, terms.v) or not self.layers.keys() & {Points, TwoStarts}:
+        if term not in (lemmas.y, lemmas.v) or not self.layers.keys() & {"Points", "TwoStarts"}:
             return super().given_vector(term)
 
         def declare() -> Vector:
-            free = self.recurrence.constant(term.name, "point" if term == terms.y else "vector")
-            self.inside += [free.expression] if term == terms.y else []
+            free = self.recurrence.constant(term.name, "point" if term == lemmas.y else "vector")
+            self.inside += [free.expression] if term == lemmas.y else []
             return free
 
-        return 1 * self.remember(term, declare)  # type: ignore[no-any-return]
+        return 1 * self.remember(term.name, declare)  # type: ignore[no-any-return]
 
     def value(self, point: Vector) -> sympy.Expr:
         if not self.has_values:
@@ -58,7 +54,7 @@ class FunctionModel(OracleModel):
 
     def slope(self, point: Vector) -> Vector:
         """What `run.f.grad` gives."""
-        if len(self.parts) == 1 or Composite in self.layers:
+        if len(self.parts) == 1 or "Composite" in self.layers:
             return self.gradient(self.parts[0], point)
         if not all(part.has_one_answer for part in self.parts):
             raise NoProofError("the gradient of this sum is not modelled")
@@ -78,9 +74,9 @@ class FunctionModel(OracleModel):
             )
         if term == measures.squared_gradients:
             return self.over_calls(steps, lambda x, g: g @ g, "the sum of ‖g‖² so far")
-        if term in (separation, start_separation) and self.runs == 2:
-            other = self.given_vector(terms.y)
-            if term == start_separation or steps == 0:
+        if self.runs == 2 and term in (problems.separation, problems.start_separation):
+            other = self.given_vector(lemmas.y)
+            if term == problems.start_separation or steps == 0:
                 return norm(self.start - other)
             second = self.sequence_of(self.point_in(self.second_yielded), other, "y")
             return norm(self.output(steps) - second.at(steps))
@@ -90,22 +86,22 @@ class FunctionModel(OracleModel):
     def of_lemma(self, term: Any, steps: sympy.Expr, point: Vector | None = None) -> Any:
         is_plain = len(self.parts) == 1 and self.has_values
         if point is not None:
-            if is_plain and isinstance(term, terms.f):
+            if is_plain and isinstance(term, lemmas.f):
                 return self.value(point)
-            if len(self.parts) == 1 and isinstance(term, terms.grad | terms.subgradient):
+            if len(self.parts) == 1 and isinstance(term, lemmas.grad | lemmas.subgradient):
                 return self.slope(point)
-            if is_plain and isinstance(term, terms.project) and not point.expression.has(k):
+            if is_plain and isinstance(term, lemmas.project) and not point.expression.has(k):
                 return self.remember(("project", point.expression), lambda: self.project(point))
             return None
-        if term in (terms.y, terms.v):
+        if term in (lemmas.y, lemmas.v):
             return self.given_vector(term)
-        if term == terms.theta and self.layers.keys() & {Points, TwoStarts}:
+        if term == lemmas.theta and self.layers.keys() & {"Points", "TwoStarts"}:
             return self.remember(term, self.weight)
-        if term == terms.minimum and is_plain:
+        if term == lemmas.minimum and is_plain:
             return self.value(self.centre)
-        if term == terms.x:
+        if term == lemmas.x:
             return self.output(steps)
-        return {terms.start: self.start, terms.minimiser: self.centre}.get(term)
+        return {lemmas.start: self.start, lemmas.minimiser: self.centre}.get(term)
 
     def _measure(self, measure: Measure, steps: sympy.Expr) -> sympy.Expr:
         of_point, pick, recurrence = measure.of_point, measure.pick, self.recurrence
@@ -117,7 +113,7 @@ class FunctionModel(OracleModel):
                 return self.gap(point)
             if of_point == measures.distance.of_point:
                 return norm(point - self.centre) ** 2
-            if of_point in (measures.gradient_norm.of_point, residual.of_point):
+            if of_point.modelled_as == "gradient_norm":
                 return norm(self.slope(point)) ** 2
             raise NoProofError(f"{measure} is not modelled")
 
@@ -161,7 +157,7 @@ class FunctionModel(OracleModel):
 
     def run(self, steps: sympy.Expr) -> StandIn:
         members: dict[str, Any] = {"start": 1 * self.start, "minimiser": 1 * self.centre}
-        if SumOf in self.layers:
+        if "SumOf" in self.layers:
             members |= {part.name: StandIn(part.name, self._seen(part)) for part in self.parts}
         elif len(self.parts) == 1 and self.has_values:
             members |= self._seen(self.parts[0]) | {"minimum": self.value(self.centre)}
@@ -200,7 +196,7 @@ class FunctionModel(OracleModel):
     def close(self) -> None:
         recurrence, first, is_alone = self.recurrence, self.parts[0], len(self.parts) == 1
         first.is_asked |= is_alone and not first.implicit
-        for point in (self.start, self.remembered.get(terms.y)):
+        for point in (self.start, self.remembered.get("y")):
             if point is not None and "R" in self.constants:
                 distance, words = norm(point - self.centre) ** 2, "the distance from x*"
                 recurrence.assume("start", distance, "<=", self.constants["R"] ** 2, words)
@@ -263,9 +259,9 @@ class FunctionModel(OracleModel):
                 self.recurrence.definitions[defined] = last.at_solution.expression
 
     def _state_relative_smoothness(self) -> None:
-        classes = self.layers[SumOf].parts.values() if SumOf in self.layers else ()
+        classes = self.layers["SumOf"].parts.values() if "SumOf" in self.layers else ()
         for part, given in zip(self.parts, classes, strict=False):
-            if isinstance(given, RelativelySmooth):
+            if is_a(given, "RelativelySmooth"):
                 (kernel,), a, b = (
                     (p for p in self.parts if not p.weight),
                     Vector(ANY),

@@ -1,35 +1,32 @@
 """The model of each class. A model then refuses any subclass that it does not know."""
 
+import pkgutil
+
 from tightbound.core.problem import Numbers, ProblemClass
-from tightbound.problems.dynamics.linear import LinearSystem, QuadraticForm
 from tightbound.problems.first_order.classes import FunctionClass
-from tightbound.problems.games.bilinear import BilinearGame
-from tightbound.problems.lemmas.convex_sets import ConvexSets
-from tightbound.problems.lemmas.vectors import Directions, Vectors
-from tightbound.problems.likelihood.classes import CoinBias
-from tightbound.problems.online.convex import OnlineConvex, OnlineStronglyConvex
-from tightbound.problems.stochastic.classes import RandomOracle
-from tightbound.problems.symbolic.chance import CoinModel, NoisyModel
-from tightbound.problems.symbolic.functions import FunctionModel
-from tightbound.problems.symbolic.lemmas import VectorModel
-from tightbound.problems.symbolic.linear import BilinearModel, SpectralModel
-from tightbound.problems.symbolic.online import OnlineModel
+from tightbound.problems.symbolic.subclasses import is_a, stock_class
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.reading.model import Model
 
-_EXACTLY: dict[type, type[Model]] = {
-    Numbers: Model,
-    CoinBias: CoinModel,
-    **dict.fromkeys((OnlineConvex, OnlineStronglyConvex), OnlineModel),
-    BilinearGame: BilinearModel,
-    **dict.fromkeys((LinearSystem, QuadraticForm), SpectralModel),
-    **dict.fromkeys((ConvexSets, Vectors, Directions), VectorModel),
+# By name, so that a proof loads only the model that it needs.
+_EXACTLY = {
+    "CoinBias": "chance:CoinModel",
+    **dict.fromkeys(("OnlineConvex", "OnlineStronglyConvex"), "online:OnlineModel"),
+    "BilinearGame": "linear:BilinearModel",
+    **dict.fromkeys(("LinearSystem", "QuadraticForm"), "linear:SpectralModel"),
+    **dict.fromkeys(("ConvexSets", "Vectors", "Directions"), "lemmas:VectorModel"),
 }
 
 
 def model_of(given: ProblemClass) -> type[Model]:
+    kind = type(given)
+    if kind is Numbers:
+        return Model
     if isinstance(given, FunctionClass):
-        return NoisyModel if isinstance(given, RandomOracle) else FunctionModel
-    if type(given) not in _EXACTLY:
+        name = "chance:NoisyModel" if is_a(given, "RandomOracle") else "functions:FunctionModel"
+    elif kind.__name__ in _EXACTLY and kind is stock_class(given):
+        name = _EXACTLY[kind.__name__]
+    else:
         raise NoProofError(f"the class {given!r} is not modelled")
-    return _EXACTLY[type(given)]
+    model: type[Model] = pkgutil.resolve_name(f"{__package__}.{name}")
+    return model

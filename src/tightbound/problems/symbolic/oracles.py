@@ -9,28 +9,20 @@ import sympy
 from tightbound.core.problem import ProblemClass
 from tightbound.pep.conditions import Summand
 from tightbound.problems.first_order.classes import FunctionClass, Variation
-from tightbound.problems.first_order.composite import Composite
-from tightbound.problems.first_order.constrained import Constrained
-from tightbound.problems.first_order.inexact import Inexact
 from tightbound.problems.first_order.interpolations import closed_convex
-from tightbound.problems.first_order.parts import ConvexSet, Kernel, Minus, RelativelySmooth
-from tightbound.problems.first_order.sums import SumOf
-from tightbound.problems.first_order.trajectory import ConvexOracle, ProximalOracle, RecordingOracle
-from tightbound.problems.fixed_points import Nonexpansive
-from tightbound.problems.lemmas.points import Points
-from tightbound.problems.lemmas.two_starts import TwoStarts
-from tightbound.problems.operators import OperatorClass, OperatorOracle
-from tightbound.problems.stochastic.classes import RandomOracle
 from tightbound.problems.symbolic.parts import Part
 from tightbound.problems.symbolic.points import PointModel
-from tightbound.problems.symbolic.subclasses import stock_class
+from tightbound.problems.symbolic.subclasses import is_a, stock_class
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.reading.interpreter import Modelled, StandIn
 from tightbound.proofs.terms import Vector, VectorAtom, as_vector, exact, k
 
-_ORACLES = (RecordingOracle, ProximalOracle, ConvexOracle, OperatorOracle, Nonexpansive.oracle)
+_ORACLES = ("RecordingOracle", "ProximalOracle", "ConvexOracle", "OperatorOracle", "_MapOracle")
 # Outermost first. Each may stand only around those after it.
-_LAYERS = ((Points, TwoStarts), (Inexact,), (Composite, Constrained))
+_LAYERS = (("Points", "TwoStarts"), ("Inexact",), ("Composite", "Constrained"))
+# The first that a class is says what kind of part it makes. Any other is a function.
+_KINDS = {"Nonexpansive": "map", "OperatorClass": "operator", "ConvexSet": "set"}
+_KINDS |= dict.fromkeys(("Kernel", "RelativelySmooth"), "differentiable")
 Weights = Mapping[Part, sympy.Expr]
 
 
@@ -39,59 +31,54 @@ class OracleModel(PointModel):
 
     def prepare(self) -> None:
         self.parts: list[Part] = []
-        self.layers: dict[type, Any] = {}
+        self.layers: dict[str, Any] = {}
         self.declare_points("a solution")
         self.unwrap(self.given, 0)
         self.has_values = all(part.has_values or part.is_set for part in self.parts)
         self.curvature = self.parts[0].constants.get("mu", 0)
-        self.runs = 2 if TwoStarts in self.layers else 1
+        self.runs = 2 if "TwoStarts" in self.layers else 1
 
     def unwrap(self, given: ProblemClass, depth: int) -> None:
         """Note what each layer of the class adds. One that is not known here is refused."""
         stock, refusal = stock_class(given), NoProofError(f"the class {given!r} is not modelled")
+        layer = stock.__name__ if type(given) is stock else ""
         if isinstance(given, Variation):
-            place = next((n for n, kinds in enumerate(_LAYERS) if type(given) in kinds), -1)
+            place = next((n for n, names in enumerate(_LAYERS) if layer in names), -1)
             if place < depth:
                 raise refusal
-            self.layers[stock] = given
-            self.is_constrained |= stock is Constrained
+            self.layers[layer] = given
+            self.is_constrained |= layer == "Constrained"
             self.unwrap(given.functions, place + 1)
-            if stock in (Composite, Constrained) and (
-                len(self.parts) > 1 or not self.parts[0].has_values
-            ):
+            if layer in _LAYERS[-1] and (len(self.parts) > 1 or not self.parts[0].has_values):
                 raise refusal
-            if stock is Composite:
+            if layer == "Composite":
                 self.parts.append(Part(self.recurrence, "h", closed_convex().conditions, {}))
-        elif isinstance(given, SumOf) and type(given) is SumOf:
-            self.layers[SumOf] = given
-            for name, part in given.parts.items():
-                self._add(
-                    name, part, Summand(part.interpolation, f"{name}.").constants(self.constants)
-                )
+        elif layer == "SumOf":
+            self.layers[layer] = given
+            for name, part in self.layers[layer].parts.items():
+                own = Summand(part.interpolation, f"{name}.").constants(self.constants)
+                self._add(name, part, own)
         elif isinstance(given, FunctionClass) and stock.run is FunctionClass.run:
-            if given.oracle not in _ORACLES or given.random or len(given.summands) > 1:
+            if given.oracle.__name__ not in _ORACLES or given.random or len(given.summands) > 1:
                 raise refusal
-            self._add("A" if isinstance(given, OperatorClass) else "f", given, self.constants)
+            self._add("A" if is_a(given, "OperatorClass") else "f", given, self.constants)
         else:
             raise refusal
 
-    def _add(self, name: str, given: FunctionClass, constants: Mapping[str, sympy.Expr]) -> None:
-        kinds = {Nonexpansive: "map", OperatorClass: "operator", ConvexSet: "set"}
-        kinds |= dict.fromkeys((Kernel, RelativelySmooth), "differentiable")
-        kind = next((kind for base, kind in kinds.items() if isinstance(given, base)), "function")
-        weights: dict[type, int] = {Kernel: 0, Minus: -1}
-        weight = weights.get(stock_class(given), 1)
-        is_free = isinstance(given, RelativelySmooth) and not given.convex
+    def _add(self, name: str, given: Any, constants: Mapping[str, sympy.Expr]) -> None:
+        kind = next((kind for base, kind in _KINDS.items() if is_a(given, base)), "function")
+        weight = 0 if is_a(given, "Kernel") else -1 if is_a(given, "Minus") else 1
+        is_free = is_a(given, "RelativelySmooth") and not given.convex
         conditions = () if is_free else given.interpolation.conditions
         part = Part(self.recurrence, name, conditions, constants, kind, weight)
         self.parts.append(part)
-        if SumOf not in self.layers and not isinstance(self.given, RandomOracle):
+        if "SumOf" not in self.layers and not is_a(self.given, "RandomOracle"):
             part.as_parabola(self.centre)
-        if isinstance(given, ConvexSet) and given.holds_start:
+        if kind == "set" and given.holds_start:
             part.implicit.append((self.start, Vector(0)))
 
     def inputs(self) -> tuple[Any, ...]:
-        if SumOf not in self.layers:
+        if "SumOf" not in self.layers:
             return StandIn("f", self._methods(self.parts[0], self.parts[-1])), 1 * self.start
         parts = {part.name: self._offered({part: sympy.S.One}) for part in self.parts}
         return StandIn("problem", parts), 1 * self.start
@@ -108,12 +95,12 @@ class OracleModel(PointModel):
             methods["value"] = methods["__call__"] = lambda x: self.recurrence.fresh(
                 "value", "number"
             )
-        if SumOf not in self.layers:
+        if "SumOf" not in self.layers:
             methods |= {"project": self.project} | (
                 {"lmo": self.vertex} if self.is_constrained else {}
             )
         if implicit.is_convex or not implicit.has_values:
-            is_exact = Inexact not in self.layers or self.layers[Inexact].of == "grad"
+            is_exact = "Inexact" not in self.layers or self.layers["Inexact"].of == "grad"
             if is_exact and not (self.is_constrained or part.is_map or part.is_set):
                 methods["prox"] = methods["resolvent"] = step
             if (
@@ -151,7 +138,7 @@ class OracleModel(PointModel):
     def ask(self, part: Part, point: Any) -> Vector:
         point, recurrence = self.recurrence.named(point), self.recurrence
         answer = self.gradient(part, point)
-        if Inexact in self.layers and self.layers[Inexact].of == "grad":
+        if "Inexact" in self.layers and self.layers["Inexact"].of == "grad":
             error = recurrence.fresh("e", "vector", words="the error of the oracle's answer")
             relative, absolute = (self.constants.get(role, 0) for role in ("relative", "absolute"))
             limit = relative**2 * (answer @ answer) + absolute**2

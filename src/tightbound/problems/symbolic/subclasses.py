@@ -16,13 +16,14 @@ _HARMLESS = {
 }
 _HARMLESS |= {"conditions", "families", "shape", "is_smooth", "is_built_in", "longest_horizon"}
 _HARMLESS |= {"own_families", "is_confined", "takes_families", "faults", "rational_steps"}
+_OURS = ("tightbound.problems.", "tightbound.core.")  # a claim file is under tightbound.suite
 _IN_WORDS = {"interpolation", "assumptions", "promises", "audit"}
 
 
 def stock_class(given: ProblemClass) -> type[ProblemClass]:
     """The built-in class that it is an instance of, unless a user has changed what that means."""
     kinds = type(given).__mro__
-    stock = next(kind for kind in kinds if kind.__module__.startswith("tightbound."))
+    stock = next(kind for kind in kinds if kind.__module__.startswith(_OURS))
     own = [kind for kind in kinds if kind not in stock.__mro__]
     states = next((place for place, kind in enumerate(own) if "interpolation" in vars(kind)), None)
     changed = {name for name, value in vars(given).items() if callable(value)}
@@ -33,3 +34,8 @@ def stock_class(given: ProblemClass) -> type[ProblemClass]:
         if hasattr(stock, name) and not name.startswith("__"):
             raise NoProofError(f"{type(given).__name__} has its own {name}, which is not modelled")
     return stock
+
+
+def is_a(given: ProblemClass, name: str) -> bool:
+    """`isinstance` for a built-in class, by name, so that a proof loads no class but its own."""
+    return any(kind.__name__ == name for kind in stock_class(given).__mro__)

@@ -6,7 +6,6 @@ Each holds for every member of a class that has the condition under which it is 
 from typing import Any, NamedTuple
 
 from tightbound.pep.conditions import Condition, Sample
-from tightbound.problems import fixed_points, operators
 from tightbound.problems.first_order import interpolations
 from tightbound.problems.first_order.interpolations import convex, strongly_convex
 
@@ -53,12 +52,12 @@ KNOWN: dict[Any, Known] = {
     ),
     interpolations.descent_stays_above: Known("descent", "a step cannot pass below f*"),
     interpolations.bounded_slope: Known("bounded", "bounded gradient"),
-    operators.monotone: Known("monotone", "monotonicity"),
-    operators.strongly_monotone: Known("strongly_monotone", "strong monotonicity"),
-    operators.cocoercive: Known("cocoercive", "cocoercivity"),
+    interpolations.monotone: Known("monotone", "monotonicity"),
+    interpolations.strongly_monotone: Known("strongly_monotone", "strong monotonicity"),
+    interpolations.cocoercive: Known("cocoercive", "cocoercivity"),
     interpolations.normal: Known("obtuse", "a normal"),
-    operators.lipschitz: Known("lipschitz", "Lipschitz continuity"),
-    fixed_points.contracts: Known("lipschitz", "Lipschitz continuity of A"),
+    interpolations.lipschitz: Known("lipschitz", "Lipschitz continuity"),
+    interpolations.contracts: Known("lipschitz", "Lipschitz continuity of A"),
 }
 # The same inequality, as it is usually written.
 RESTATED: dict[Any, Any] = {interpolations.smooth_convex: cocoercive}
