@@ -11,10 +11,9 @@ import typer
 
 from tightbound.cli.listing import list_statements, show
 from tightbound.cli.new import new
-from tightbound.cli.prove import prove
 from tightbound.cli.replay import replay
 from tightbound.cli.report import report
-from tightbound.cli.verify import AuditCommand, verify
+from tightbound.cli.verify import AuditCommand, ProveCommand, VerifyCommand, verify
 from tightbound.cli.worst_case import worst_case
 from tightbound.core.errors import ClaimError
 from tightbound.verification.resources import COLLECT_AFTER
@@ -25,8 +24,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(verify)
-app.command()(prove)
+app.command(cls=VerifyCommand)(verify)
+app.command("prove", cls=ProveCommand)(verify)
 app.command("audit", cls=AuditCommand)(verify)
 app.command("worst-case")(worst_case)
 app.command("list")(list_statements)

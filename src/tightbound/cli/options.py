@@ -33,6 +33,7 @@ Fit = Annotated[
     str | None, Option("--fit", metavar="NAME", help="Find the smallest constant that survives.")
 ]
 Explain = Annotated[bool, Option("--explain", help="Show three steps of a run, with indices.")]
+Latex = Annotated[bool, Option("--latex", help="Print the proofs as LaTeX.")]
 Resume = Annotated[
     bool, Option("--resume", help="Keep the results that an interrupted run had finished.")
 ]

@@ -1,4 +1,4 @@
-"""tightbound verify and tightbound audit"""
+"""tightbound verify, prove and audit"""
 
 import sys
 from typing import Any
@@ -11,13 +11,30 @@ from tightbound.core.errors import InterruptedRunError
 from tightbound.verification.resources import Limits
 
 
-class AuditCommand(TyperCommand):
-    """Verify, then tighten each upheld bound and break its algorithm, to see the check fail."""
+class VerifyCommand(TyperCommand):
+    """Check statements, and write the results, the witnesses and the report."""
+
+    lacks: tuple[str, ...] = ("latex",)  # of the options of `verify` below
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
         self.help = self.__doc__
-        self.params = [option for option in self.params if option.name not in ("fit", "explain")]
+        self.params = [option for option in self.params if option.name not in self.lacks]
+
+
+class ProveCommand(VerifyCommand):
+    """Verify, try harder for a proof, and print it or say why there is none.
+
+    The exit status is 0 only if every statement is proved, or is refuted as it should be.
+    """
+
+    lacks = ("fit", "explain")
+
+
+class AuditCommand(VerifyCommand):
+    """Verify, then tighten each upheld bound and break its algorithm, to see the check fail."""
+
+    lacks = ("fit", "explain", "latex")
 
 
 def verify(
@@ -33,20 +50,31 @@ def verify(
     at: options.At = None,
     fit: options.Fit = None,
     explain: options.Explain = False,
+    latex: options.Latex = False,
     resume: options.Resume = False,
     scheduler: options.Scheduler = None,
     time_limit: options.TimeLimit = Limits.seconds,
     memory_limit: options.MemoryLimit = Limits.gigabytes,
 ) -> int:
-    """Check statements, and write the results, the witnesses and the report."""
+    from tightbound.results.finding import Verdict
     from tightbound.suite.pool import pool_for
     from tightbound.suite.scheduling import Machines
     from tightbound.suite.selection import select
     from tightbound.suite.verifying import Request, verify_selection
     from tightbound.suite.what_if import from_flags
 
-    is_audit = isinstance(context.command, AuditCommand)
-    request = Request(out, seed, effort, context.obj, resume, explains=explain, audits=is_audit)
+    is_audit, proves = (isinstance(context.command, kind) for kind in (AuditCommand, ProveCommand))
+    request = Request(
+        out,
+        seed,
+        effort,
+        context.obj,
+        resume,
+        explains=explain,
+        audits=is_audit,
+        proves=proves,
+        as_latex=latex,
+    )
     what_if = from_flags(bound, param or [], algorithm, at or [], fit)
     limits = Limits(time_limit, memory_limit)
     try:
@@ -56,5 +84,7 @@ def verify(
     except InterruptedRunError as error:
         print(f"tightbound: {error}", file=sys.stderr)
         return 130 if isinstance(error.__cause__, KeyboardInterrupt) else 2
+    if proves and any(result.verdict is Verdict.UPHELD for result in results):
+        return 1
     audits = (part.audit for result in results for part in result.parts if part.audit)
     return 0 if all(r.as_expected for r in results) and all(a.passes for a in audits) else 1

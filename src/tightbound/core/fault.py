@@ -42,21 +42,6 @@ def wrapped(algorithm: Algorithm, wrapper: Wrapper, *, keeps_trust: bool = True)
     return built_in(changed) if is_built_in(algorithm) else batched(changed)
 
 
-class Altered:
-    """An object with some of its methods replaced."""
-
-    def __init__(self, original: Any, **methods: Callable[..., Any]) -> None:
-        vars(self).update(methods, _original=original)
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "_original":  # a copy is asked for attributes before it has any
-            raise AttributeError(name)
-        return getattr(self._original, name)
-
-    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        return self._original(*arguments, **keywords)
-
-
 def of_parameter(name: str, how: str, keyword: str, change: Callable[[Any], Any]) -> Fault:
     """The algorithm gets a changed parameter, while the claim keeps the stated one."""
 

@@ -1,6 +1,7 @@
 """One run of an algorithm on an instance, or on a batch of them."""
 
 import copy
+import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -48,6 +49,12 @@ def is_built_in(algorithm: Algorithm) -> bool:
 def yields_steps(method: object) -> TypeGuard[Iterable[Any]]:
     """A returned array or list can be iterated too, but it is a result and not a run."""
     return isinstance(method, Iterable) and not isinstance(method, Sized)
+
+
+def global_generators() -> tuple[object, ...]:
+    """The states of `random` and `np.random`, to see whether code has drawn from them."""
+    state: Any = np.random.get_state()
+    return random.getstate(), state[1].tobytes(), *state[2:]
 
 
 @dataclass

@@ -30,6 +30,16 @@ def certify(
     return _certified(program, guess, math.inf)
 
 
+def require_positive_start(program: Program) -> None:
+    """The size of the start, which is most often so by the constraints of neighbours alone."""
+    below = replace(program, objective=-program.constraints["start"] - 1)
+    for each in (below.only(below.constraints.keys() - below.distant), below):
+        with suppress(NoWorstCaseError):
+            certify(each)
+            return
+    raise NoWorstCaseError("the bound is not known to be positive")
+
+
 def _certified(
     program: Program, guess: Solution | None, ceiling: float
 ) -> tuple[Fraction, dict[str, Fraction]]:

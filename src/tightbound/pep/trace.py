@@ -1,6 +1,5 @@
 """Reads a method's coefficients by running it, and its class's own oracle, on unit vectors."""
 
-import pickle
 import random
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
@@ -10,7 +9,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.estimation import NoWorstCaseError
-from tightbound.core.run import Run, Setup
+from tightbound.core.run import Run, Setup, global_generators
 from tightbound.pep.proxy import Border
 from tightbound.pep.recording import ROUNDING, WIDTH, Recording, not_linear
 
@@ -91,7 +90,7 @@ def _follow(
     """`given` is filled in on unit vectors, and carried over to any other basis."""
     random.seed(seed)
     np.random.seed(seed)
-    algorithm, seeded = setup.algorithm, _generator_states()
+    algorithm, seeded = setup.algorithm, global_generators()
     border = Border(recording.refusals, WIDTH, stage.names)
     recording.random_values = None if on_tracers else np.random.default_rng(seed)
 
@@ -110,12 +109,8 @@ def _follow(
         given |= stage.given(recording, stage.run(replace(setup, algorithm=None, steps=0)))
         recording.is_reading = False
     run = stage.run(setup)
-    if _generator_states() != seeded:  # a rare branch would go unseen in a few runs
+    if global_generators() != seeded:  # a rare branch would go unseen in a few runs
         recording.refusals.append("draws random numbers")
     if not (outcomes := run.outcomes() if stage.is_random else [(1.0, run)]):
         raise NoWorstCaseError("the oracle has too many outcomes to list; lower T")
     return outcomes
-
-
-def _generator_states() -> bytes:
-    return pickle.dumps((random.getstate(), np.random.get_state()))

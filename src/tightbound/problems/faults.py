@@ -11,7 +11,8 @@ import numpy as np
 
 from tightbound.algorithms.bandits import ExploreFirst
 from tightbound.core.arithmetic import Array
-from tightbound.core.fault import WRONG_STEPS, Altered, Fault, Wrapper
+from tightbound.core.fault import WRONG_STEPS, Fault, Wrapper
+from tightbound.core.proxies import Altered
 from tightbound.core.signature import Algorithm
 
 Change = Callable[[Array], Array]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import Array
+from tightbound.core.proxies import Intercepted
 from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.online.advice import BareMajority
 from tightbound.problems.online.losses import Contrary
@@ -59,8 +60,10 @@ class Jitter:
             return float(self._reward(value))
         return self._scaled(value) / (1 + self._size) if _is_real(value) else value
 
-    def _answer(self, answer: Any) -> Any:
+    def _answer(self, name: str, answer: Any) -> Any:
         """Code rounds a gradient too, even where it asks at the origin."""
+        if name != "grad":
+            return answer
         return tuple(map(self._scaled, answer)) if type(answer) is tuple else self._scaled(answer)
 
     def _noise(self, like: Array) -> Array:
@@ -89,26 +92,3 @@ class _Nearsighted(BareMajority):
 
     def __call__(self, weights: Array) -> Array:
         return super().__call__(self.blur(weights))
-
-
-def _same(value: Any) -> Any:
-    return value
-
-
-class Intercepted:
-    """An oracle or a learner whose methods have their arguments changed, and its gradients."""
-
-    def __init__(
-        self, target: Any, change: Callable[[Any], Any], of_gradient: Callable[[Any], Any] = _same
-    ) -> None:
-        self._target, self._change, self._of_gradient = target, change, of_gradient
-
-    def __call__(self, *arguments: Array) -> Any:
-        return self._target(*map(self._change, arguments))
-
-    def __getattr__(self, name: str) -> Any:
-        member = getattr(self._target, name)
-        if not callable(member):
-            return member
-        after = self._of_gradient if name == "grad" else _same
-        return lambda *given, **keywords: after(member(*map(self._change, given), **keywords))

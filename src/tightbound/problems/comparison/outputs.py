@@ -10,12 +10,12 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
 from tightbound.core.eventually import Autonomous
-from tightbound.core.fault import Altered
 from tightbound.core.problem import ProblemClass
+from tightbound.core.proxies import Altered, Intercepted
 from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import name_of
 from tightbound.problems.bandits.play import BanditRun
-from tightbound.problems.comparison.jitter import Intercepted, Jitter
+from tightbound.problems.comparison.jitter import Jitter
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.learning.stream import StreamRun
 from tightbound.problems.markov.run import MDPRun

@@ -11,7 +11,7 @@ from tightbound.core.arithmetic import Array, as_float, dot, norm, sqrt
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import expression
-from tightbound.core.fault import Altered
+from tightbound.core.proxies import Altered
 from tightbound.core.run import Run, Setup
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.objective import Objective

@@ -12,7 +12,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array, norm
 from tightbound.core.estimation import TABLE, Candidate, NoWorstCaseError, Proof, UnboundedError
 from tightbound.pep import certificate
-from tightbound.pep.certifier import certify
+from tightbound.pep.certifier import certify, require_positive_start
 from tightbound.pep.faces import faces
 from tightbound.pep.forms import Linear, Program, square
 from tightbound.pep.gram import GramModel
@@ -168,20 +168,10 @@ class FirstOrderEstimation:
         bound, multipliers = certify(program, solution)
         # A larger multiple of something is a larger bound only if that is never negative.
         if per and _may_be_negative(per, self.pep.weights):
-            _require_positive(program)
+            require_positive_start(program)
         value = certificate.in_units(self.pep, bound)
         written = {name: str(multiplier) for name, multiplier in multipliers.items() if multiplier}
         return value, Proof(problem=dict(self.problem), multipliers=written)
-
-
-def _require_positive(program: Program) -> None:
-    """The size of the start, which is most often so by the constraints of neighbours alone."""
-    below = replace(program, objective=-program.constraints["start"] - 1)
-    for each in (below.only(below.constraints.keys() - below.distant), below):
-        with suppress(NoWorstCaseError):
-            certify(each)
-            return
-    raise NoWorstCaseError("the bound is not known to be positive")
 
 
 def _may_be_negative(size: Metric, weights: Sequence[float]) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import sympy
@@ -12,6 +12,7 @@ from tightbound.core.arithmetic import Array, indices, unit
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.expressions import expression
+from tightbound.core.proxies import Altered
 from tightbound.core.run import Setup
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.objective import Objective
@@ -31,23 +32,6 @@ class Errors:
 
     def describe(self) -> Mapping[str, object]:
         return self.shown
-
-
-class _Seen:
-    """A function as a method sees it."""
-
-    def __init__(self, f: Objective, errors: Errors, of: str) -> None:
-        self._f, calls = f, count()
-        if of == "grad":
-            self.grad = lambda x: errors.grad(next(calls), f.grad(x))
-        else:
-            self.prox = lambda x, step: errors.prox(next(calls), f, x, step)
-
-    def __call__(self, x: Array) -> Array:
-        return self._f(x)
-
-    def __getattr__(self, name: str) -> Array:
-        return getattr(self._f, name)
 
 
 class Inexact(Wrapper, built_in=True):
@@ -160,9 +144,14 @@ class Inexact(Wrapper, built_in=True):
 
     def run(self, setup: Setup) -> Trajectory:
         def oracle(run: Trajectory) -> object:
-            exact = self.functions.oracle(run)
-            vars(exact)["_f"] = _Seen(exact._f, run.f.errors, self.of)
-            return exact
+            inner: Any = self.functions.oracle(run)
+            f, errors, calls = inner._f, run.f.errors, count()
+            with_errors: dict[str, Any] = {
+                "grad": lambda x: errors.grad(next(calls), f.grad(x)),
+                "prox": lambda x, step: errors.prox(next(calls), f, x, step),
+            }
+            inner._f = Altered(f, **{self.of: with_errors[self.of]})
+            return inner
 
         return Trajectory(setup, oracle)
 

@@ -12,6 +12,7 @@ from tightbound.core.arithmetic import Array, divide, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError, UnsuitableError, UnusableOutputError, unknown
 from tightbound.core.fault import wrapped
+from tightbound.core.proxies import Intercepted
 from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import Algorithm
 from tightbound.problems.constants import check_count, whole
@@ -136,48 +137,30 @@ class _Spectral(Variation, built_in=True):
                 yield "f* is not the minimum, or f is not convex as promised"
 
 
-class _Reshaped:
-    """An oracle for flat vectors, as one for matrices."""
+def _on_matrices(shape: tuple[int, int]) -> Callable[..., Any]:
+    """Starts a method for matrices on an oracle for flat vectors."""
 
-    def __init__(self, oracle: Any, shape: tuple[int, int]) -> None:
-        self._oracle, self._shape = oracle, shape
-
-    def flat(self, x: Any) -> Any:
-        if np.ndim(x) and np.shape(x) != self._shape:
+    def flat(x: Any) -> Any:
+        if np.ndim(x) and np.shape(x) != shape:
             raise UnusableOutputError(
                 f"the algorithm gave an array of shape {np.shape(x)}; "
-                f"keep the start's shape, {self._shape}"
+                f"keep the start's shape, {shape}"
             )
         return np.ravel(x) if np.ndim(x) else x
 
-    def __call__(self, x: Array) -> Array:
-        return self._oracle(self.flat(x))
+    def reshaped(name: str, answer: Any) -> Any:
+        if name not in _GIVING_POINTS or answer is None:
+            return answer
+        return np.reshape(answer, (*np.shape(answer)[:-1], *shape))
 
-    def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
-            raise AttributeError(name)
-        if not callable(member := getattr(self._oracle, name)):
-            return member
+    def flat_output(output: Any) -> Any:
+        if isinstance(output, Mapping):
+            return {k: flat(v) if k == "x" else v for k, v in output.items()}
+        return flat(output)
 
-        def call(*arguments: Any, **keywords: Any) -> Any:
-            answer = member(*map(self.flat, arguments), **keywords)
-            if name not in _GIVING_POINTS or answer is None:
-                return answer
-            return np.reshape(answer, (*np.shape(answer)[:-1], *self._shape))
-
-        return call
-
-
-def _on_matrices(shape: tuple[int, int]) -> Callable[..., Any]:
     def start(algorithm: Algorithm, f: Any, x: Array, /, **keywords: Any) -> Any:
-        def flat(output: Any) -> Any:
-            if isinstance(output, Mapping):
-                return {k: oracle.flat(v) if k == "x" else v for k, v in output.items()}
-            return oracle.flat(output)
-
-        oracle = _Reshaped(f, shape)
-        method = algorithm(oracle, x.reshape(shape), **keywords)
-        return map(flat, method) if yields_steps(method) else method
+        method = algorithm(Intercepted(f, flat, reshaped), x.reshape(shape), **keywords)
+        return map(flat_output, method) if yields_steps(method) else method
 
     return start
 
@@ -246,7 +229,7 @@ class Matrices(Wrapper, built_in=True):
             return self.functions.run(setup)
         start = _on_matrices((setup.constants["rows"], setup.constants["columns"]))
         reshaped = replace(setup, algorithm=wrapped(setup.algorithm, start, keeps_trust=False))
-        vars(reshaped)["rng"] = setup.rng  # which a claim given the past has set
+        reshaped.rng = setup.rng  # which a claim given the past has set
         return self.functions.run(reshaped)
 
     def __repr__(self) -> str:

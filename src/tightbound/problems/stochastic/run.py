@@ -1,7 +1,6 @@
 """One path of a method under a random oracle, and all of them where they are few."""
 
 import math
-import random
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -12,7 +11,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, indices
 from tightbound.core.errors import UnusableOutputError
-from tightbound.core.run import Run, Setup
+from tightbound.core.run import Run, Setup, global_generators
 from tightbound.problems.first_order.trajectory import ProximalOracle, Trajectory
 
 MOST_PATHS = 9
@@ -89,10 +88,10 @@ class StochasticRun(Trajectory):
         self._oracle, self._script = oracle, script
         self.drawn: list[Any] = []
         is_watched = not setup.is_trusted
-        before = _global_generators() if is_watched else None
+        before = global_generators() if is_watched else None
         super().__init__(setup, oracle)
         self.tosses_coins = "rng" in setup.arguments or (
-            is_watched and before != _global_generators()
+            is_watched and before != global_generators()
         )
 
     def draw(self) -> Any:
@@ -136,8 +135,3 @@ class StochasticRun(Trajectory):
             return not self.tosses_coins
         # A user's code may have a generator of its own, which nothing else would show.
         return np.array_equal(self._replay(self.drawn).outputs, self.outputs, equal_nan=True)
-
-
-def _global_generators() -> tuple[object, ...]:
-    state: Any = np.random.get_state()
-    return random.getstate(), state[1].tobytes(), *state[2:]

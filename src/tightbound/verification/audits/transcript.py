@@ -2,7 +2,7 @@
 
 import copy
 import hashlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.fault import Fault, wrapped
+from tightbound.core.proxies import Intercepted
 from tightbound.core.signature import Algorithm
 from tightbound.core.theorem import Theorem
 from tightbound.verification.search.evolution import sample
@@ -70,7 +71,7 @@ def _transcript(theorem: Theorem, examples: Example) -> bytes:
         answer = algorithm(*inputs, **keywords)
         if isinstance(answer, Iterator):
             return map(note, answer)
-        return note(answer) if inputs else _Overheard(answer, note)
+        return note(answer) if inputs else Intercepted(answer, after=lambda _, said: note(said))
 
     assert theorem.algorithm is not None
     listening = copy.copy(theorem)
@@ -80,14 +81,3 @@ def _transcript(theorem: Theorem, examples: Example) -> bytes:
     except (RunError, ClaimError) as error:
         digest.update(ascii(str(error)).encode())
     return digest.digest()
-
-
-class _Overheard:
-    def __init__(self, learner: Any, note: Callable[[Any], Any]) -> None:
-        self._learner, self._note = learner, note
-
-    def __getattr__(self, name: str) -> Any:
-        member = getattr(self._learner, name)
-        if not callable(member):
-            return member
-        return lambda *arguments, **keywords: self._note(member(*arguments, **keywords))

@@ -1,7 +1,6 @@
 """Everything that a paused generator remembers, and so everything that its future depends on."""
 
 import gc
-import random
 from collections import deque
 from collections.abc import Collection, Hashable, Iterator
 from fractions import Fraction
@@ -21,7 +20,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tightbound.core.blame import USERS_MODULES
-from tightbound.core.fault import Altered
+from tightbound.core.proxies import Altered
+from tightbound.core.run import global_generators
 from tightbound.verification.limits.affine_form import AffineForm
 
 _PLAIN = (type(None), bool, int, float, str, bytes, range, Fraction, np.generic, np.dtype)
@@ -45,7 +45,7 @@ class Memory(NamedTuple):
 
 def memory_of(generator: Iterator[Any], oracles: Collection[object]) -> Memory:
     """An object whose content cannot be seen in full is refused, since it may hide a counter."""
-    layout: list[Any] = [random.getstate(), _numpy_random_state()]
+    layout: list[Any] = [global_generators()]
     numbers: list[AffineForm] = []
     # The objects are kept, so that a temporary's id is not reused.
     seen: dict[int, tuple[int, object]] = {id(o): (-k, o) for k, o in enumerate(oracles, 1)}
@@ -68,10 +68,6 @@ def memory_of(generator: Iterator[Any], oracles: Collection[object]) -> Memory:
             layout.append((type(item), label, len(contents)))
             waiting.extend(contents)
     return Memory(tuple(layout), numbers)
-
-
-def _numpy_random_state() -> Hashable:
-    return tuple(np.asarray(field).tobytes() for field in np.random.get_state())
 
 
 def _opened(item: Any) -> tuple[Hashable, list[Any]]:
