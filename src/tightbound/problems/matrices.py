@@ -39,12 +39,17 @@ def draw_axis(draw: Draw, size: int, index: int) -> Array:
     return ones * (indices(ones) == index)
 
 
+def on_circle(t: Array) -> tuple[Array, Array]:
+    """The cosine and sine of the angle whose half has the tangent t. They are rational if t is."""
+    return (1 - t * t) / (1 + t * t), 2 * t / (1 + t * t)
+
+
 def draw_rotation(draw: Draw, name: str, size: int) -> Array:
     """An orthogonal matrix with rational entries: one turn in each coordinate plane."""
     rows, planes = list(identity(draw, size)), list(combinations(range(size), 2))
     half_tangents = draw.uniform(name, -1, 1, len(planes)) if planes else ()
     for (i, j), t in zip(planes, half_tangents, strict=True):
-        cos, sin = (1 - t * t) / (1 + t * t), 2 * t / (1 + t * t)
+        cos, sin = on_circle(t)
         rows[i], rows[j] = cos * rows[i] - sin * rows[j], sin * rows[i] + cos * rows[j]
     return np.array(rows)
 

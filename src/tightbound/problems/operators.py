@@ -1,7 +1,7 @@
 """Monotone operators: their conditions, their families, their oracle and their measure."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from types import MappingProxyType
 
 import numpy as np
@@ -13,6 +13,7 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.picture import Picture
 from tightbound.core.run import Run
 from tightbound.pep.conditions import Condition, Interpolation
+from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.interpolations import (
     cocoercive,
@@ -74,13 +75,9 @@ def shear(draw: Draw, m: Array) -> UnitOperator:
 def saturating(draw: Draw, m: Array) -> UnitOperator:
     """The gradient of a Huber function, on a line."""
     h = draw.scale("threshold", 1e-4, 1)
-
-    def clipped(u: Array) -> Array:
-        return np.minimum(np.maximum(u, -h), h)
-
     return UnitOperator(
-        lambda u: m * u + (1 - m) * clipped(u),
-        lambda u, t: (u - t * (1 - m) * clipped(u / (1 + t))) / (1 + t * m),
+        lambda u: m * u + (1 - m) * clip(u, -h, h),
+        lambda u, t: (u - t * (1 - m) * clip(u / (1 + t), -h, h)) / (1 + t * m),
         draw_start(draw, 1),
         "m u + (1 − m) clip(u, −h, h)",
         {"m": m, "h": h},
@@ -165,8 +162,7 @@ class OperatorClass(FunctionClass, built_in=True):
         return self.instance(shape, zero, 0 * radius, radius, L * radius**2, True)
 
     def from_tables(self, tables: Tables, **constants: Array) -> Objective:
-        like = tables.objective()
-        return self.instance(**{field.name: getattr(like, field.name) for field in fields(like)})
+        return self.instance.like(tables.objective())
 
     def pictures(self, run: Run) -> Sequence[Picture]:
         return ()

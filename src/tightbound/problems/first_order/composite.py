@@ -1,7 +1,7 @@
 """A smooth function plus a convex penalty that has a proximal operator."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -129,10 +129,7 @@ class Composite(Variation, built_in=True):
     def from_tables(self, tables: Tables, **constants: Array) -> Objective:
         *terms, _ = tables.pieces
         smooth = {k: term.weight for k, term in enumerate(terms)}
-        whole = tables.objective({"f": smooth, "h": {len(terms): 1}})
-        return _TabulatedComposite(
-            **{each.name: getattr(whole, each.name) for each in fields(whole)}
-        )
+        return _TabulatedComposite.like(tables.objective({"f": smooth, "h": {len(terms): 1}}))
 
     def assumptions(self) -> Sequence[str]:
         l1 = self.constants.get("l1")

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import Array, norm
-from tightbound.core.estimation import TABLE, Candidate, NoWorstCaseError, Proof, UnboundedError
+from tightbound.core.estimation import Candidate, NoWorstCaseError, Proof, UnboundedError
 from tightbound.pep import certificate
 from tightbound.pep.certifier import certify, require_positive_start
+from tightbound.pep.conditions import Sample
 from tightbound.pep.faces import faces
 from tightbound.pep.forms import Linear, Program, square
 from tightbound.pep.gram import GramModel
@@ -21,8 +22,7 @@ from tightbound.pep.problem import PEP, Metric
 from tightbound.pep.solver import Solution, solve
 from tightbound.problems.first_order import interpolant
 from tightbound.problems.first_order.interpolations import NAMED
-from tightbound.problems.first_order.table import LIMIT
-from tightbound.problems.first_order.tables import suffix_of
+from tightbound.problems.first_order.tables import as_candidate
 
 _RESCALINGS, _SPREAD, _LEAST_SIZE = 3, 30, 1e-12
 _PLAIN = (1e-4, 1e2)  # optima that need no rescaling
@@ -135,25 +135,20 @@ class FirstOrderEstimation:
         free = {k: v / model.step_unit for k, v in free.items()} | points
         if self.pep.per:  # the instance may be of any size, and the class wants R
             scale = (1 - 1e-9) / max(1, *norm(places([model.start, *points.values()]).T))
-        values, sizes = {"start": scale * start}, {"d": len(start)}
-        for name, indices in self.supplied.items():
-            values[name], sizes[f"rows of {name}"] = places(free[k] for k in indices), len(indices)
-        for index, part in enumerate(model.parts):
+        supplied = {name: places(free[k] for k in each) for name, each in self.supplied.items()}
+        columns, tilts = [], []
+        for part in model.parts:
             solved, *samples = part.samples.values()
             members = part.members.values() if isinstance(part, Region) else ()
             samples += [Unknown("", x, Linear(), Linear()) for x in members]
-            samples, suffix = samples or [solved], suffix_of(index)
+            samples = samples or [solved]
             x, rest = places(s.x for s in samples), float(1 - part.m)
             own = scale**2 * np.array([solution.evaluate(s.value) for s in samples])
-            sizes[f"rows{suffix}"] = len(samples)
-            values |= {
-                f"points{suffix}": x,
-                f"answers{suffix}": places(part.answer(s) - part.tilt for s in samples),
-                f"values{suffix}": (1 - rest) * (x * x).sum(axis=1) / 2 + rest * own,
-            }
-            values |= {f"tilt{suffix}": places([part.answer(solved)])[0]} if index else {}
-        values = {name: entries.clip(-LIMIT, LIMIT) for name, entries in values.items()}
-        return Candidate(TABLE, sizes, values | {"slope": np.float64(self.pep.slope)}, promise)
+            answers = places(part.answer(s) - part.tilt for s in samples)
+            columns.append(Sample(x, answers, (1 - rest) * (x * x).sum(axis=1) / 2 + rest * own))
+            tilts.append(places([part.answer(solved)])[0])
+        slope = np.float64(self.pep.slope)
+        return as_candidate(scale * start, slope, columns, tilts, supplied, promise)
 
     def exceeds(self, value: float) -> bool:
         surely = self.solution.value - 1e-5 * abs(self.solution.value) - 1e-7

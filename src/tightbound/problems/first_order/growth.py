@@ -10,6 +10,7 @@ import sympy
 from tightbound.core.arithmetic import Array, cos, dot, first_largest, sin, sqrt
 from tightbound.core.draw import Draw
 from tightbound.pep.conditions import Condition, Interpolation, Sample
+from tightbound.problems.arrays import clip
 from tightbound.problems.first_order import interpolations, smooth_convex
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.shape import Shape, draw_start
@@ -113,7 +114,7 @@ def valley(draw: Draw, m: Array) -> Shape:
     w, c = draw.scale("floor", 1e-3, 1, d), m + (1 - m) * draw.fraction("steepening", d)
 
     def beyond(u: Array) -> Array:
-        return u - np.minimum(np.maximum(u, -w), w)
+        return u - clip(u, -w, w)
 
     return Shape(
         value=lambda u: dot(c * beyond(u), beyond(u)) / 2,

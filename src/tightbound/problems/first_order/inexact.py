@@ -20,6 +20,7 @@ from tightbound.problems.first_order.shape import draw_direction
 from tightbound.problems.first_order.tables import Tables
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.first_order.wrapper import Wrapper
+from tightbound.problems.matrices import on_circle
 
 
 @dataclass(frozen=True)
@@ -96,8 +97,9 @@ class Inexact(Wrapper, built_in=True):
         # A rational point of the circle splits the limit, and another turns the error.
         split, angle = draw.fraction("split"), draw.uniform("turn of the error", -1, 1, simplest=0)
         size, flips = draw.uniform("error", -1, 1, simplest=-1), draw.integers("flips", 0, 1)
+        shares, (cos, sin) = on_circle(split), on_circle(angle)
         if len(self._limits) > 1:
-            relative, absolute = relative * _cosine(split), absolute * _sine(split)
+            relative, absolute = relative * shares[0], absolute * shares[1]
         drift, pull = (
             draw_direction(draw, "drift", len(f.start)),
             draw.fraction("pull of the error"),
@@ -105,7 +107,7 @@ class Inexact(Wrapper, built_in=True):
 
         def of_gradient(k: int, g: Array) -> Array:
             sign = 1 - 2 * flips * (k % 2)
-            turned = _cosine(angle) * g + sign * _sine(angle) * _across(g)
+            turned = cos * g + sign * sin * _across(g)
             shift = (
                 pull * size * unit(turned) + (1 - pull) * sign * drift if np.any(absolute) else 0
             )
@@ -159,14 +161,6 @@ class Inexact(Wrapper, built_in=True):
         limits = "".join(f", {kind}={value}" for kind, value in self._limits.items())
         of = f", of={self.of!r}" * (self.of != "grad")
         return f"Inexact({self.functions!r}{limits}{of})"
-
-
-def _cosine(s: Array) -> Array:
-    return (1 - s * s) / (1 + s * s)
-
-
-def _sine(s: Array) -> Array:
-    return 2 * s / (1 + s * s)
 
 
 def _across(g: Array) -> Array:

@@ -23,6 +23,7 @@ from tightbound.problems.first_order.shape import (
     draw_start,
     one_per_step,
 )
+from tightbound.problems.matrices import draw_axis
 
 
 def _sign(u: Array, at_zero: Array) -> Array:
@@ -85,10 +86,7 @@ def max_affine(draw: Draw) -> Shape:
 def wedge(draw: Draw) -> Shape:
     """Two faces of full slope meet in a valley, and a step down one climbs the other."""
     draw.fixed_size("d", 2)
-    a, b = (
-        draw.constant(1, 2) * (indices(draw.constant(1, 2)) == 0),
-        draw_direction(draw, "face", 2),
-    )
+    a, b = draw_axis(draw, 2, 0), draw_direction(draw, "face", 2)
 
     def value(u: Array) -> Array:
         return np.maximum(np.maximum(u[0], dot(b, u)), 0 * u[0])

@@ -1,7 +1,7 @@
 """An instance: a shape, scaled to the class's constants and moved away from the origin."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -26,6 +26,12 @@ class Objective:
 
     has_values = True
     other_fault = "the gradient is not that of the value"  # when a condition of its class fails
+
+    @classmethod
+    def like(cls, other: "Objective", **changes: Any) -> Self:
+        """One of this kind, with the other's fields but for these."""
+        kept = (each.name for each in fields(cls) if each.name not in changes)
+        return cls(**{name: getattr(other, name) for name in kept}, **changes)
 
     def carrying(self, **extras: Any) -> Self:
         """With what a wrapper adds, such as noise or further points."""

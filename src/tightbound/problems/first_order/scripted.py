@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 import sympy
@@ -16,7 +16,7 @@ import sympy
 from tightbound.core.answers import Answered, OffScript
 from tightbound.core.arithmetic import FLOAT, Array, dot
 from tightbound.core.claims import Claim
-from tightbound.core.estimation import TABLE, Candidate
+from tightbound.core.estimation import Candidate
 from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
 from tightbound.pep.conditions import Sample, Summand
@@ -25,7 +25,7 @@ from tightbound.pep.inequality import Inequality, at_any_values, inequalities, m
 from tightbound.problems.first_order import interpolant
 from tightbound.problems.first_order.measures import Measure
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.tables import Supply, Tables, suffix_of
+from tightbound.problems.first_order.tables import Supply, Tables, as_candidate
 from tightbound.problems.first_order.weighted_sum import Piece, Sum, Weights
 
 Guess = Callable[[], tuple[Array, Array]]  # what a real instance would have put in a row
@@ -69,16 +69,12 @@ class Scripted(Tables):
         self.samples = []
         self.supplied: dict[str, list[Array]] = {}
         self._solved: list[tuple[object, Array, Array]] = []
-        # Each part's answer at x*. With their weights they add up to 0.
-        free = [k for k, summand in enumerate(self.summands) if k and not summand.shares_tilt]
-        self.tilts = {k: rows(partial(self._at_solution, k))[0] for k in free}
         weights = [summand.weight for summand in self.summands]
-        rest = sum(weight for k, weight in enumerate(weights) if k not in self.tilts)
-        self.tilt = -sum((weights[k] * p for k, p in self.tilts.items()), self.minimiser) / rest
+        self.tilts = self._tilts(lambda k: rows(partial(self._at_solution, k))[0], weights)
         self.pieces = [self._piece(k, script.is_tilted[k]) for k in range(len(weights))]
 
     def _piece(self, k: int, is_tilted: bool) -> Piece:
-        summand, p = self.summands[k], self.tilts.get(k, self.tilt)
+        summand, p = self.summands[k], self.tilts[k]
         self.samples.append([Sample(self.minimiser, 0 * p if is_tilted else p, self._zero)])
         if summand.holds_start:
             self.samples[k].append(Sample(self.start, self.minimiser, self._zero))
@@ -269,23 +265,17 @@ class Script:
         sizes = {"d": basis.shape[1], "rows": len(rows)}
         if self.given.is_constrained:
             corners = np.reshape([s.x for s in tables.samples[1][2:]], (-1, len(basis))) @ basis
-            values |= {"tilt": tables.tilt @ basis, "vertices": corners}
+            values |= {"tilt": tables.tilts[0] @ basis, "vertices": corners}
             sizes["vertices"] = len(corners)
         return Candidate(interpolant.FAMILY, sizes, values, np.inf)
 
 
 def _table(tables: Scripted) -> Candidate:
-    values: dict[str, Any] = {"start": tables.start, "slope": tables.slope}
-    sizes = {"d": len(tables.start)}
-    for k, samples in enumerate(tables.samples):
-        asked, suffix = samples[1 + tables.summands[k].holds_start :] or samples[:1], suffix_of(k)
-        columns = zip(("points", "answers", "values"), zip(*asked, strict=True), strict=True)
-        values |= {name + suffix: np.array(column) for name, column in columns}
-        sizes[f"rows{suffix}"] = len(asked)
-    values |= {f"tilt{suffix_of(k)}": tilt for k, tilt in tables.tilts.items()}
-    values |= {name: np.array(rows) for name, rows in tables.supplied.items()}
-    sizes |= {f"rows of {name}": len(rows) for name, rows in tables.supplied.items()}
-    return Candidate(TABLE, sizes, values, np.inf)
+    each = zip(tables.samples, tables.summands, strict=True)
+    asked = (samples[1 + summand.holds_start :] or samples[:1] for samples, summand in each)
+    columns = [Sample(*map(np.array, zip(*samples, strict=True))) for samples in asked]
+    supplied = {name: np.array(rows) for name, rows in tables.supplied.items()}
+    return as_candidate(tables.start, tables.slope, columns, tables.tilts, supplied, np.inf)
 
 
 def _measured(claim: Claim, scope: Scope) -> Array:

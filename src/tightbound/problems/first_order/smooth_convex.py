@@ -21,19 +21,22 @@ from tightbound.problems.matrices import diagonal
 _LARGEST_SHOWN = 20  # the side of a matrix
 
 
-def quadratic(draw: Draw) -> Shape:
-    d = draw.size("d", 1, 3)
-    c = draw.fraction("curvature", d)
+def _separable(c: Array, start: Array) -> Shape:
     return Shape(
         value=lambda u: dot(u, c * u) / 2,
         grad=lambda u: c * u,
         hessian=lambda u: diagonal(c),
-        start=draw_start(draw, d),
+        start=start,
         formula="Σ cᵢuᵢ²/2",
         numbers={"c": c},
         prox=lambda u, t: u / (1 + t * c),
         is_quadratic=True,
     )
+
+
+def quadratic(draw: Draw) -> Shape:
+    d = draw.size("d", 1, 3)
+    return _separable(draw.fraction("curvature", d), draw_start(draw, d))
 
 
 def _clipped_slope(draw: Draw, left: Array, right: Array, formula: str, **numbers: Array) -> Shape:
@@ -169,16 +172,7 @@ def chebyshev(draw: Draw) -> Shape:
     is_inner = (indices(ones) > 0) & (indices(ones) < d - 1)
     # Weights of 1/λ are the worst for the gap, where the floor stands for μ/(L − μ).
     weights = (1 + is_inner * ones * 2 / 5) / (c + draw.scale("floor", 1e-4, 1e3))
-    return Shape(
-        value=lambda u: dot(u, c * u) / 2,
-        grad=lambda u: c * u,
-        hessian=lambda u: diagonal(c),
-        start=draw.fraction("start_radius") * unit(weights),
-        formula="Σ cᵢuᵢ²/2",
-        numbers={"c": c},
-        prox=lambda u, t: u / (1 + t * c),
-        is_quadratic=True,
-    )
+    return _separable(c, draw.fraction("start_radius") * unit(weights))
 
 
 def strengthened(shape: Shape, ratio: Array) -> Shape:

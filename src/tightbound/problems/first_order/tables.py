@@ -15,8 +15,8 @@ import numpy as np
 from tightbound.core.arithmetic import Array, as_float, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import NotOfferedError, UnsuitableError
-from tightbound.core.estimation import NoWorstCaseError
-from tightbound.pep.conditions import Summand
+from tightbound.core.estimation import TABLE, Candidate, NoWorstCaseError
+from tightbound.pep.conditions import Sample, Summand
 from tightbound.pep.forms import decimal
 from tightbound.pep.inequality import at_any_values, inequalities, may_be_tilted
 from tightbound.pep.recording import Recording
@@ -28,7 +28,7 @@ from tightbound.problems.first_order.weighted_sum import Piece, Sum, Weights
 Supply = Callable[[int], Array]  # the k-th of some vectors
 
 
-def suffix_of(part: int) -> str:
+def _suffix(part: int) -> str:
     return f" {part + 1}" if part else ""
 
 
@@ -84,6 +84,13 @@ class Tables(ABC):
             like if len(self.pieces) == 1 else Sum.of(self.pieces, offered or {}, self.root, like)
         )
 
+    def _tilts(self, own: Callable[[int], Array], weights: Sequence[Array]) -> list[Array]:
+        """Each part's answer at x*. With their weights they add up to 0."""
+        free = {k: own(k) for k, each in enumerate(self.summands) if k and not each.shares_tilt}
+        rest = sum(weight for k, weight in enumerate(weights) if k not in free)
+        first = -sum((weights[k] * p for k, p in free.items()), self.minimiser) / rest
+        return [free.get(k, first) for k in range(len(weights))]
+
     def _shape(self, k: int, value: Any, grad: Any, formula: str, **others: Any) -> Shape:
         if self.summands[k].is_set:
             region = _Region(self, k)
@@ -135,20 +142,16 @@ class Drawn(Tables):
             constants.get("R", constants.get("D", 1)) * draw.constant(1),
         )
         self.slope = draw.scale("slope", 1e-100, 1e100)
-        # Each part's answer at x*. With their weights they add up to 0.
-        free = [k for k, summand in enumerate(summands) if k and not summand.shares_tilt]
-        own = {k: draw.uniform(f"tilt{suffix_of(k)}", -LIMIT, LIMIT, d) for k in free}
         weights = [draw.constant(summand.weight) for summand in summands]
-        rest = sum(weight for k, weight in enumerate(weights) if k not in own)
-        first = -sum((weights[k] * p for k, p in own.items()), self.minimiser) / rest
+        tilts = self._tilts(lambda k: draw.uniform(f"tilt{_suffix(k)}", -LIMIT, LIMIT, d), weights)
         self._tables: list[Table] = []
-        self.pieces = [self._piece(k, own.get(k, first), w) for k, w in enumerate(weights)]
+        self.pieces = [self._piece(k, tilts[k], weight) for k, weight in enumerate(weights)]
 
     def _piece(self, k: int, p: Array, weight: Array) -> Piece:
         summand = self.summands[k]
         interpolation, own = summand.interpolation, summand.constants(self._constants)
         is_tilted = len(self.summands) > 1 and may_be_tilted(at_any_values(interpolation, own))
-        self._tables.append(table := Table(self._draw, suffix_of(k), 0 * p if is_tilted else p))
+        self._tables.append(table := Table(self._draw, _suffix(k), 0 * p if is_tilted else p))
         if summand.holds_start:
             table.member(self.start)
         shape = self._shape(
@@ -217,6 +220,25 @@ class Drawn(Tables):
                 is_single=stated.is_single_valued,
                 is_strict=stated.is_strict,
             )
+
+
+def as_candidate(
+    start: Array,
+    slope: Array,
+    columns: Sequence[Sample],
+    tilts: Sequence[Array],
+    supplied: Mapping[str, Array],
+    promise: float,
+) -> Candidate:
+    """The numbers from which `Drawn` makes these tables. `columns` and `tilts` are by part."""
+    values, sizes = {"start": start, **supplied}, {"d": len(start)}
+    sizes |= {f"rows of {name}": len(rows) for name, rows in supplied.items()}
+    for k, (x, answer, value) in enumerate(columns):
+        own = {"points": x, "answers": answer, "values": value} | ({"tilt": tilts[k]} if k else {})
+        values |= {name + _suffix(k): entries for name, entries in own.items()}
+        sizes[f"rows{_suffix(k)}"] = len(x)
+    values = {name: entries.clip(-LIMIT, LIMIT) for name, entries in values.items()}
+    return Candidate(TABLE, sizes, values | {"slope": slope}, promise)
 
 
 def _within_one(v: Array) -> Array:

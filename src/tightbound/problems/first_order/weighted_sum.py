@@ -1,7 +1,7 @@
 """An instance that is a weighted sum of functions, operators and sets."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from typing import NamedTuple, Self, TypeAlias
 
@@ -73,9 +73,8 @@ class Sum(Objective):
             formula=" + ".join(f"φ_{name}(u)" for name in offered) or "Σ wₖφₖ(u)",
             slope=sum(piece.slope for piece in pieces),
         )
-        placed = {field.name: getattr(like, field.name) for field in fields(Objective)}
-        placed |= {"shape": whole, "minimum": sum(w * pieces[k].level for k, w in weights.items())}
-        return cls(**placed, pieces=pieces, offered=offered, root=root)
+        least = sum(weight * pieces[k].level for k, weight in weights.items())
+        return cls.like(like, shape=whole, minimum=least, pieces=pieces, offered=offered, root=root)
 
     def part(self, weights: Weights) -> Objective:
         level = sum(weight * self.pieces[k].level for k, weight in weights.items())

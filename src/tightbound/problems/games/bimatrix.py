@@ -1,19 +1,19 @@
 """General-sum games: each player has a matrix of their own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
-import sympy
 
 from tightbound.algorithms.minimax import Pair
 from tightbound.core.arithmetic import Array, as_float, dot, indices, matvec
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
-from tightbound.problems.games.game import Game, GameClass, GameRun
+from tightbound.problems.games.game import Game, GameRun
+from tightbound.problems.games.matrix import OnSimplices
 from tightbound.problems.games.measures import if_feasible, infeasibility, quantity, value_size
 from tightbound.problems.matrices import transposed
 from tightbound.problems.sets import Simplex
@@ -112,7 +112,7 @@ correlated_gap = quantity(
 )
 
 
-class BimatrixGame(GameClass, built_in=True):
+class BimatrixGame(OnSimplices, built_in=True):
     """x lowers xᵀAy and y raises xᵀBy, on two simplices, from uniform strategies.
 
     An algorithm is as for `MatrixGame`, which is the case B = A. `f.grad(x, y)` is (Ay, Bᵀx),
@@ -128,15 +128,8 @@ class BimatrixGame(GameClass, built_in=True):
     families = MappingProxyType(
         {"three-levels": _three_levels, "aligned": _aligned, "cyclic": _cyclic, "dense": _dense}
     )
-    searched = MappingProxyType({"T": (1, 100), "n": (2, 4), "m": (2, 4)})
     momentary = (exploitability, infeasibility)
     quantities = (*momentary, mean_exploitability, coarse_correlated_gap, correlated_gap)
-
-    def __init__(self, low: object = 0, high: object = 1) -> None:
-        super().__init__(low=low, high=high)
-
-    def conditions(self) -> Sequence[sympy.Basic]:
-        return [self.constants["low"] < self.constants["high"]]
 
     def assumptions(self) -> Sequence[str]:
         low, high = self.constants.values()
@@ -151,12 +144,6 @@ class BimatrixGame(GameClass, built_in=True):
         A, B = (low + (constants["high"] - low) * u for u in self.families[family](draw, n, m))
         start = (draw.constant(1, n) / n, draw.constant(1, m) / m)
         return Bimatrix(matrix=A, gains=B, start=start, feasible=Simplex())
-
-    def audit(self, run: Run) -> Iterator[str]:
-        low, high = run.setup.constants.values()
-        both, slack = np.array(run.instance.payoffs), 1e-12 * (abs(low) + abs(high))
-        if both.min() < low - slack or both.max() > high + slack:
-            yield "a payoff is out of range"
 
     def describe(self, run: Run) -> Mapping[str, object]:
         return {"A, the losses of x": run.instance.matrix, "B, the gains of y": run.instance.gains}

@@ -135,7 +135,25 @@ start_divergence = quantity(
 )
 
 
-class MatrixGame(GameClass, built_in=True):
+class OnSimplices(GameClass, built_in=True):
+    """Games whose payoffs lie from `low` to `high`, played from uniform strategies."""
+
+    searched = MappingProxyType({"T": (1, 100), "n": (2, 4), "m": (2, 4)})
+
+    def __init__(self, low: object = 0, high: object = 1) -> None:
+        super().__init__(low=low, high=high)
+
+    def conditions(self) -> Sequence[sympy.Basic]:
+        return [self.constants["low"] < self.constants["high"]]
+
+    def audit(self, run: Run) -> Iterable[str]:
+        low, high = run.setup.constants.values()
+        payoffs, slack = np.array(run.instance.payoffs), 1e-12 * (abs(low) + abs(high))
+        if payoffs.min() < low - slack or payoffs.max() > high + slack:
+            yield "a payoff is out of range"
+
+
+class MatrixGame(OnSimplices, built_in=True):
     """f(x, y) = xᵀAy on two simplices, from uniform strategies. A is n × m.
 
     An algorithm is `method(f, x, y, ...)` and yields `x, y` after each step; `f.grad(x, y)` is
@@ -151,7 +169,6 @@ class MatrixGame(GameClass, built_in=True):
     f(x, y) = xᵀAy for mixed strategies x and y, with payoffs from 0 to 1.
     """
 
-    searched = MappingProxyType({"T": (1, 100), "n": (2, 4), "m": (2, 4)})
     momentary = (
         measures.equilibrium_distance,
         measures.duality_gap,
@@ -165,14 +182,11 @@ class MatrixGame(GameClass, built_in=True):
     )
 
     def __init__(self, low: object = 0, high: object = 1, *, unique: bool = False) -> None:
-        super().__init__(low=low, high=high)
+        super().__init__(low, high)
         self.unique = unique
         known = {"pure-equilibrium": _pure_equilibrium, "mixed-equilibrium": _mixed_equilibrium}
         others = {} if unique else {"three-levels": _three_levels, "dense": _dense}
         self.families = MappingProxyType({**others, **known})
-
-    def conditions(self) -> Sequence[sympy.Basic]:
-        return [self.constants["low"] < self.constants["high"]]
 
     def assumptions(self) -> Sequence[str]:
         low, high = self.constants.values()
@@ -194,11 +208,9 @@ class MatrixGame(GameClass, built_in=True):
         )
 
     def audit(self, run: Run) -> Iterable[str]:
+        yield from super().audit(run)
         game: Mixed = run.instance
-        low, high = run.setup.constants.values()
-        A, slack = game.matrix, 1e-12 * (abs(low) + abs(high))
-        if A.min() < low - slack or A.max() > high + slack:
-            yield "a payoff is out of range"
+        A, slack = game.matrix, 1e-12 * sum(map(abs, run.setup.constants.values()))
         if game.saddle is None:
             return
         x, y = game.saddle
