@@ -9,7 +9,7 @@ import numpy as np
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.signature import Algorithm, keywords_of, name_of
 
-Precision: TypeAlias = Literal["float32", "float64"]
+DType: TypeAlias = Literal["float32", "float64"]
 
 _Parameter = inspect.Parameter
 
@@ -72,7 +72,7 @@ class Factory:
         return any(p.name == name for p in self._open)
 
 
-def checked(dtype: Precision) -> Precision:
+def checked(dtype: DType) -> DType:
     if dtype not in ("float32", "float64"):
         raise unknown("dtype", dtype, ("'float32'", "'float64'"))
     return dtype

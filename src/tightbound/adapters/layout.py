@@ -54,7 +54,7 @@ def _fitted(shapes: Shapes, d: int) -> list[Shape]:
     return fitted
 
 
-class Model:
+class FlatProblem:
     """A function or a game, as an optimiser that only descends sees it.
 
     A game's players are joined in one vector, and the second one's gradient is negated.

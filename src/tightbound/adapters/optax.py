@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tightbound.adapters.factory import Factory, Precision, checked, global_seed
+from tightbound.adapters.factory import DType, Factory, checked, global_seed
 from tightbound.adapters.layout import (
-    Model,
+    FlatProblem,
     Shape,
     Shapes,
     checked_shapes,
@@ -23,7 +23,7 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.signature import Algorithm
 
 # One compiled update serves every instance, and finds the one in hand here by its ticket.
-_LENT: dict[int, tuple[Model, list[BaseException]]] = {}
+_LENT: dict[int, tuple[FlatProblem, list[BaseException]]] = {}
 _tickets = count()
 
 
@@ -31,7 +31,7 @@ def from_optax(
     optimiser: Callable[..., Any],
     /,
     *,
-    dtype: Precision = "float64",
+    dtype: DType = "float64",
     shapes: Shapes = two_matrices,
     **options: Any,
 ) -> Algorithm:
@@ -79,7 +79,7 @@ def from_optax(
         """optax's"""
         import jax
 
-        model = Model(f, start, shapes)
+        model = FlatProblem(f, start, shapes)
         z, is_double = model.start.astype(dtype), dtype == "float64"
         with jax.enable_x64(is_double):
             if factory.takes("key") and "key" not in params:
@@ -124,7 +124,7 @@ def _evaluation_point(state: Any, tree: Sequence[Array]) -> Array | None:
 
 
 @contextmanager
-def _lent(model: Model) -> Iterator[Array]:
+def _lent(model: FlatProblem) -> Iterator[Array]:
     """An error in the oracle is raised here, since it cannot pass through compiled code."""
     ticket, errors = next(_tickets) % 2**31, list[BaseException]()
     _LENT[ticket] = model, errors

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from tightbound.adapters.factory import Factory, Precision, checked, global_seed
+from tightbound.adapters.factory import DType, Factory, checked, global_seed
 from tightbound.adapters.layout import (
-    Model,
+    FlatProblem,
     Shapes,
     checked_shapes,
     needs_values,
@@ -26,7 +26,7 @@ def from_torch(
     optimiser: Callable[..., Any],
     /,
     *,
-    dtype: Precision = "float64",
+    dtype: DType = "float64",
     shapes: Shapes = two_matrices,
     groups: bool = False,
     **options: Any,
@@ -52,7 +52,7 @@ def from_torch(
 
     def method(f: Any, /, *start: Array, **params: Any) -> Iterator[Any]:
         """PyTorch's"""
-        model = Model(f, start, shapes)
+        model = FlatProblem(f, start, shapes)
         tensors, own = _Tensors(model, dtype), _OwnDefaults(dtype)
         schedules = {name: value for name, value in params.items() if callable(value)}
 
@@ -97,7 +97,7 @@ def from_torch(
 class _Tensors:
     """The model's parameters, and their gradients."""
 
-    def __init__(self, model: Model, dtype: Precision) -> None:
+    def __init__(self, model: FlatProblem, dtype: DType) -> None:
         import torch
 
         self._model, self._dtype = model, dtype
@@ -145,7 +145,7 @@ class _OwnDefaults:
     ASGD and NAdam keep scalars in the default type, whatever that of the parameters.
     """
 
-    def __init__(self, dtype: Precision) -> None:
+    def __init__(self, dtype: DType) -> None:
         import torch
 
         self._dtype = getattr(torch, dtype)
@@ -175,7 +175,7 @@ def _with_scheduler(made: Any) -> tuple[Any, Any]:
     return optimiser, scheduler
 
 
-def _advance(scheduler: Any, model: Model, z: Array) -> None:
+def _advance(scheduler: Any, model: FlatProblem, z: Array) -> None:
     if "metrics" not in inspect.signature(scheduler.step).parameters:
         scheduler.step()
     elif model.is_game:

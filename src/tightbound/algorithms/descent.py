@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
+from tightbound.algorithms.oracle import Oracle
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array
-from tightbound.core.protocols import Oracle
 from tightbound.core.run import built_in
 
 

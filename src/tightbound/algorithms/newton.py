@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tightbound.algorithms.oracle import Oracle
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array, indices
-from tightbound.core.protocols import Oracle
 from tightbound.core.run import built_in
 
 

@@ -9,7 +9,7 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.run import built_in
 
 
-class Model(Protocol):
+class KnownMDP(Protocol):
     """What these methods use of an MDP."""
 
     @property
@@ -21,7 +21,7 @@ class Model(Protocol):
 
 
 @built_in
-def policy_evaluation(mdp: Model) -> Iterator[Mapping[str, Array]]:
+def policy_evaluation(mdp: KnownMDP) -> Iterator[Mapping[str, Array]]:
     """V(s) ← Σₐ π(a|s) (w r(s, a) + γ Σ P(s′|s, a) V(s′)), for the MDP's initial policy π
 
     Puterman, "Markov decision processes", 1994, section 6.1.
@@ -40,7 +40,7 @@ def policy_evaluation(mdp: Model) -> Iterator[Mapping[str, Array]]:
 
 
 @built_in
-def value_iteration(mdp: Model) -> Iterator[Mapping[str, Array]]:
+def value_iteration(mdp: KnownMDP) -> Iterator[Mapping[str, Array]]:
     """V(s) ← maxₐ (w r(s, a) + γ Σ P(s′|s, a) V(s′))
 
     The policy that it yields takes the actions that attain the maximum.
@@ -60,7 +60,7 @@ def value_iteration(mdp: Model) -> Iterator[Mapping[str, Array]]:
 
 
 @built_in
-def policy_iteration(mdp: Model, weight: Array = None) -> Iterator[Mapping[str, Array]]:
+def policy_iteration(mdp: KnownMDP, weight: Array = None) -> Iterator[Mapping[str, Array]]:
     """Solve for the values V of π, then π(s) ← argmaxₐ (weight · r(s, a) + γ Σ P(s′|s, a) V(s′))
 
     It stops once the values no longer change. The weight defaults to the one in the values.

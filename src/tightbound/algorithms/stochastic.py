@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from tightbound.algorithms.descent import gradient_descent, projected_gradient_descent
+from tightbound.algorithms.oracle import Oracle
 from tightbound.algorithms.schedule import Schedule, schedule
 from tightbound.core.arithmetic import Array, indices
-from tightbound.core.protocols import Oracle
 from tightbound.core.run import built_in
 
 

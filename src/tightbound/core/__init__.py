@@ -1,1 +1,1 @@
-"""Symbols, claims, theorems, results, and the protocols that the other layers share."""
+"""What a statement and a run are."""

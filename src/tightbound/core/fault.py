@@ -8,7 +8,7 @@ from typing import Any
 from tightbound.core.run import batched, built_in, is_batched, is_built_in
 from tightbound.core.signature import Algorithm
 
-Wrapper = Callable[..., Any]  # called as wrapper(algorithm, *inputs, **keywords)
+Around = Callable[..., Any]  # called as wrapper(algorithm, *inputs, **keywords)
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Fault:
 
     name: str
     how: str
-    wrapper: Wrapper
+    wrapper: Around
     needs: str | None = None  # a keyword that the algorithm must receive
     # Whether outputs may become illegal. The class then checks them, as it does a user's.
     is_unsafe: bool = False
@@ -30,7 +30,7 @@ class Fault:
         return wrapped(algorithm, self.wrapper, keeps_trust=not self.is_unsafe)
 
 
-def wrapped(algorithm: Algorithm, wrapper: Wrapper, *, keeps_trust: bool = True) -> Algorithm:
+def wrapped(algorithm: Algorithm, wrapper: Around, *, keeps_trust: bool = True) -> Algorithm:
     """The algorithm inside the wrapper, with its own name and signature."""
 
     @functools.wraps(algorithm, updated=())

@@ -77,6 +77,13 @@ class Quantity(sympy.Symbol):  # type: ignore[misc]
         return (*super()._hashable_content(), self._serial)
 
 
+def quantity(
+    name: str, latex: str, words: str, compute: OfRun, size: OfRun | None = None, **limits: Any
+) -> Quantity:
+    """A built-in one."""
+    return Quantity(name, compute, size=size, latex=latex, words=words, built_in=True, **limits)
+
+
 def _of_any_run(function: Any, run: Any) -> Array:
     return vmap(function, may_write=False)(run) if run.setup.batch else function(run)
 

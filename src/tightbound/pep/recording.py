@@ -8,7 +8,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.pep.problem import Call, Formula, Row
-from tightbound.pep.scalars import Scalar, Term, UntraceableError
+from tightbound.pep.scalars import Monomial, Scalar, UntraceableError
 
 MOST_STEPS = 40
 MOST_CALLS = MOST_STEPS + 2  # of one kind, to one part
@@ -89,7 +89,7 @@ class Recording:
                 raise NoWorstCaseError(not_linear(_USES_VALUES))
         if self.random_values and not self.is_reading and kind in ("value", "level"):
             return np.float64(self.random_values.standard_normal())
-        return Scalar([[Term(kind, 1, u, v)]], self.refusals, _USES_VALUES)
+        return Scalar([[Monomial(kind, 1, u, v)]], self.refusals, _USES_VALUES)
 
     def row(self, vector: Array) -> Row:
         """Without the last digits' rounding, which would tell equal points apart."""
@@ -113,7 +113,7 @@ class Recording:
             start += asks in ("vertex", "point", "vector")
             yield Call(asks, at, part, start, [*map(tidy, weights)], along)
 
-    def formula(self, terms: Sequence[Term]) -> Formula:
+    def formula(self, terms: Sequence[Monomial]) -> Formula:
         """Raises `UntraceableError` if it depends on where x* or f* lies."""
         merged: dict[tuple[Any, ...], list[float]] = {}
         for kind, weight, u, v in terms:

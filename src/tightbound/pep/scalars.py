@@ -25,7 +25,7 @@ class Opaque:
         raise UntraceableError(deed)
 
 
-class Term(NamedTuple):
+class Monomial(NamedTuple):
     """⟨u, v⟩; or of the part v, its "value" at u above its "level", or that u is a "member"."""
 
     kind: str
@@ -60,7 +60,7 @@ class Scalar(Opaque):
 
     def __init__(
         self,
-        sums: Sequence[Sequence[Term]],
+        sums: Sequence[Sequence[Monomial]],
         refusals: list[str],
         deed: str,
         *,
@@ -73,13 +73,13 @@ class Scalar(Opaque):
     # `isinstance` consults this, so code that asks for the type takes the branch of a real run.
     __class__ = property(lambda self: np.float64)
 
-    def _like(self, sums: Sequence[Sequence[Term]], sign: int, power: float = 1) -> "Scalar":
+    def _like(self, sums: Sequence[Sequence[Monomial]], sign: int, power: float = 1) -> "Scalar":
         return Scalar(sums, self._refusals, self.deed, sign=sign, power=power)
 
     def lifted(self, other: Any) -> "Scalar":
         if isinstance(other, Scalar):
             return other
-        return self._like([[Term("constant", self._number(other))]], 1)
+        return self._like([[Monomial("constant", self._number(other))]], 1)
 
     def _number(self, other: Any) -> float:
         return float(other) if is_number(other) else self.refuse(self.deed)

@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.pep.scalars import Opaque, Scalar, Term, is_number
+from tightbound.pep.scalars import Monomial, Opaque, Scalar, is_number
 
 _COMPARES = "compares numbers that depend on f, as clipping or a stopping rule does"
 _MULTIPLIES = "multiplies or divides vectors by each other, as Adam does"
@@ -162,7 +162,7 @@ class Products(_Vectors):
     def sum(self, axis: object = None, *, deed: str = _MULTIPLIES) -> Any:
         last = self._u.ndim - 1
         rows = zip(np.atleast_2d(self._u), np.atleast_2d(self._v), strict=True)
-        terms = [Term("product", 1, u, v) for u, v in rows]
+        terms = [Monomial("product", 1, u, v) for u, v in rows]
         if axis in (None, (0, 1)) or (axis in (0, -1) and not last):
             return Scalar([terms], self._refusals, deed)
         if axis not in (last, -1):

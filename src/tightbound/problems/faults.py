@@ -11,7 +11,7 @@ import numpy as np
 
 from tightbound.algorithms.bandits import ExploreFirst
 from tightbound.core.arithmetic import Array
-from tightbound.core.fault import WRONG_STEPS, Fault, Wrapper
+from tightbound.core.fault import WRONG_STEPS, Around, Fault
 from tightbound.core.proxies import Altered
 from tightbound.core.signature import Algorithm
 
@@ -28,7 +28,7 @@ def _shorter(value: Array) -> Array:
     return value / 4
 
 
-def _input(index: int, change: Callable[[Any], Any]) -> Wrapper:
+def _input(index: int, change: Callable[[Any], Any]) -> Around:
     def wrapper(algorithm: Algorithm, /, *inputs: Any, **keywords: Any) -> Any:
         changed = list(inputs)
         changed[index] = change(inputs[index])
@@ -45,7 +45,7 @@ def _with_gradients(change: Change, oracle: Any) -> Altered:
     return Altered(oracle, **{n: partial(ask, n) for n in _GRADIENTS if hasattr(oracle, n)})
 
 
-def _gradients(change: Change) -> Wrapper:
+def _gradients(change: Change) -> Around:
     return _input(0, partial(_with_gradients, change))
 
 
@@ -120,7 +120,7 @@ OF_MODELS = (
 )
 
 
-def _feedback(change: Change) -> Wrapper:
+def _feedback(change: Change) -> Around:
     """Changes the last argument of `observe`: the losses, the reward or the label."""
 
     def wrapper(algorithm: Algorithm, /, **keywords: Any) -> Altered:

@@ -11,14 +11,14 @@ from tightbound.core.errors import ClaimError
 from tightbound.problems.arrays import clip
 
 
-class ConvexSet(Protocol):
+class FeasibleSet(Protocol):
     def project(self, x: Array) -> Array:
         """The point of the set nearest to x."""
 
     def violation(self, x: Array) -> Array:
         """By how much x breaks the set's defining constraints; at most zero inside."""
 
-    def placed(self, origin: Array, scale: Array) -> "ConvexSet":
+    def placed(self, origin: Array, scale: Array) -> "FeasibleSet":
         """The set origin + scale · self."""
 
     def describe(self) -> Mapping[str, object]: ...
@@ -33,7 +33,7 @@ class BoundedSet(Protocol):
         """The greatest Euclidean distance between two of its points, in dimension d."""
 
 
-def bounded(region: ConvexSet | None, term: str) -> BoundedSet:
+def bounded(region: FeasibleSet | None, term: str) -> BoundedSet:
     """The region, for a term that needs it to be bounded."""
     if not isinstance(region, BoundedSet):
         raise ClaimError(

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 
-class Piece(NamedTuple):
+class _Segment(NamedTuple):
     """square·x² + linear·x + constant, from the end of the piece before."""
 
     end: float
@@ -17,21 +17,21 @@ class Piece(NamedTuple):
     constant: float = 0
 
 
-def _rounded(a: float, b: float, width: float) -> list[Piece]:
+def _rounded(a: float, b: float, width: float) -> list[_Segment]:
     """u²/(2·width), continued by its tangents of slopes −a and b."""
     return [
-        Piece(-a * width, 0, -a, -a * a * width / 2),
-        Piece(b * width, 1 / (2 * width)),
-        Piece(math.inf, 0, b, -b * b * width / 2),
+        _Segment(-a * width, 0, -a, -a * a * width / 2),
+        _Segment(b * width, 1 / (2 * width)),
+        _Segment(math.inf, 0, b, -b * b * width / 2),
     ]
 
 
 # The templates that are piecewise quadratic on a line, each with the numbers that it names.
-_ON_A_LINE: dict[str, tuple[str, Callable[..., list[Piece]]]] = {
-    "‖u‖²/2": ("", lambda: [Piece(math.inf, 1 / 2)]),
-    "Σ cᵢuᵢ²/2": ("c", lambda c: [Piece(math.inf, c / 2)]),
-    "uᵀAu/2": ("A", lambda a: [Piece(math.inf, a / 2)]),
-    "s‖u‖": ("s", lambda s: [Piece(0, 0, -s), Piece(math.inf, 0, s)]),
+_ON_A_LINE: dict[str, tuple[str, Callable[..., list[_Segment]]]] = {
+    "‖u‖²/2": ("", lambda: [_Segment(math.inf, 1 / 2)]),
+    "Σ cᵢuᵢ²/2": ("c", lambda c: [_Segment(math.inf, c / 2)]),
+    "uᵀAu/2": ("A", lambda a: [_Segment(math.inf, a / 2)]),
+    "s‖u‖": ("s", lambda s: [_Segment(0, 0, -s), _Segment(math.inf, 0, s)]),
     "Σ (uᵢ²/2 for |uᵢ| ≤ δᵢ, else δᵢ|uᵢ| − δᵢ²/2)": ("δ", lambda delta: _rounded(delta, delta, 1)),
     "Σ (uᵢ²/2 for −aᵢ ≤ uᵢ ≤ bᵢ, continued by its tangents)": (
         "ab",
@@ -40,7 +40,7 @@ _ON_A_LINE: dict[str, tuple[str, Callable[..., list[Piece]]]] = {
     "Σ (uᵢ²/(2δ) while its slope is in [−aᵢ, bᵢ], continued by its tangents)": ("abδ", _rounded),
     "Σ max(−aᵢuᵢ, bᵢuᵢ), with slope s at the kinks": (
         "ab",
-        lambda a, b: [Piece(0, 0, -a), Piece(math.inf, 0, b)],
+        lambda a, b: [_Segment(0, 0, -a), _Segment(math.inf, 0, b)],
     ),
 }
 # Those that add a parabola to another: their number, and from it the curvature and the weight.
@@ -108,7 +108,7 @@ def _written_out(
     if None in values or facts.get("δ") == 0 or radius == 0:
         return None
     pieces = [
-        Piece(
+        _Segment(
             end * radius,
             height * (curvature / 2 + weight * square) / radius**2,
             height * weight * linear / radius,
@@ -123,7 +123,7 @@ def _written_out(
     return written | _without(facts, "f(x)", *used, *names)
 
 
-def _cases(pieces: list[Piece]) -> str:
+def _cases(pieces: list[_Segment]) -> str:
     starts = [-math.inf, *(piece.end for piece in pieces)]
     wide = [piece for start, piece in zip(starts, pieces, strict=False) if start < piece.end]
     *bounded, last = pieces = [[*same][-1] for _, same in groupby(wide, lambda piece: piece[1:])]
@@ -138,7 +138,7 @@ def _cases(pieces: list[Piece]) -> str:
     return ", else ".join([*cases, _polynomial(last)])
 
 
-def _polynomial(piece: Piece, x: str = "x") -> str:
+def _polynomial(piece: _Segment, x: str = "x") -> str:
     terms = []
     for factor, power in zip(piece[1:], ("x²", x, ""), strict=True):
         size = _number(abs(factor))

@@ -8,7 +8,7 @@ from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.problem import ProblemClass
 from tightbound.core.signature import Algorithm
 from tightbound.core.theorem import Theorem
-from tightbound.problems.comparison.compared import Compared, Pair, difference, rounding
+from tightbound.problems.comparison.compared import Compared, Twins, difference, rounding
 from tightbound.results.result import Result
 from tightbound.suite.catalogue import get
 from tightbound.suite.testing import assert_upheld
@@ -65,7 +65,7 @@ def same_outputs(
         raise ClaimError('say where to compare: given=SmoothConvex(L, R), or like="gd.smooth"')
     if b is None:
         raise ClaimError("there is nothing to compare with; pass a second implementation")
-    pair = Pair(a, b, given.inputs)
+    pair = Twins(a, b, given.inputs)
     arguments = {
         "id": ".".join(["same", *(re.sub(r"\W+", "", name)[:50] for name in pair.names)]),
         "title": f"{pair.__name__} are the same",

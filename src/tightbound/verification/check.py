@@ -21,7 +21,7 @@ from tightbound.verification.present import present
 from tightbound.verification.prove import proof_level, seek_proof
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.search.space import refuse_past_limits
-from tightbound.verification.sharpen import tabulate
+from tightbound.verification.solve_worst_cases import tabulate
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.precision import at_its_precision
 

@@ -38,7 +38,7 @@ from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.shrink_error import shrink_error
 from tightbound.verification.search.strata import FEWEST
 from tightbound.verification.search.tally import Tally
-from tightbound.verification.sharpen import meets_bound, sharpen
+from tightbound.verification.solve_worst_cases import meets_bound, solve_worst_cases
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
@@ -177,7 +177,7 @@ def _with_more_instances(searcher: Searcher, upheld: PartResult) -> PartResult:
 
 
 def _with_worst_cases(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
-    return sharpen(searcher.judge.theorem, upheld, effort, searcher.rng)
+    return solve_worst_cases(searcher.judge.theorem, upheld, effort, searcher.rng)
 
 
 def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:

@@ -25,7 +25,7 @@ def _any_round(draw: Draw, K: int) -> Round:
     return Round(draw.fraction("costs", K), weights / weights.sum(axis=0))
 
 
-class _Drawn(Run):
+class _RoundRun(Run):
     instance: Round
     arm: Array
 
@@ -36,7 +36,7 @@ class _Drawn(Run):
         return list(zip(self.instance.probabilities, runs, strict=True))
 
 
-def _estimate(run: _Drawn) -> Array:
+def _estimate(run: _RoundRun) -> Array:
     seen = np.take_along_axis(run.instance.costs, np.asarray(run.arm)[None], axis=0)[0]
     return importance_weighted(run.arm, seen, run.instance.probabilities)
 
@@ -79,7 +79,7 @@ class BanditRound(ProblemClass, built_in=True):
         )
 
     def run(self, setup: Setup) -> Run:
-        run = _Drawn(setup)
+        run = _RoundRun(setup)
         run.arm = draw_arm(as_float(setup.instance.probabilities), setup.rng)
         return run
 

@@ -12,11 +12,11 @@ import sympy
 from tightbound.core.arithmetic import Array, as_float, matvec
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import Quantity, quantity
 from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
 from tightbound.problems.faults import OF_ANSWERS
-from tightbound.problems.lemmas.answer import Answered, answer
+from tightbound.problems.lemmas.answer import AnswerRun, answer
 from tightbound.problems.lemmas.terms import supplied
 
 
@@ -130,7 +130,7 @@ def _gradient_like(name: str, latex: str, words: str, read: Callable[[Run], Arra
     def size(run: Run) -> Array:
         return supplied(run.instance, "gradient_terms", name, "Programs()")()
 
-    return Quantity(name, read, size=size, latex=latex, words=words, built_in=True)
+    return quantity(name, latex, words, read, size)
 
 
 computed_gradient = _gradient_like(
@@ -173,8 +173,8 @@ class Programs(ProblemClass, built_in=True):
     def assumptions(self) -> Sequence[str]:
         return ["f is a program of sums, products, quotients, powers, sin, cos, exp and log."]
 
-    def run(self, setup: Setup) -> Answered:
-        return Answered(setup, setup.instance.__call__, vector=setup.instance.x)
+    def run(self, setup: Setup) -> AnswerRun:
+        return AnswerRun(setup, setup.instance.__call__, vector=setup.instance.x)
 
     def describe(self, run: Run) -> Mapping[str, object]:
         described: Mapping[str, object] = run.instance.describe()

@@ -9,8 +9,8 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
-from tightbound.problems.games.measures import quantity
 
 
 class Position(NamedTuple):

@@ -25,7 +25,7 @@ def _exactly(frequency: Any) -> Fraction:
         ) from None
 
 
-class Fit(Run):
+class LabellingRun(Run):
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         wanted = self.instance
@@ -77,11 +77,11 @@ class SineLabels(ProblemClass, built_in=True):
             "The classifier with frequency θ gives x the label 1 just when sin θx > 0.",
         ]
 
-    def run(self, setup: Setup) -> Fit:
-        return Fit(setup)
+    def run(self, setup: Setup) -> LabellingRun:
+        return LabellingRun(setup)
 
     def describe(self, run: Run) -> Mapping[str, object]:
-        if not isinstance(run, Fit):
+        if not isinstance(run, LabellingRun):
             return {"labels wanted": run.instance}
         return {
             "labels wanted": run.instance,

@@ -9,8 +9,8 @@ from sympy import Interval, Max, Symbol, sqrt
 
 from tightbound import Theorem, recurrence
 from tightbound.algorithms.descent import accelerated_gradient_descent, gradient_descent
+from tightbound.algorithms.oracle import Oracle
 from tightbound.core.arithmetic import Array
-from tightbound.core.protocols import Oracle
 from tightbound.core.run import batched
 from tightbound.problems import (
     Constrained,

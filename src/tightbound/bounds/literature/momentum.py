@@ -7,8 +7,8 @@ from math import sqrt as root
 from sympy import Interval, Symbol, sqrt
 
 from tightbound import Theorem, recurrence
+from tightbound.algorithms.oracle import Oracle
 from tightbound.core.arithmetic import Array
-from tightbound.core.protocols import Oracle
 from tightbound.core.run import batched
 from tightbound.problems import SmoothConvex, SmoothStronglyConvex, distance, first, gap
 from tightbound.symbols import L, R, T, mu

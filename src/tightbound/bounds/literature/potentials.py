@@ -7,8 +7,8 @@ from sympy import Expr, Interval, Symbol, oo, sqrt
 
 from tightbound import Theorem
 from tightbound.algorithms.descent import gradient_descent
+from tightbound.algorithms.oracle import Oracle
 from tightbound.core.arithmetic import Array
-from tightbound.core.protocols import Oracle
 from tightbound.core.run import batched
 from tightbound.problems import (
     Convex,

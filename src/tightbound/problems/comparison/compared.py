@@ -20,7 +20,7 @@ _LONGEST = 100  # by default; two implementations that differ mostly do so early
 _Parameter = inspect.Parameter
 
 
-class Pair:
+class Twins:
     """Two implementations on the same instance, each with those parameters that it takes."""
 
     def __init__(self, a: Algorithm, b: Algorithm, inputs: int) -> None:
@@ -107,7 +107,7 @@ rounding = Quantity(
 
 
 class Compared(ProblemClass, built_in=True):
-    """The instances of another class, for a `Pair`."""
+    """The instances of another class, for a `Twins`."""
 
     def __init__(self, given: ProblemClass) -> None:
         self.given = given
@@ -139,7 +139,7 @@ class Compared(ProblemClass, built_in=True):
         if not isinstance(run, PairedRun):
             return self.given.describe(run)
         shown, step, pair = dict(self.given.describe(run.first)), run.step, run.setup.algorithm
-        if step.parts and isinstance(pair, Pair):
+        if step.parts and isinstance(pair, Twins):
             shown["they part at step"] = step.number
             for name, output in zip(pair.names, step.outputs, strict=True):
                 shown[f"{step.kind} from {name}"] = output

@@ -6,19 +6,10 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float, dot, matvec, norm
-from tightbound.core.quantity import OfRun, Quantity
+from tightbound.core.quantity import OfRun, Quantity, quantity
 from tightbound.problems.matrices import diagonal, product, spectral_norm, transposed
 
 _UNDERFLOW = 1e-130  # below this a norm's squares lose digits
-
-VOCABULARY: dict[str, Quantity] = {}
-
-
-def _quantity(
-    name: str, latex: str, words: str, compute: OfRun, size: OfRun | None = None
-) -> Quantity:
-    VOCABULARY[name] = Quantity(name, compute, size=size, latex=latex, words=words, built_in=True)
-    return VOCABULARY[name]
 
 
 def _state_size(run: Any) -> Array:
@@ -64,99 +55,101 @@ def _modulus(chosen: Callable[[Array], Array], *, least: bool) -> OfRun:
     return compute
 
 
-current_state = _quantity(
+current_state = quantity(
     "current_state", "x_T", "the state after T steps", lambda run: run.x, _state_size
 )
-power_of_start = _quantity(
+power_of_start = quantity(
     "power_of_start", "A^T x_0", "A to the power T, times the start", _power_of_start, _state_size
 )
-state_norm = _quantity(
+state_norm = quantity(
     "state_norm", r"\|x_T\|", "the norm after T steps", lambda run: norm(run.x), _state_size
 )
-start_norm = _quantity("start_norm", r"\|x_0\|", "the start's norm", lambda run: norm(run.f.start))
+start_norm = quantity("start_norm", r"\|x_0\|", "the start's norm", lambda run: norm(run.f.start))
 
-operator_norm = _quantity(
+operator_norm = quantity(
     "operator_norm",
     r"\|A\|_2",
     "the largest singular value of A",
     lambda run: spectral_norm(run.f.matrix),
 )
-spectral_radius = _quantity(
+spectral_radius = quantity(
     "spectral_radius",
     r"\rho(A)",
     "the largest modulus of an eigenvalue",
     lambda run: abs(run.f.form.spectrum).max(axis=0),
 )
-departure = _quantity(
+departure = quantity(
     "departure",
     r"\|N\|_F",
     "the norm of the nilpotent part of A's Schur form",
     lambda run: norm(norm(run.f.form.nilpotent)),
 )
-stable_radius = _quantity(
+stable_radius = quantity(
     "stable_radius",
     r"\rho_{<1}",
     "the largest |λ| below 1",
     _modulus(lambda spectrum: abs(spectrum) < 1, least=False),
 )
-least_growth = _quantity(
+least_growth = quantity(
     "least_growth",
     r"\rho_{>1}",
     "the least |λ| above 1",
     _modulus(lambda spectrum: abs(spectrum) > 1, least=True),
 )
-lasting_part = _quantity(
+lasting_part = quantity(
     "lasting_part",
     r"\|P_{\ge 1} x_0\|",
     "the start's component along the eigenvectors with |λ| ≥ 1",
     _part(lambda spectrum: abs(spectrum) >= 1),
 )
-growing_part = _quantity(
+growing_part = quantity(
     "growing_part",
     r"\|P_{>1} x_0\|",
     "the start's component along the eigenvectors with |λ| > 1",
     _part(lambda spectrum: abs(spectrum) > 1),
 )
-least_positive = _quantity(
+least_positive = quantity(
     "least_positive",
     r"\lambda_+",
     "the least positive eigenvalue",
     _modulus(lambda spectrum: spectrum > 0, least=True),
 )
-least_negative = _quantity(
+least_negative = quantity(
     "least_negative",
     r"|\lambda_-|",
     "the least size of a negative eigenvalue",
     _modulus(lambda spectrum: spectrum < 0, least=True),
 )
-negative_part = _quantity(
+negative_part = quantity(
     "negative_part",
     r"\|P_- x_0\|",
     "the start's component along the eigenvectors with λ < 0",
     _part(lambda spectrum: spectrum < 0),
 )
 
-form = _quantity(
+form = quantity(
     "form",
     r"x^\top A x",
     "the quadratic form of A",
     lambda run: _form(run.f.matrix, run.f.start),
     _matrix_size,
 )
-symmetrised_form = _quantity(
+symmetrised_form = quantity(
     "symmetrised_form",
     r"x^\top \frac{A + A^\top}{2} x",
     "the quadratic form of A's symmetric part",
     lambda run: _form((run.f.matrix + transposed(run.f.matrix)) / 2, run.f.start),
     _matrix_size,
 )
-form_gradient = _quantity(
+form_gradient = quantity(
     "form_gradient",
     r"\nabla (x^\top A x)",
     "the gradient of the quadratic form",
     _form_gradient,
     _matrix_size,
 )
-image = _quantity(
+image = quantity(
     "image", "Ax", "the image of x", lambda run: matvec(run.f.matrix, run.f.start), _matrix_size
 )
+
+VOCABULARY = {q.name: q for q in globals().values() if isinstance(q, Quantity)}

@@ -23,7 +23,7 @@ _POINTS = 12  # from the run, and as many again at random
 
 
 @dataclass(frozen=True)
-class _Inexact:
+class _Pairwise:
     """Numbers or vectors for every pair of points, with how far rounding may have moved them."""
 
     value: Array
@@ -31,31 +31,31 @@ class _Inexact:
 
     __array_ufunc__ = None
 
-    def __add__(self, other: Any) -> "_Inexact":
-        other = other if isinstance(other, _Inexact) else _Inexact(other)
-        return _Inexact(
+    def __add__(self, other: Any) -> "_Pairwise":
+        other = other if isinstance(other, _Pairwise) else _Pairwise(other)
+        return _Pairwise(
             *add(Rounded(self.value, self.error), Rounded(other.value, other.error), EPS)
         )
 
-    def __mul__(self, other: Any) -> "_Inexact":
-        other = other if isinstance(other, _Inexact) else _Inexact(other)
+    def __mul__(self, other: Any) -> "_Pairwise":
+        other = other if isinstance(other, _Pairwise) else _Pairwise(other)
         mine, theirs = Rounded(self.value, self.error), Rounded(other.value, other.error)
-        return _Inexact(*multiply(mine, theirs, EPS))
+        return _Pairwise(*multiply(mine, theirs, EPS))
 
-    def __matmul__(self, other: "_Inexact") -> "_Inexact":
+    def __matmul__(self, other: "_Pairwise") -> "_Pairwise":
         product = self * other
-        return _Inexact(product.value.sum(axis=0), product.error.sum(axis=0))
+        return _Pairwise(product.value.sum(axis=0), product.error.sum(axis=0))
 
-    def __neg__(self) -> "_Inexact":
+    def __neg__(self) -> "_Pairwise":
         return self * -1
 
-    def __sub__(self, other: Any) -> "_Inexact":
+    def __sub__(self, other: Any) -> "_Pairwise":
         return self.__add__(-other)
 
-    def __rsub__(self, other: Any) -> "_Inexact":
-        return _Inexact(other) - self
+    def __rsub__(self, other: Any) -> "_Pairwise":
+        return _Pairwise(other) - self
 
-    def __truediv__(self, divisor: float) -> "_Inexact":
+    def __truediv__(self, divisor: float) -> "_Pairwise":
         return self * (1 / divisor)
 
     __radd__, __rmul__ = __add__, __mul__
@@ -121,8 +121,8 @@ def broken_assumptions(
 
     fields = list(zip((x.T, g.T, values), errors, strict=True))
     blocks = np.array_split(np.arange(len(x)), min(len(x), 1 + len(x) * x.size // _MOST_ENTRIES))
-    rows = [Sample(*(_Inexact(v[..., k, None], e[k, None]) for v, e in fields)) for k in blocks]
-    b = Sample(*(_Inexact(value[..., None, :], error[None]) for value, error in fields))
+    rows = [Sample(*(_Pairwise(v[..., k, None], e[k, None]) for v, e in fields)) for k in blocks]
+    b = Sample(*(_Pairwise(value[..., None, :], error[None]) for value, error in fields))
     for condition in (c for c in conditions if not (c.at_solution and f.feasible)):
         excesses = (condition.excess(a, b, constants) for a in rows)
         is_over = np.vstack([excess.value > excess.error for excess in excesses])

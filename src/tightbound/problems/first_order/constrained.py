@@ -15,10 +15,10 @@ from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_direction, draw_reflection
 from tightbound.problems.first_order.tables import Tables
 from tightbound.problems.matrices import draw_axis
-from tightbound.problems.sets import Affine, Ball, Box, ConvexSet, Simplex
+from tightbound.problems.sets import Affine, Ball, Box, FeasibleSet, Simplex
 
 # A set that holds the origin, and a vector s with s · u ≥ 0 all over it.
-Region = tuple[ConvexSet, Array]
+Region = tuple[FeasibleSet, Array]
 
 
 def box(draw: Draw, d: int) -> Region:

@@ -11,7 +11,7 @@ from tightbound.core.arithmetic import Array, dot
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.signature import name_of
-from tightbound.problems.sets import Affine, Ball, Box, ConvexSet, Simplex
+from tightbound.problems.sets import Affine, Ball, Box, FeasibleSet, Simplex
 from tightbound.vmap.boundary import lifted, lowered, vmap
 from tightbound.vmap.lanes import Unsupported, current
 from tightbound.vmap.stand_ins import rebound
@@ -37,7 +37,7 @@ class Function:
     tilt: bool = False
     L: float | None = None
     start: Array | None = None
-    feasible: ConvexSet | None = None
+    feasible: FeasibleSet | None = None
     formula: str = ""
     numbers: Mapping[str, Array] = field(default_factory=dict, repr=False)  # that made it
 

@@ -87,7 +87,7 @@ def _by_row(draw: Draw, rows: int, columns: int) -> Array:
     return _by_column(draw, columns, rows).T
 
 
-class _Spectral(Variation, built_in=True):
+class _SpectralNorm(Variation, built_in=True):
     """ψ(W ∘ PᵀUQ), where that linear map takes the unit spectral ball into the Euclidean one.
 
     Its adjoint takes a unit gradient to one of nuclear norm at most 1. Even weights give gradients
@@ -249,4 +249,4 @@ def _spectral(functions: FunctionClass) -> FunctionClass:
             "the spectral norm needs Smooth, SmoothConvex or LipschitzConvex, alone or under "
             f"Noisy or HeavyTailed, not {functions!r}"
         )
-    return _Spectral(functions)
+    return _SpectralNorm(functions)

@@ -9,7 +9,7 @@ from tightbound.core.arithmetic import Array, as_float, dot, norm
 from tightbound.core.errors import NotOfferedError, UnusableOutputError
 from tightbound.problems.first_order.line_search import line_search
 from tightbound.problems.first_order.shape import Shape
-from tightbound.problems.sets import ConvexSet
+from tightbound.problems.sets import FeasibleSet
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Objective:
         return self.minimiser + self.radius * self.shape.start
 
     @cached_property
-    def feasible(self) -> ConvexSet | None:
+    def feasible(self) -> FeasibleSet | None:
         region = self.shape.feasible
         return None if region is None else region.placed(self.minimiser, self.radius)
 

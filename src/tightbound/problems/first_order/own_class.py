@@ -35,7 +35,7 @@ from tightbound.problems.first_order.measures import VOCABULARY
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.first_order.trajectory import Trajectory
-from tightbound.problems.sets import ConvexSet
+from tightbound.problems.sets import FeasibleSet
 from tightbound.results.summary import numbers
 
 Assumption = Callable[..., tuple[Array, Array]]
@@ -73,7 +73,7 @@ class Unscaled(Objective):
         return self.shape.start
 
     @cached_property
-    def feasible(self) -> ConvexSet | None:
+    def feasible(self) -> FeasibleSet | None:
         return self.shape.feasible
 
     @cached_property

@@ -8,9 +8,9 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, divide, dot, indices, norm, unit
 from tightbound.core.draw import Draw
-from tightbound.problems.sets import ConvexSet
+from tightbound.problems.sets import FeasibleSet
 
-Function: TypeAlias = Callable[[Array], Array]
+OfPoint: TypeAlias = Callable[[Array], Array]
 
 _MOST_STORED = 300_000  # coordinates in one trajectory
 
@@ -29,13 +29,13 @@ class Ramp(NamedTuple):
 class Shape:
     """What a family returns. The class scales and shifts it into an `Objective`."""
 
-    value: Function
-    grad: Function
+    value: OfPoint
+    grad: OfPoint
     start: Array  # within distance 1 of the origin
     formula: str  # in u, for a reader
     numbers: Mapping[str, Array] = field(default_factory=dict)  # those that the formula names
-    hessian: Function | None = None
-    feasible: ConvexSet | None = None
+    hessian: OfPoint | None = None
+    feasible: FeasibleSet | None = None
     slope: Array = 0  # the gradient's norm at the origin, where a constraint holds it up
     prox: Callable[[Array, Array], Array] | None = None  # of u and t: the y with y + t·grad(y) = u
     argmin: Callable[[Array, Array], Array] | None = None  # of v and t: the y with t·grad(y) = v
@@ -64,7 +64,7 @@ def draw_rows(draw: Draw, name: str, count: int, d: int) -> Array:
     return rows / np.maximum(lengths, draw.constant(1))[:, None]
 
 
-def draw_reflection(draw: Draw, d: int, name: str = "mirror") -> Function:
+def draw_reflection(draw: Draw, d: int, name: str = "mirror") -> OfPoint:
     """An orthogonal map that is its own inverse and mixes all coordinates."""
     v = draw.uniform(name, -1, 1, d, simplest=1)
     scaled = divide(2 * v, dot(v, v))

@@ -16,7 +16,7 @@ from tightbound.problems.first_order.parts import Kernel, RelativelySmooth
 from tightbound.problems.first_order.shape import Shape, draw_direction, draw_start
 from tightbound.problems.first_order.weighted_sum import Piece
 from tightbound.problems.operators import OperatorClass
-from tightbound.problems.sets import Affine, Box, ConvexSet
+from tightbound.problems.sets import Affine, Box, FeasibleSet
 
 
 def drawn_pieces(
@@ -85,7 +85,7 @@ def _curved(
     return (proximable.kink if is_kinked else proximable.huber)(draw, start, m, k)
 
 
-def _box(draw: Draw, normal: Array, width: Array | None) -> ConvexSet:
+def _box(draw: Draw, normal: Array, width: Array | None) -> FeasibleSet:
     """One that has this normal at the origin."""
     low = draw.scale("below", 1e-3, 10, len(normal)) * (normal >= 0)
     high = draw.scale("above", 1e-3, 10, len(normal)) * (normal <= 0)
@@ -93,7 +93,7 @@ def _box(draw: Draw, normal: Array, width: Array | None) -> ConvexSet:
     return Box(-share * low, share * high)
 
 
-def _line(draw: Draw) -> ConvexSet:
+def _line(draw: Draw) -> FeasibleSet:
     across = draw_direction(draw, "normal", 2)
     return Affine(0 * across, (across / dot(across, across))[None])
 

@@ -11,7 +11,7 @@ from tightbound.core.arithmetic import Array, dot, norm
 from tightbound.core.errors import UnusableOutputError
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape
-from tightbound.problems.sets import ConvexSet
+from tightbound.problems.sets import FeasibleSet
 
 Weights: TypeAlias = Mapping[int, Array]  # by piece
 Root: TypeAlias = Callable[[int, Weights, Array], Array]  # the y with c·y + Σ weight·answer(y) = to
@@ -39,7 +39,7 @@ class Piece(NamedTuple):
 
 @dataclass(frozen=True)
 class Intersection:
-    regions: Sequence[ConvexSet]
+    regions: Sequence[FeasibleSet]
 
     def project(self, x: Array) -> Array:
         raise UnusableOutputError("only one set at a time can be projected onto; ask that part")

@@ -8,9 +8,10 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, matvec, norm
 from tightbound.core.draw import Draw
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.problems.games.game import Game, GameClass
-from tightbound.problems.games.measures import OF_FREE_PLAY, quantity
+from tightbound.problems.games.measures import OF_FREE_PLAY
 from tightbound.problems.matrices import draw_rotation, identity, product, transposed
 
 

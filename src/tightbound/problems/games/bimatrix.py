@@ -11,10 +11,11 @@ from tightbound.algorithms.minimax import Pair
 from tightbound.core.arithmetic import Array, as_float, dot, indices, matvec
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.problems.games.game import Game, GameRun
 from tightbound.problems.games.matrix import OnSimplices
-from tightbound.problems.games.measures import if_feasible, infeasibility, quantity, value_size
+from tightbound.problems.games.measures import if_feasible, infeasibility, value_size
 from tightbound.problems.matrices import transposed
 from tightbound.problems.sets import Simplex
 

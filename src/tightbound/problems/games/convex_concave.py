@@ -10,10 +10,11 @@ import numpy as np
 from tightbound.algorithms.minimax import Pair
 from tightbound.core.arithmetic import Array, as_float, divide, dot, norm
 from tightbound.core.draw import Draw
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.problems.arrays import clip
 from tightbound.problems.games.game import Game, GameClass, GameRun
-from tightbound.problems.games.measures import OF_CONSTRAINED_PLAY, duality_gap, quantity
+from tightbound.problems.games.measures import OF_CONSTRAINED_PLAY, duality_gap
 from tightbound.problems.sets import Box
 
 

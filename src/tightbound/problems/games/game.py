@@ -20,7 +20,7 @@ from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order.blur import Sizes
 from tightbound.problems.first_order.trajectory import State
 from tightbound.problems.matrices import transposed
-from tightbound.problems.sets import ConvexSet
+from tightbound.problems.sets import FeasibleSet
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,7 @@ class Game:
 
     matrix: Array
     start: Pair
-    feasible: ConvexSet | None = None  # for each player
+    feasible: FeasibleSet | None = None  # for each player
     saddle: Pair | None = None  # the one that the theory says a run tends to
 
     def __call__(self, x: Array, y: Array) -> Array:

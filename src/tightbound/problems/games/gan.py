@@ -9,9 +9,8 @@ import numpy as np
 from tightbound.core.arithmetic import Array, divide, dot, indices, log
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import OfRun, Quantity
+from tightbound.core.quantity import OfRun, Quantity, quantity
 from tightbound.core.run import Run
-from tightbound.problems.games.measures import quantity
 from tightbound.problems.laws import is_distribution
 
 

@@ -11,9 +11,10 @@ from tightbound.algorithms.minimax import Pair
 from tightbound.core.arithmetic import Array, as_float, dot, is_exact, matvec
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.problems.games.game import Game, GameClass, GameRun
-from tightbound.problems.games.measures import OF_FREE_PLAY, quantity
+from tightbound.problems.games.measures import OF_FREE_PLAY
 from tightbound.problems.matrices import diagonal, eigenvalues, spectral_norm, transposed
 
 

@@ -11,11 +11,11 @@ import sympy
 from tightbound.algorithms.minimax import Pair
 from tightbound.core.arithmetic import EPS, Array, as_float, divide, first_largest, indices, log
 from tightbound.core.draw import Draw
+from tightbound.core.quantity import quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
 from tightbound.problems.games import measures, value
 from tightbound.problems.games.game import Game, GameClass, GameRun
-from tightbound.problems.games.measures import quantity
 from tightbound.problems.matrices import product, transposed
 from tightbound.problems.sets import Simplex
 

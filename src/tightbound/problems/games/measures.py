@@ -7,15 +7,9 @@ import numpy as np
 from tightbound.algorithms.minimax import Pair
 from tightbound.core.arithmetic import Array, as_float, norm
 from tightbound.core.errors import ClaimError
-from tightbound.core.quantity import OfRun, Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.problems.games.game import GameRun
-
-
-def quantity(
-    name: str, latex: str, words: str, compute: OfRun, size: OfRun | None = None
-) -> Quantity:
-    return Quantity(name, compute, size=size, latex=latex, words=words, built_in=True)
 
 
 def reach(run: GameRun) -> Array:

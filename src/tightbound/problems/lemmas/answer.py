@@ -9,7 +9,7 @@ from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.run import Run, Setup
 
 
-class Answered(Run):
+class AnswerRun(Run):
     """The algorithm is called on `inputs` and then `vector`, and returns a vector like it."""
 
     def __init__(self, setup: Setup, *inputs: Any, vector: Array) -> None:
@@ -31,7 +31,7 @@ class Answered(Run):
 
 
 def answer(run: Run) -> Array:
-    if not isinstance(run, Answered) or run.output is None:
+    if not isinstance(run, AnswerRun) or run.output is None:
         raise ClaimError(
             "the claim reads a vector that an algorithm returns; "
             "give algorithm= and a class such as Directions() or Programs()"

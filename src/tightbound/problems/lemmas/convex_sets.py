@@ -10,14 +10,14 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run
 from tightbound.problems.first_order.constrained import REGIONS
 from tightbound.problems.lemmas.terms import project, theta, x, y
-from tightbound.problems.sets import ConvexSet
+from tightbound.problems.sets import FeasibleSet
 
 _WIDEST = 20  # no region has a corner or centre further from the origin, in any coordinate
 
 
 @dataclass(frozen=True)
 class SetWithPoints:
-    region: ConvexSet
+    region: FeasibleSet
     origin: Array
     x: Array
     y: Array

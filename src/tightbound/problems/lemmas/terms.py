@@ -6,7 +6,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float, matvec, norm
 from tightbound.core.errors import ClaimError
-from tightbound.core.quantity import Quantity, operator
+from tightbound.core.quantity import Quantity, operator, quantity
 from tightbound.core.rounded import Rounded
 from tightbound.core.run import Run
 from tightbound.core.scope import Scope
@@ -29,7 +29,7 @@ def of_instance(name: str, latex: str, words: str, example: str = _FUNCTIONS) ->
     def read(run: Run) -> Array:
         return supplied(run.instance, name, name, example)
 
-    return Quantity(name, read, latex=latex, words=words, built_in=True)
+    return quantity(name, latex, words, read)
 
 
 def _x(run: Run) -> Array:

@@ -10,7 +10,7 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup
 from tightbound.problems.faults import OF_ANSWERS
-from tightbound.problems.lemmas.answer import Answered, answer
+from tightbound.problems.lemmas.answer import AnswerRun, answer
 from tightbound.problems.lemmas.terms import of_instance, theta, v, x, y
 
 g = of_instance("g", "g", "the gradient", "Directions()")
@@ -85,8 +85,8 @@ class Directions(ProblemClass, built_in=True):
     def assumptions(self) -> Sequence[str]:
         return ["The gradient g is any vector, in any dimension."]
 
-    def run(self, setup: Setup) -> Answered:
-        return Answered(setup, vector=setup.instance.g)
+    def run(self, setup: Setup) -> AnswerRun:
+        return AnswerRun(setup, vector=setup.instance.g)
 
     def describe(self, run: Run) -> Mapping[str, object]:
         return {"g": run.instance.g, "v": run.instance.v}

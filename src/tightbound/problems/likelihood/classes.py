@@ -13,7 +13,7 @@ from tightbound.core.run import Run, Setup
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order.measures import VOCABULARY
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.shape import Function, Shape
+from tightbound.problems.first_order.shape import OfPoint, Shape
 from tightbound.problems.likelihood import measures
 from tightbound.problems.sets import Box
 from tightbound.problems.stochastic.noise import Answer, Noise, finite, with_noise
@@ -54,8 +54,8 @@ class Likelihood(ProblemClass, built_in=True):
 def _risk(
     truth: Array,
     start: Array,
-    value: Function,
-    grad: Function,
+    value: OfPoint,
+    grad: OfPoint,
     formula: str,
     box: Box | None = None,
 ) -> Objective:

@@ -47,7 +47,7 @@ class _Watcher:
     ) -> None:
         self.algorithm, self.settled = algorithm, settled
         self.period, self.longest = period, longest
-        self.trap: InvariantSet | None = None
+        self.invariant: InvariantSet | None = None
         self._unknowns = 0
         self._visited: dict[Hashable, int] = {}
         self._layouts: set[Hashable] = set()
@@ -63,13 +63,13 @@ class _Watcher:
             born = next(serials)
             output = while_guarded(lambda: next(method, None))
             if output is None:
-                self.trap = InvariantSet(step - 1, 1, "the algorithm has ended")
+                self.invariant = InvariantSet(step - 1, 1, "the algorithm has ended")
                 return
             memory = memory_of(method, oracles)
             self._name_slack(number for number in memory.numbers if number.serial > born)
-            self.trap = self._repeat(step, memory) or self._return(step, memory)
+            self.invariant = self._repeat(step, memory) or self._return(step, memory)
             yield copied(output)
-            if self.trap:
+            if self.invariant:
                 return
         if len(self._layouts) > self.longest / 2:
             raise UnreadableError("its state holds a plain number that keeps changing")
@@ -190,7 +190,7 @@ def find_invariant_set(
         raise
     except Exception as error:
         raise UnreadableError(f"it works on floats only ({error})") from error
-    if (trap := watcher.trap) is None:
+    if (invariant := watcher.invariant) is None:
         return None
-    run = run.upto(trap.entered + trap.length)
-    return trap, Scope(run.at, arithmetic, run)
+    run = run.upto(invariant.entered + invariant.length)
+    return invariant, Scope(run.at, arithmetic, run)

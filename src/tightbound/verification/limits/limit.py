@@ -17,7 +17,7 @@ from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.limits.affine_form import AffineForm
 from tightbound.verification.limits.invariant_set import InvariantSet, find_invariant_set
 from tightbound.verification.limits.memory import UnreadableError
-from tightbound.verification.limits.settling import Recurrence
+from tightbound.verification.limits.settling import Settling
 from tightbound.verification.limits.stalling import Stall, stall
 from tightbound.verification.limits.steering import STALL, LimitTrial, excess_of, kind_of
 from tightbound.verification.search.space import Space, generic_examples
@@ -144,7 +144,7 @@ class LimitJudge(Judge):
             return result
         return self._with_furthest(result, *self._furthest, is_typical=shares.min() > 1)
 
-    def _verified(self, example: Example, seen: Recurrence) -> _Invariant | None:
+    def _verified(self, example: Example, seen: Settling) -> _Invariant | None:
         period, kind = int(seen.period), kind_of(seen)
         shape = f"a cycle of period {period}" if period > 1 else "a fixed point"
         # A run that never moved has nothing to wait for.
@@ -165,9 +165,11 @@ class LimitJudge(Judge):
         sides = found and self._beyond_the_bound(*found)
         if not found or not sides:
             return None
-        trap = found[0]
-        method = f"{shape}: {how}, the algorithm's state at step {trap.entered} {trap.method}"
-        return _Invariant(*sides, f"{method} at step {trap.entered + trap.length}")
+        invariant = found[0]
+        method = (
+            f"{shape}: {how}, the algorithm's state at step {invariant.entered} {invariant.method}"
+        )
+        return _Invariant(*sides, f"{method} at step {invariant.entered + invariant.length}")
 
     def _cycle_in_floats(self, example: Example, period: int) -> tuple[InvariantSet, Scope] | None:
         try:
@@ -175,7 +177,9 @@ class LimitJudge(Judge):
         except UnreadableError:
             return None
 
-    def _beyond_the_bound(self, trap: InvariantSet, scope: Scope) -> tuple[float, float] | None:
+    def _beyond_the_bound(
+        self, invariant: InvariantSet, scope: Scope
+    ) -> tuple[float, float] | None:
         """The two sides at the cycle's last step, if the claim fails there for the whole set."""
         claim = self.trial.claim
         try:

@@ -11,7 +11,7 @@ _SETTLED = 1e-6  # drift over a period, as a share of the movement that it is co
 _DECAY = 1e-2  # and as a share of the same drift early in the run
 
 
-class Recurrence(NamedTuple):
+class Settling(NamedTuple):
     """Each field has the shape of the batch."""
 
     period: Array  # the least that fits; 1 for a point
@@ -22,7 +22,7 @@ class Recurrence(NamedTuple):
     persistence: Array  # the mean logarithm of later steps, as shares of the largest
 
 
-def recurrence(orbit: Array, lingering: Array, eps: float) -> Recurrence:
+def settling(orbit: Array, lingering: Array, eps: float) -> Settling:
     """`lingering` is the share of the claim's excess that is left at the end."""
     steps = len(orbit) - 1
     periods = np.arange(1, min(LONGEST_PERIOD, steps // 3) + 1)
@@ -40,7 +40,7 @@ def recurrence(orbit: Array, lingering: Array, eps: float) -> Recurrence:
     settled = exact | ((drifts <= _SETTLED * scale) & (drifts <= _DECAY * early))
     later = np.maximum(moves[[steps // 8, steps // 4, steps // 2, 3 * steps // 4]] - noise, 0)
     period = settled.argmax(axis=0) + 1
-    return Recurrence(
+    return Settling(
         # Steps near the rounding error may repeat, but they make no cycle.
         period=np.where(drifts[0] * _SETTLED > noise, period, 1),
         is_settled=settled.any(axis=0),

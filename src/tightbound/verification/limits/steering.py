@@ -11,7 +11,7 @@ from tightbound.core.claims import AtLeast, Claim, Equal
 from tightbound.core.eventually import Autonomous, Eventually
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
-from tightbound.verification.limits.settling import Recurrence, recurrence
+from tightbound.verification.limits.settling import Settling, settling
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import Trial
@@ -27,7 +27,7 @@ def excess_of(claim: Claim, measured: Array, bound: Array) -> Array:
     return bound - measured if isinstance(claim, AtLeast) else measured - bound
 
 
-def kind_of(seen: Recurrence) -> Array:
+def kind_of(seen: Settling) -> Array:
     return np.where(seen.period > 1, _CYCLE, np.where(seen.has_moved, _POINT, STALL))
 
 
@@ -53,7 +53,7 @@ class LimitTrial(Trial):
         # Another worker would know nothing of the failures so far.
         return [self.read_horizons(example, horizons) for example in examples]
 
-    def inspect(self, scope: Scope, admitted: Array = True) -> tuple[Reading, Recurrence, Array]:
+    def inspect(self, scope: Scope, admitted: Array = True) -> tuple[Reading, Settling, Array]:
         """The reading, how the run settles, and whether it ends clearly beyond the bound."""
         run = scope.run
         end = self._plain.judge(scope, admitted)
@@ -65,7 +65,7 @@ class LimitTrial(Trial):
         lingering, is_clear = np.fmin(share, 1), excess > CLEAR * end.error
 
         orbit = as_float(cast(Autonomous, self.theorem.given).orbit(run))
-        seen = recurrence(orbit, lingering, run.eps)
+        seen = settling(orbit, lingering, run.eps)
         # Climb first towards runs that are slow to die down, then towards those that close up.
         slowness = np.where(at_first > CLEAR * end.error, seen.persistence, -16)
         # Rewarding more would tune the run onto an unstable cycle, which traps nothing.

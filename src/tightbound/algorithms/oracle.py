@@ -1,4 +1,4 @@
-"""What algorithms are given, and what they must offer."""
+"""What a first-order method is given."""
 
 from typing import Protocol
 

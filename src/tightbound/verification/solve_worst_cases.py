@@ -30,7 +30,7 @@ _UNLESS_TOLD = 5  # horizons in a table
 _FIRST_HORIZONS = {"quick": 2, "default": 6, "thorough": 10}
 
 
-def sharpen(
+def solve_worst_cases(
     theorem: Theorem, result: PartResult, effort: Effort, rng: np.random.Generator
 ) -> PartResult:
     """The search's result, after the worst cases at a few small horizons."""
