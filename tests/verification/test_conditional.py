@@ -16,8 +16,10 @@ from tightbound import (
 from tightbound.core.enumerating import Branch, EnumeratingGenerator, Unlistable
 from tightbound.problems import FiniteSum, Noisy, SmoothConvex, distance, gap, state
 from tightbound.symbols import T, n, previous
+from tightbound.verification.chance.sampler import Sampler
 from tightbound.verification.last_step import failing_step
 from tightbound.verification.replay import replay
+from tightbound.verification.search.space import generic_examples
 
 ONE_FAMILY = SmoothConvex(1, 1)
 ONE_FAMILY.families = {"quadratic": ONE_FAMILY.families["quadratic"]}
@@ -173,3 +175,16 @@ def test_a_conditional_claim_needs_an_algorithm():
             claim=AtMost(distance, n),
             holds=in_conditional_expectation,
         )
+
+
+@pytest.mark.parametrize("offset", [0, 1e-13, 1e-6, -1e-13, -1e-6, -0.5])
+def test_a_glance_at_the_rounding_judges_as_the_full_measure_does(offset):
+    """The terms that cancel in the quantity hide any small offset."""
+    own = Quantity("own", lambda run: (1e3 * run.x[0] + run.state["walk"]) - 1e3 * run.x[0])
+    theorem = lemma(fair, AtMost(own + 1 + offset, 1), at={T: 1})
+    glancing, full = Sampler(theorem), Sampler(theorem)
+    full._may_glance = False
+    for example in generic_examples(theorem, 4):
+        a, b = glancing.read(example), full.read(example)
+        assert (a.status, a.score > 0) == (b.status, b.score > 0) == (0, offset == 1e-6)
+        assert a.score == pytest.approx(b.score, rel=1e-3)

@@ -24,9 +24,9 @@ def cause_of(error: BaseException) -> str:
     """The error in one line, with the last line of the user's own that it passed through."""
     if isinstance(error, ClaimError | UnusableOutputError):
         return str(error)
-    frames = traceback.extract_tb(error.__traceback__)
-    own = [f for f in frames if is_users_file(f.filename) and not f.filename.startswith("<")]
-    place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+    frames = ((f.f_code.co_filename, line) for f, line in traceback.walk_tb(error.__traceback__))
+    own = [(file, line) for file, line in frames if is_users_file(file) and file[:1] != "<"]
+    place = f" ({Path(own[-1][0]).name}, line {own[-1][1]})" if own else ""
     step = f" at step {vars(error)[_STEP]}" if _STEP in vars(error) else ""
     return f"{type(error).__name__}: {_printable(str(error))}{place}{step}"
 

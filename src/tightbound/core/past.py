@@ -98,8 +98,8 @@ class GivenThePast(ProblemClass, built_in=True):
         assert past is not None
 
         def begin(step: int) -> None:
-            if step < len(past.seeds):
-                dice.bit_generator.state = _state(step, int(past.seeds[step]))
+            if step < len(past):
+                dice.bit_generator.state = _state(step, int(past[step]))
             else:
                 dice.branch = branch
                 if branch is None:

@@ -58,14 +58,6 @@ def global_generators() -> tuple[object, ...]:
 
 
 @dataclass
-class Past:
-    """How chance fell before the last step. All outcomes of that step share it."""
-
-    seeds: Array  # one for each step
-    scopes: dict[int, Any] = field(default_factory=dict)  # what has been read at each step
-
-
-@dataclass
 class Setup:
     """What a problem class needs to run an algorithm."""
 
@@ -78,7 +70,7 @@ class Setup:
     arithmetic: Arithmetic = FLOAT
     seed: int = 0
     constants: Mapping[str, Array] = field(default_factory=dict)  # the class's, by their role
-    past: Past | None = None  # for a claim given the past
+    past: Array = None  # for a claim given the past: a seed for each step before the last
     least_eps: float = 0.0  # of the statement's precision, where that is not double
     blur: Blur | None = None  # moves the oracle's answers, to see what rounding decides
     # What the family drew. Unlike a size in `at`, the statement does not fix it.

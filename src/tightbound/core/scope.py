@@ -34,6 +34,7 @@ class Scope:
         self.eps = 2 * arithmetic.eps
         self.allowance = run.allowance if run else self.eps
         self._known: dict[sympy.Basic, Rounded] = {}
+        self._past: dict[int, Scope] = {}  # by step. All outcomes of the last step share it.
 
     def binding(self, names: Mapping[str, Array]) -> "Scope":
         return self._beside({**self.at, **names}, self.run)
@@ -43,17 +44,20 @@ class Scope:
 
     def _beside(self, at: Mapping[str, Array], run: Run) -> "Scope":
         scope = Scope(at, self.arithmetic, run, self.scrutiny)
-        scope.tied = self.tied
+        scope.tied, scope._past = self.tied, self._past
         return scope
 
     def earlier(self, steps: int) -> "Scope":
         """The scope as it stood `steps` steps ago."""
         if steps > self.run.steps:
             raise ClaimError("previous(...) needs at least one step; let T start higher")
-        run, past = self.run.upto(self.run.steps - steps), self.run.setup.past
-        scope = self._beside(run.at, run)
-        is_shared = past and steps and not self.scrutiny
-        return past.scopes.setdefault(run.steps, scope) if is_shared else scope
+        step = self.run.steps - steps
+        if step in self._past:
+            return self._past[step]
+        scope = self._beside((run := self.run.upto(step)).at, run)
+        if steps and run.setup.past is not None:
+            self._past[step] = scope
+        return scope
 
     def exact(self, integer: int) -> Rounded:
         return Rounded(self.arithmetic.ratio(integer, 1), 0.0)

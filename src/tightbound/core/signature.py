@@ -2,9 +2,11 @@
 
 import ast
 import inspect
+import linecache
 from collections.abc import Callable, Collection
 from functools import lru_cache
 from textwrap import dedent
+from tokenize import TokenError
 from types import CodeType
 from typing import Any
 
@@ -86,9 +88,12 @@ def schedules_of(algorithm: Algorithm | None) -> frozenset[str]:
 
 @lru_cache(maxsize=256)
 def _only_called(code: CodeType) -> frozenset[str]:
+    # inspect.getsource would first look through every module that is loaded.
+    linecache.checkcache(code.co_filename)
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
     try:
-        nodes = [*ast.walk(ast.parse(dedent(inspect.getsource(code))))]
-    except (OSError, SyntaxError):
+        nodes = [*ast.walk(ast.parse(dedent("".join(inspect.getblock(lines)))))]
+    except (SyntaxError, TokenError):
         return frozenset()
     callees = {node.func for node in nodes if isinstance(node, ast.Call)}
     names = [node for node in nodes if isinstance(node, ast.Name)]

@@ -22,6 +22,56 @@ from tightbound.problems.stochastic.noise import Answer, finite, with_noise
 from tightbound.problems.stochastic.run import IndexedOracle, StochasticRun
 
 _HOLD_A_PARABOLA = ("smooth", "smooth convex", "smooth strongly convex", "Lipschitz convex")
+_MOST_KEPT = 10_000  # entries of the gradients that a term remembers
+
+
+class _Term:
+    """r·(s·φ(Hu) + c‖u‖²/2) + b·u, for a reflection H."""
+
+    def __init__(
+        self, shape: Shape, mirror: Array, tilt: Array, rest: Array, share: Array, flat: Array
+    ) -> None:
+        self._shape, self._mirror, self._tilt = shape, mirror, tilt
+        self._across = divide(2 * mirror, dot(mirror, mirror))
+        self._weight, self._flat = rest * share, rest * flat
+        self._grads: dict[bytes, Array] = {}
+
+    def _reflect(self, u: Array) -> Array:
+        return u - dot(self._mirror, u) * self._across
+
+    def value(self, u: Array) -> Array:
+        own = self._weight * self._shape.value(self._reflect(u)) + self._flat * dot(u, u) / 2
+        return own + dot(self._tilt, u)
+
+    def grad(self, u: Array) -> Array:
+        """Remembered in single runs, since each outcome of a step asks about the same past."""
+        is_kept = u.ndim == 1 and u.dtype.char == "d" and len(self._grads) * len(u) < _MOST_KEPT
+        if not is_kept:
+            return self._grad(u)
+        if (key := u.tobytes()) not in self._grads:
+            self._grads[key] = self._grad(u)
+        return self._grads[key]
+
+    def _grad(self, u: Array) -> Array:
+        slope = self._reflect(self._shape.grad(self._reflect(u)))
+        return self._weight * slope + self._flat * u + self._tilt
+
+    def tilted(self, shared: Array) -> Shape:
+        """`shared` is a tilt that all terms have."""
+        prox = self._shape.prox
+
+        def implicit(u: Array, t: Array) -> Array:
+            assert prox is not None
+            u = (u - t * (self._tilt + shared)) / (scale := 1 + t * self._flat)
+            return self._reflect(prox(self._reflect(u), t * self._weight / scale))
+
+        return Shape(
+            value=lambda u: self.value(u) + dot(shared, u),
+            grad=lambda u: self.grad(u) + shared,
+            start=self._shape.start,
+            formula="",
+            prox=implicit if prox else None,
+        )
 
 
 class _Terms:
@@ -49,51 +99,28 @@ class _Terms:
         centred = rows - rows.sum(axis=0) / self.n
         longest = norm(centred.swapaxes(0, 1)).max(axis=0)
         self.tilts = is_tilted * size * centred / np.maximum(longest, draw.constant(1))
+        self._terms: dict[int, _Term] = {}
 
-    def value(self, u: Array, i: Array) -> Array:
-        own = self.shape.value(_reflect(_row(self.mirrors, i), u))
-        share, flat = self._mix(i)
-        own = share * own + flat * dot(u, u) / 2
-        return self.rest * own + dot(_row(self.tilts, i), u)
+    def __getitem__(self, i: Array) -> _Term:
+        """Term i, where each instance of a batch may have its own i."""
+        if isinstance(i, np.ndarray) and i.ndim:
+            return self._picked(lambda rows: np.take_along_axis(rows, i[None, None], axis=0)[0])
+        if (i := int(i)) not in self._terms:
+            self._terms[i] = self._picked(lambda rows: rows[i])
+        return self._terms[i]
 
-    def _mix(self, i: Array) -> tuple[Array, Array]:
-        """Term i's share of the shape, and the curvature that it gets instead."""
-        if self.shares is None:
-            return 1, 0
-        (share,) = _row(self.shares[:, None], i)
-        return share, (1 - share) * self.m
-
-    def term(self, i: Array, shared: Array) -> Shape:
-        """`shared` is a tilt that all terms have."""
-        mirror, prox = _row(self.mirrors, i), self.shape.prox
-
-        def implicit(u: Array, t: Array) -> Array:
-            assert prox is not None
-            (share, flat), step = self._mix(i), self.rest * t
-            u = (u - t * (_row(self.tilts, i) + shared)) / (1 + step * flat)
-            return _reflect(mirror, prox(_reflect(mirror, u), step * share / (1 + step * flat)))
-
-        return Shape(
-            value=lambda u: self.value(u, i) + dot(shared, u),
-            grad=lambda u: self.grad(u, i) + shared,
-            start=self.shape.start,
-            formula="",
-            prox=implicit if prox else None,
-        )
-
-    def grad(self, u: Array, i: Array) -> Array:
-        mirror = _row(self.mirrors, i)
-        slope = _reflect(mirror, self.shape.grad(_reflect(mirror, u)))
-        share, flat = self._mix(i)
-        return self.rest * (share * slope + flat * u) + _row(self.tilts, i)
+    def _picked(self, row: Callable[[Array], Array]) -> _Term:
+        share = 1 if self.shares is None else row(self.shares[:, None])[0]
+        flat = 0 if self.m is None else (1 - share) * self.m
+        return _Term(self.shape, row(self.mirrors), row(self.tilts), self.rest, share, flat)
 
     def mean(self) -> Shape:
         term, mixed = "ψ(Hᵢu)", {}
         if self.shares is not None and np.any(self.shares != 1):
             term, mixed = "(sᵢψ(Hᵢu) + (1 − sᵢ)m‖u‖²/2)", {"s": self.shares, "m": self.m}
         return Shape(
-            value=lambda u: sum(self.value(u, i) for i in range(self.n)) / self.n,
-            grad=lambda u: sum(self.grad(u, i) for i in range(self.n)) / self.n,
+            value=lambda u: sum(self[i].value(u) for i in range(self.n)) / self.n,
+            grad=lambda u: sum(self[i].grad(u) for i in range(self.n)) / self.n,
             start=self.shape.start,
             formula=f"the mean of r·{term} + tiltᵢ·u, where Hᵢ reflects along mirrorᵢ (or is I "
             f"if that is 0) and ψ(u) = {self.shape.formula}",
@@ -101,15 +128,6 @@ class _Terms:
             | dict(self.shape.numbers),
             slope=norm(self.tilts.swapaxes(0, 1)).max(axis=0),
         )
-
-
-def _reflect(mirror: Array, u: Array) -> Array:
-    return u - divide(2 * dot(mirror, u), dot(mirror, mirror)) * mirror
-
-
-def _row(rows: Array, i: Array) -> Array:
-    """Row i, where each instance of a batch may have its own i."""
-    return rows[i] if np.ndim(i) == 0 else np.take_along_axis(rows, i[None, None], axis=0)[0]
 
 
 class FiniteSum(RandomOracle, built_in=True):
@@ -168,10 +186,10 @@ class FiniteSum(RandomOracle, built_in=True):
 
         def term(i: Array) -> Objective:
             placed = (f.minimiser, f.minimum, f.radius, f.height, f.is_smooth)
-            return Objective(terms.term(i, shared), *placed)
+            return Objective(terms[i].tilted(shared), *placed)
 
         def answer(x: Array, i: Array) -> Array:
-            return f.steepness * (terms.grad((x - f.minimiser) / f.radius, i) + shared)
+            return f.steepness * (terms[i].grad((x - f.minimiser) / f.radius) + shared)
 
         return _sampled(f, term, answer, draw.constant(1, terms.n) / terms.n)
 

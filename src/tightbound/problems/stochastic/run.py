@@ -87,7 +87,7 @@ class StochasticRun(Trajectory):
     ) -> None:
         self._oracle, self._script = oracle, script
         self.drawn: list[Any] = []
-        is_watched = not setup.is_trusted
+        is_watched = not (setup.is_trusted or "rng" in setup.arguments)
         before = global_generators() if is_watched else None
         super().__init__(setup, oracle)
         self.tosses_coins = "rng" in setup.arguments or (

@@ -1,7 +1,7 @@
 """Runs examples again and again with independent noise."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,8 @@ from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float, fille
 from tightbound.core.blur import Blur
 from tightbound.core.claims import AtLeast, Equal
 from tightbound.core.errors import ClaimError
-from tightbound.core.run import Run
+from tightbound.core.own_quantity import GLANCE
+from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.averaged import Averaged
@@ -22,6 +23,7 @@ from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import Trial
 
 _SEEDS = 2**31
+_CLEAR = 1e4  # times its rounding, by which a mean must meet its bound for a glance to do
 _EXCLUDED = Replications(np.nan, np.nan, 1, np.nan, np.nan, np.nan, -np.inf, Status.EXCLUDED, 0)
 
 
@@ -43,6 +45,12 @@ def _filled(shape: tuple[int, ...]) -> Replications:
     return Replications(*(np.full(shape, float(value)) for value in _EXCLUDED))
 
 
+def _without_run(setup: Setup) -> Scope:
+    setup = replace(setup, algorithm=None, arguments={})
+    vars(setup).update(rng=None, seed=None)  # whatever asks for noise fails here
+    return Scope(setup.at, FLOAT, Run(setup))
+
+
 class _Detailed(Reading):
     sides: Replications
 
@@ -56,6 +64,9 @@ class Sampler(Trial):
         super().__init__(theorem)
         self._enumerated: set[tuple[object, ...]] = set()
         self.lists_outcomes = True
+        # A user's quantity is blurred on every outcome, which is most of the work.
+        has_slack = not (self._on_run or isinstance(theorem.claim, Equal))
+        self._may_glance = has_slack and bool(self.own_quantities)
 
     def is_enumerated(self, family: str, sizes: Mapping[str, int]) -> bool:
         """Whether one run has so far been enough for examples of this kind."""
@@ -115,27 +126,39 @@ class Sampler(Trial):
     def is_bound_fixed(self, example: Example) -> bool:
         """Whether the instance settles the bound, whatever the run does."""
         try:
-            self._without_run(example).value(self.theorem.claim.bound)
+            _without_run(self.prepare(example)).value(self.theorem.claim.bound)
         except Exception:
             return False
         return True
 
-    def _without_run(self, example: Example) -> Scope:
-        setup = replace(self.prepare(example), algorithm=None, arguments={})
-        vars(setup).update(rng=None, seed=None)  # whatever asks for noise fails here
-        return Scope(setup.at, FLOAT, Run(setup))
-
     def run(
         self, example: Example, arithmetic: Arithmetic = FLOAT, blur: Blur | None = None
     ) -> Scope:
-        self._before = self._without_run(example)
         scope = super().run(example, arithmetic, blur)
         outcomes = scope.run.outcomes() if self.lists_outcomes else None
+        # Outcomes share their instance, so no run has changed it.
+        is_fresh = outcomes and arithmetic is FLOAT
+        self._before = _without_run(scope.run.setup if is_fresh else self.prepare(example))
         return Averaged(scope, outcomes) if outcomes else scope
 
     def judge(self, scope: Scope, admitted: Array = True) -> Reading:
         if isinstance(scope, Averaged) and is_about_probability(self.theorem):
             return self._chance_of_failure(scope, admitted)
+        if isinstance(scope, Averaged) and self._may_glance and not scope.scrutiny:
+            with suppress(ClaimError):  # a limit may be missed by no more than rounding
+                if self._is_clear(glance := scope.scrutinised(GLANCE)):
+                    return self._detailed(glance, admitted)
+        return self._detailed(scope, admitted)
+
+    def _is_clear(self, scope: Scope) -> bool:
+        """Whether the claim holds by so much that the exact size of the rounding is no matter."""
+        claim = self.theorem.claim
+        left, right = scope.evaluate(claim.measure), scope.evaluate(claim.bound)
+        slack = as_float(right.value - left.value) * (-1 if isinstance(claim, AtLeast) else 1)
+        room = slack if claim.bound == 0 else np.minimum(slack, right.magnitude)
+        return bool(np.all(room > _CLEAR * (left.error + right.error)))
+
+    def _detailed(self, scope: Scope, admitted: Array) -> Reading:
         reading = _Detailed(*super().judge(scope, admitted))
         sides = self._sides(scope, reading)
         if is_about_probability(self.theorem):

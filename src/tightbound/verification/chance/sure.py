@@ -42,7 +42,7 @@ def sure_limits(formula: sympy.Basic, scope: Scope, before: Scope | None = None)
     if isinstance(formula, norm):
         return 0.0, np.inf
     if isinstance(formula, previous):
-        if scope.run.setup.past:  # then all before the last step is fixed
+        if scope.run.setup.past is not None:  # then all before the last step is fixed
             return (as_float(scope.value(formula)),) * 2
         return sure_limits(formula.args[0], scope.earlier(1))
     arguments = formula.args

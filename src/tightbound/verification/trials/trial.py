@@ -17,7 +17,7 @@ from tightbound.core.errors import ClaimError, NotOfferedError, UnsuitableError
 from tightbound.core.past import HISTORY
 from tightbound.core.precision import FLOAT_TYPES, HALF
 from tightbound.core.quantity import Quantity, is_read_from_run, terms_of
-from tightbound.core.run import Past, Run, Setup, is_batched, is_built_in
+from tightbound.core.run import Run, Setup, is_batched, is_built_in
 from tightbound.core.scope import Scope
 from tightbound.core.signature import as_expected
 from tightbound.core.symbols import T, t
@@ -153,7 +153,7 @@ class Trial:
         if theorem.precision != "float64":
             setup.least_eps = FLOAT_TYPES[theorem.precision].eps
         if theorem.holds.is_given_the_past:
-            setup.past = Past(draw.values[HISTORY])
+            setup.past = draw.values[HISTORY]
         scope = Scope(at, arithmetic, self._unstarted(setup) if self._asks_instance else Run(setup))
         scope.run.setup = setup
         params = {name: self._parameter(scope, value) for name, value in theorem.params.items()}
