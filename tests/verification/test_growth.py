@@ -7,7 +7,7 @@ from sympy import Sum, Symbol, log, pi, sqrt
 
 from tightbound import AtLeast, AtMost, ClaimError, Eventually, Theorem, check, get
 from tightbound.problems import gap
-from tightbound.symbols import L, O, R, T, gamma, t
+from tightbound.symbols import D, G, L, O, R, T, gamma, t
 from tightbound.verification.replay import replay
 from tightbound.verification.search.trend import Rung, Trend
 
@@ -55,6 +55,23 @@ def test_a_ratio_that_levels_off_above_one_is_said_to_cross():
     trend = trend_of(lambda T: 1.02 * T / (T + 50))
     assert trend.will_cross
     assert 1.02 <= trend.limit() < 1.04  # from 0.97, and with a transient that makes it overshoot
+
+
+def test_a_slow_approach_to_a_limit_above_one_is_said_to_cross():
+    trend = Trend(Rung(T, 1.2 - 0.55 * T**-0.3) for T in (1, 2, 3, 5, 10, 20))
+    assert trend.will_cross
+    assert 1 < trend.limit() <= 1.2
+    assert 10**trend.crossing == pytest.approx(2.75 ** (1 / 0.3), rel=0.1)
+
+
+@pytest.mark.slow
+def test_exact_worst_cases_are_followed_while_their_limit_may_be_over_the_bound():
+    theorem = get("online.gradient-descent").replace(
+        params={"step": D / (G * sqrt(t))}, bound=1.31 * G * D * sqrt(T)
+    )
+    witness = check(theorem).witness
+    assert (witness.instance.family, witness.at["T"]) == ("table", 20)
+    assert replay(theorem, witness).verdict == "refuted"
 
 
 def test_a_wrong_rate_is_refuted_where_it_first_fails():

@@ -2,12 +2,24 @@
 
 from itertools import count
 
+import numpy as np
 import pytest
-from sympy import Symbol
+from sympy import Symbol, sqrt
 
 from tightbound import Theorem, check, in_expectation
-from tightbound.problems import Constrained, Noisy, SmoothStronglyConvex, diameter, distance, gap
-from tightbound.symbols import R, T, mu
+from tightbound.problems import (
+    Constrained,
+    Noisy,
+    SeparableStream,
+    SmoothStronglyConvex,
+    StochasticBandit,
+    diameter,
+    distance,
+    gap,
+    misclassified,
+    regret,
+)
+from tightbound.symbols import R, T, d, gamma, mu
 
 
 def descent(f, x):
@@ -46,3 +58,56 @@ def test_a_size_is_followed_after_the_horizon_has_levelled_off():
         bound=20 * diameter**2 / T**2,
     )
     assert check(theorem, proof="none").verdict in ("refuted", "inconclusive")
+
+
+class ProjectedPerceptron:
+    def __init__(self, d):
+        self.w = np.zeros(d)
+
+    def predict(self, x):
+        return 1 if self.w @ x >= 0 else -1
+
+    def observe(self, x, y):
+        if self.predict(x) != y:
+            self.w = (self.w + y * x) / max(1, np.linalg.norm(self.w + y * x))
+
+
+@pytest.mark.slow
+def test_an_adversary_looks_ahead_at_other_margins_than_the_trivial_one():
+    theorem = Theorem(
+        "projected",
+        given=SeparableStream(d, gamma),
+        algorithm=ProjectedPerceptron,
+        measure=misclassified,
+        bound=4 / gamma**2,
+    )
+    # It errs for ever where examples on the margin stay at right angles to w: γ < sin(π/8).
+    assert check(theorem).witness.at["gamma"] < 0.4
+
+
+class ExploreThenCommit:
+    def __init__(self, T):
+        self.exploring, self.round, self.sums = 2 * int(T**0.5), 0, [0, 0]
+
+    def choose(self):
+        return self.round % 2 if self.round < self.exploring else int(self.sums[1] > self.sums[0])
+
+    def observe(self, arm, reward):
+        self.sums[arm] += reward * (self.round < self.exploring)
+        self.round += 1
+
+
+@pytest.mark.slow
+def test_single_runs_that_overshoot_are_followed_to_the_longest_horizon():
+    # A gap of 1 costs √T at every horizon. Close arms cost 0.12 T^(3/4), more from T = 7,000.
+    theorem = Theorem(
+        "commit",
+        given=StochasticBandit(2),
+        algorithm=ExploreThenCommit,
+        searched={T: (100, 30_000)},
+        measure=regret,
+        bound=1.1 * sqrt(T),
+        holds=in_expectation,
+        budget=0.1,
+    )
+    assert check(theorem).verdict in ("refuted", "inconclusive")

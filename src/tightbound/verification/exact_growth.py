@@ -1,6 +1,7 @@
 """Follows the exact worst cases in T, where the families fall short of them and show no growth."""
 
-from collections.abc import Iterator, Mapping
+import math
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from tightbound.core.estimation import NoWorstCaseError
@@ -12,14 +13,19 @@ from tightbound.verification.trials.judge import Judge
 from tightbound.verification.worst_case import Attained, WorstCases
 
 FALLS_SHORT = 1.03  # an exact worst case so far above the families'
-_HORIZONS = (1, 2, 3, 6, 10, 20)  # and twice the last at a high effort
+_HORIZONS = (1, 2, 3, 6, 10, 20)
+_LONGEST = 40  # at a high effort, or where a counterexample is expected
 
 
 def attained_beyond(cases: WorstCases, horizon: int, effort: Effort) -> Iterator[Attained]:
     """Each is solved only when it is asked for."""
-    top = cases.space.domains["T"].stated_top
-    for further in (*_HORIZONS, *[2 * _HORIZONS[-1]] * (effort.scale > 1)):
-        if horizon < further <= top and (setting := cases.setting(further)):
+    horizons = (*_HORIZONS, *[_LONGEST] * (effort.scale > 1))
+    return _attained(cases, (further for further in horizons if further > horizon))
+
+
+def _attained(cases: WorstCases, horizons: Iterable[int]) -> Iterator[Attained]:
+    for horizon in horizons:
+        if horizon <= cases.space.domains["T"].stated_top and (setting := cases.setting(horizon)):
             with suppress(NoWorstCaseError):
                 yield cases.attain(setting, cases.trace(setting))
 
@@ -35,11 +41,20 @@ def exact_trend(
     theorem = judge.theorem
     axis = Axis("T", WorstCases(theorem).space.domains["T"].stated_top)
     cases = WorstCases(theorem.replace(at={"T": (0, min(axis.top, 100))}))
-    for _, example, reading in attained_beyond(cases, int(Trend(rungs).last.x), effort):
+
+    def further() -> Iterator[Attained]:
+        for attained in attained_beyond(cases, int(Trend(rungs).last.x), effort):
+            yield attained
+            trend = Trend(rungs)
+            # Short runs understate the way that is left, so twice that way counts.
+            if not (trend.grows or trend.limit(2) > 1 or (trend.rises and len(rungs) < 4)):
+                return
+        if (trend := Trend(rungs, axis)).will_cross and trend.crossing < math.log10(_LONGEST):
+            leap = int(min(1.15 * 10**trend.crossing + 1, _LONGEST, axis.top))
+            yield from _attained(cases, [leap] * (leap > trend.last.x))
+
+    for _, example, reading in further():
         if reading.score > 0 and (confirmation := judge.confirm(example)):
             return confirmed_finding(judge, example, confirmation)
         rungs.append(Rung(example.sizes["T"], float(reading.ratio)))
-        trend = Trend(rungs)
-        if not (trend.grows or trend.will_cross or (trend.rises and len(rungs) < 4)):
-            break
     return Trend(rungs, axis)

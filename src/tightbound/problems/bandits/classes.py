@@ -136,6 +136,7 @@ class StochasticBandit(Bandits, built_in=True):
             "bernoulli": instances.bernoulli,
             "mixed": instances.mixed,
             "continuous": instances.continuous,
+            "close arms": instances.close_arms,
         }
     )
     vocabulary = MappingProxyType({q.name: q for q in (regret, gaps, hardness, neglect)})
@@ -145,7 +146,9 @@ class StochasticBandit(Bandits, built_in=True):
         super().__init__(K, **options)
         self.rewards = "of 0 or 1" if binary else "in [0, 1]"
         if binary:
-            self.families = MappingProxyType({"bernoulli": instances.bernoulli})
+            self.families = MappingProxyType(
+                {name: self.families[name] for name in ("bernoulli", "close arms")}
+            )
 
     def promises(self) -> Sequence[str]:
         return [f"Each pays independent rewards {self.rewards} from a fixed distribution."]

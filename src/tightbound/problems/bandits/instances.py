@@ -11,6 +11,7 @@ from tightbound.core.errors import UnsuitableError
 from tightbound.problems.arrays import numbered
 
 _LONGEST_TABLE = 100
+_COIN = "1 with probability equal to the mean, else 0"
 
 # A reward from its mean, its spread and a number that is uniform on [0, 1).
 Noise = Callable[[Array, Array, Array], Array]
@@ -73,7 +74,14 @@ def point_masses(draw: Draw, K: int) -> Bandit:
 
 
 def bernoulli(draw: Draw, K: int) -> Bandit:
-    return Bandit(_one_ahead(draw, K)[None], "1 with probability equal to the mean, else 0", coin)
+    return Bandit(_one_ahead(draw, K)[None], _COIN, coin)
+
+
+def close_arms(draw: Draw, K: int) -> Bandit:
+    """Nearly fair coins, as in the lower bounds. The gap is a power of T, so it stays hard."""
+    gap = max(draw.steps, 1) ** -draw.uniform("gap exponent", 0.2, 0.5, simplest=0.25) / 2
+    is_best = numbered(K, draw.batch) == draw.integers("best arm", 0, K - 1)
+    return Bandit((0.5 + is_best * gap)[None], _COIN, coin)
 
 
 def continuous(draw: Draw, K: int) -> Bandit:

@@ -9,7 +9,13 @@ from tightbound.results.finding import Curve, PartResult, Verdict
 from tightbound.verification.chance.curve import sampled_curve
 from tightbound.verification.chance.sample import Replications, joined, standard_error
 from tightbound.verification.chance.sampled import MOST_RUNS, SampledJudge
-from tightbound.verification.chance.survey import Finalist, NoisySearcher, budget_for, survey
+from tightbound.verification.chance.survey import (
+    Finalist,
+    NoisySearcher,
+    budget_for,
+    riskiest,
+    survey,
+)
 from tightbound.verification.search.curve import typical_symbols
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.space import Point
@@ -41,6 +47,13 @@ def conclude(searcher: NoisySearcher, effort: Effort) -> PartResult | None:
         example = searcher.space.example(suspect)
         again = Finalist(suspect, 0, judge.sample(example, judge.affordable(example, budget / 4)))
         result, _ = _examine(searcher, again, [again, *finalists], budget)
+        if result and result.verdict is Verdict.INCONCLUSIVE:
+            return result
+    if (risky := riskiest(searcher)) and _may_break(risky.sample.worst_entry()):
+        # It was chosen by these runs, so as many again are added.
+        more = judge.sample(searcher.space.example(risky.point), risky.sample.runs)
+        risky = risky._replace(sample=joined([risky.sample, more]))
+        result, _ = _examine(searcher, risky, [risky, *finalists], budget)
         if result and result.verdict is Verdict.INCONCLUSIVE:
             return result
     for finalist in finalists:
@@ -109,10 +122,13 @@ def _is_suspicious(entry: Replications) -> bool:
     return bool(entry.excess.mean() > _SUSPICIOUS * standard_error(entry.excess))
 
 
+def _may_break(entry: Replications) -> bool:
+    return bool(entry.excess.mean() + 2 * standard_error(entry.excess) > 0)
+
+
 def _is_noisy(entry: Replications) -> bool:
-    excess, error = float(entry.excess.mean()), float(standard_error(entry.excess))
     size = abs(float(entry.bound.mean())) or float(abs(entry.measured).mean() - entry.floor[0])
-    return 2 * error > _WIDE * size and excess + 2 * error > 0
+    return bool(2 * standard_error(entry.excess) > _WIDE * size) and _may_break(entry)
 
 
 def _why_hidden(

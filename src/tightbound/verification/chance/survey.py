@@ -31,6 +31,7 @@ _LEAST_BUDGET = 0.25
 _LARGEST_POPULATION = 128
 _CERTAINTY = 0.03  # what an exact score is worth over a sampled one
 _MOST_RUNS = 1024  # of a finalist
+_RISKY_RUNS = 40  # whatever they cost
 
 
 class Finalist(NamedTuple):
@@ -132,6 +133,27 @@ def survey(searcher: NoisySearcher, effort: Effort) -> list[Finalist]:
         if champion.reading.score > max((f.rank for f in finalists), default=-np.inf):
             finalists += _measure(searcher, [[champion.point]], budget / 50)
     return sorted(finalists, key=lambda finalist: -finalist.rank)
+
+
+def riskiest(searcher: NoisySearcher) -> Finalist | None:
+    """At the longest horizon, the worst of the instances on which a single run overshot.
+
+    Slow code gets so few runs that an easy instance leads, and hides one that will overtake it.
+    """
+    judge, horizons = searcher.judge, searcher.space.horizons
+    if judge.trial.batched or judge.is_probability or horizons is None:
+        return None
+    loud = sorted((g[0] for g in searcher.leaders.values() if g[0][0] > 0), key=lambda p: p[0])
+    if not loud or not horizons.high / 100 <= (loud[-1][1].structure.horizon or 0) < horizons.high:
+        return None
+    of_each = {p.structure.family: p for score, p in loud if 1 + score > (1 + loud[-1][0]) / 3}
+    moved = [group[0] for group in _moved(searcher, [*of_each.values()], horizons.high)]
+    samples = (judge.sample(searcher.space.example(point), _RISKY_RUNS) for point in moved)
+    scored = (
+        Finalist(point, float(judge.summary(sample, caution=0).score), sample)
+        for point, sample in zip(moved, samples, strict=True)
+    )
+    return max(scored, key=lambda finalist: finalist.rank, default=None)
 
 
 def _generation(judge: SampledJudge, horizon: int | None) -> float:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tightbound.core.draw import Size
 from tightbound.core.problem import Numbers
+from tightbound.verification.search.near_miss import close_in, is_near_miss
 from tightbound.verification.search.searcher import Found, Searcher, distinct
 from tightbound.verification.search.space import Space, Structure, at_fraction
 
@@ -31,6 +32,8 @@ def look_far(searcher: Searcher, budget: float) -> None:
         wide = type(searcher)(searcher.judge, far, searcher.rng)
         try:
             wide.successive_halving(wide.structures({"T": base.horizon or 0}), budget / 2)
+            if is_near_miss(searcher) or is_near_miss(wide):
+                close_in(wide, 2 * budget)
         except Found:
             searcher.space = far
             raise

@@ -12,6 +12,7 @@ from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.explore import explore
 from tightbound.verification.search.far import look_far
 from tightbound.verification.search.look_ahead import look_ahead
+from tightbound.verification.search.near_miss import close_in, is_near_miss
 from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, at_fraction
 from tightbound.verification.search.strata import cover
@@ -60,6 +61,8 @@ def search(searcher: Searcher, effort: Effort) -> None:
         search_at(searcher, None, budget / 4, [])
         _vary_sizes(searcher, budget / 20)
         _unbalance_sizes(searcher, budget / 40)
+        if is_near_miss(searcher):
+            close_in(searcher, budget / 16)
         look_far(searcher, budget / 4)
         return
     # Time grows with a horizon beyond the usual one, so that the search is no weaker there.
@@ -85,6 +88,8 @@ def search(searcher: Searcher, effort: Effort) -> None:
     _unbalance_sizes(searcher, budget / 20)
     if not judge.anytime:
         _vary_horizon(searcher, horizons, budget)
+    if is_near_miss(searcher):
+        close_in(searcher, budget / 4)
     look_far(searcher, budget / 4)
 
 

@@ -19,7 +19,8 @@ _MOVES = 8  # that are tried in a round; all the corners of its cube, if they ar
 _NARROWEST, _WIDEST = 6, 2048
 _PATIENCE = 4  # generations without a gain
 _REFINEMENTS = 3  # of an edge, each to one part in _MOVES
-_EDGE_DIMENSION, _RETRIES = 3, 8
+_EDGE_DIMENSION, _RETRIES = 3, 24
+_GOLDEN = (5**0.5 - 1) / 2
 _SHORTEST, _LONGEST = 30, 100  # horizons, where the statement leaves a choice
 
 
@@ -44,15 +45,41 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
             for cube in (plain, extreme):
                 cube[: len(structure.symbols)] = leader.cube[: len(structure.symbols)]
             best = searcher.populate(structure, [Point(structure, plain), leader]).best.cube
-            bases = [plain, extreme] * _RETRIES if rounds.has_edges else [extreme, plain, best]
-            for base in bases:
+            if rounds.has_edges:
+                found += _along_edges(searcher, structure, rounds.knob, [plain, extreme], end)
+            for base in () if rounds.has_edges else (extreme, plain, best):
                 if searcher.spent < end or not found:
-                    beam = _Beam(searcher, structure, rounds.knob, base)
                     found.append(
-                        beam.along_edges() if rounds.has_edges else beam.by_corners(share / 3)
+                        _Beam(searcher, structure, rounds.knob, base).by_corners(share / 3)
                     )
             searcher.successive_halving([structure], budget / 8, found[-3:])
     return found
+
+
+def _along_edges(
+    searcher: Searcher, structure: Structure, knob: str, bases: list[Array], end: float
+) -> list[Point]:
+    """The leader's symbols may be those of a trivial case, so other values take turns with them."""
+    assert searcher.space.horizons is not None
+    beams = [_Beam(searcher, structure, knob, base).along_edges() for base in bases]
+    # A learner may never err on one of the bases, as when it breaks every tie towards its label.
+    bases = [base for base, beam in zip(bases, beams, strict=True) if beam.score > -1] or bases
+    place = searcher.rng.random(len(structure.symbols))
+    for turn in range(_RETRIES):
+        if searcher.spent >= end:
+            break
+        base = bases[turn // 2 % len(bases)]
+        if turn % 2:
+            place = (place + _GOLDEN) % 1  # which spreads any number of them evenly
+            base = np.append(0.15 + 0.7 * place, base[len(place) :])
+        beams.append(_Beam(searcher, structure, knob, base).along_edges())
+    # A learner that errs to the last round may err for ever.
+    beam = max(beams, key=lambda each: (not each.idle, each.score))
+    top = min(searcher.space.horizons.high, _LONGEST)
+    longer = searcher.space.structure(structure.family, structure.sizes | {"T": top})
+    if longer and not beam.idle and (1 + beam.score) * top > len(beam.rows) < top:
+        beams.append(beam.continued(longer).along_edges(len(beam.rows)))
+    return [each.best for each in beams]
 
 
 def _affordable(
@@ -74,11 +101,29 @@ def _affordable(
 
 class _Beam:
     def __init__(self, searcher: Searcher, structure: Structure, knob: str, base: Array) -> None:
-        self.searcher, self.structure = searcher, structure
+        self.searcher, self.structure, self.knob = searcher, structure, knob
+        self.idle, self.score = 0, -np.inf  # rounds since the last gain, and the score by then
         self.rows = structure.split(np.arange(len(base)))[knob]  # the coordinates of each round
         self.cube = base[:, None].copy()
         self.rest = simplest_unit(structure.knobs[knob]._replace(simplest=0))
         self.cube[self.rows], self.is_real = self.rest, structure.knobs[knob].spacing != "integer"
+
+    @property
+    def best(self) -> Point:
+        return Point(self.structure, self.cube[:, 0])
+
+    def continued(self, longer: Structure) -> "_Beam":
+        """With the rounds chosen so far. The other knobs repeat their last round."""
+        known = self.structure.split(self.best.cube)
+        pieces = [
+            np.pad(units, [(0, a - b) for a, b in zip(shape, units.shape, strict=True)], "edge")
+            if shape
+            else units
+            for units, shape in zip(known.values(), longer.shapes.values(), strict=True)
+        ]
+        beam = _Beam(self.searcher, longer, self.knob, np.concatenate([*map(np.ravel, pieces)]))
+        beam.cube[beam.rows[: len(self.rows)]] = self.cube[self.rows]
+        return beam
 
     def by_corners(self, budget: float) -> Point:
         searcher, (count, size) = self.searcher, self.rows.shape
@@ -121,10 +166,10 @@ class _Beam:
                 break
         return best
 
-    def along_edges(self) -> Point:
+    def along_edges(self, chosen: int = 0) -> "_Beam":
         """Each round, a move that only just forces a mistake. It teaches the learner least."""
         rng, idle = self.searcher.rng, 0
-        for row in self.rows:
+        for row in self.rows[chosen:]:
             moves = _outermost(rng.random((len(row), _MOVES // 2)))
             moves = np.hstack([moves, 1 - moves])
             children, scores = self._children(row, moves)
@@ -141,9 +186,10 @@ class _Beam:
                 gaining, other = line[:, last], line[:, last + 1]
             self.cube = children[:, :1]
             self.cube[row, 0] = gaining
+            self.idle, self.score = idle, scores.max()
             if idle > 3:
                 break
-        return Point(self.structure, self.cube[:, 0])
+        return self
 
     def _corners(self, size: int) -> Array:
         if 2 ** min(size, 8) <= _MOVES:

@@ -145,8 +145,9 @@ class Trend:
         def mismatch(power: float) -> float:
             return float((a**power - b**power) / (b**power - 1) - earlier / later)
 
-        if not mismatch(0.5) < 0 < mismatch(8):
+        if not mismatch(0.01) < 0 < mismatch(8):
             return self.last.y
+        # An approach that is slower than 1/√x counts as that fast, which understates the limit.
         power = bisect(range(8_000_000), 0.0, 500_000, key=lambda k: mismatch(k / 1e6)) / 1e6
         return self.last.y * math.exp(min(share * later / (b**power - 1), 99))
 
@@ -160,7 +161,7 @@ class Trend:
         if self._bend > _POWER:
             return math.log10(x) + left / exponent / math.log(10)
         power = exponent * _depth(before, self.last)  # of ln x
-        return (math.log(x) + 0.5) * math.exp(min(left / power, 99)) / math.log(10)
+        return ((math.log(x) + 0.5) * math.exp(min(left / power, 99)) - 0.5) / math.log(10)
 
     @property
     def law(self) -> str:
