@@ -18,6 +18,7 @@ from tightbound.algorithms.bandits import (
     EpsilonGreedy,
     Exp3,
     ExploreFirst,
+    importance_weighted,
 )
 from tightbound.core.run import Setup
 from tightbound.problems.bandits import StochasticBandit, neglect, regret
@@ -115,6 +116,19 @@ def test_exp3_has_the_regret_of_all_its_paths():
         expected += chance * (3.2 - earned)
     run = play(Exp3, rewards, 5, 40_000, noise=None, step=step, rng=np.random.default_rng(0))
     assert_mean(regret.compute(run), expected)
+
+
+@pytest.mark.parametrize("batch", [(), (5,)])
+def test_exp3_keeps_its_law_long_after_plain_weights_would_underflow(batch):
+    rng, losses = np.random.default_rng(0), np.zeros((3, *batch))
+    policy = Exp3(3, 0.7, rng, batch)
+    for _ in range(3000):
+        arm, reward, chances = policy.choose(), rng.random(batch) / 2, policy.probabilities
+        losses += importance_weighted(arm, 1 - reward, chances)
+        policy.observe(arm, reward)
+    assert 0.7 * losses.min() > 750
+    weights = np.exp(0.7 * (losses.min(axis=0) - losses))
+    assert policy.probabilities == pytest.approx(weights / weights.sum(axis=0), abs=1e-6)
 
 
 def test_the_radius_is_exceeded_by_two_of_the_64_outcomes_of_a_fair_coin():

@@ -5,7 +5,8 @@ once, and then arms and rewards are arrays of that shape.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -13,6 +14,18 @@ from tightbound.core.arithmetic import Array, indices
 from tightbound.core.run import built_in
 
 Shape = tuple[int, ...]
+
+_BLOCK = 8192  # random numbers that are drawn at one time
+_ONE = np.array(1.0)  # NumPy would convert a Python float in every round
+_FAINT = np.array(1e-100)  # a sum of weights below which they are scaled up again
+
+
+def _uniforms(rng: np.random.Generator, shape: Shape) -> Iterator[Array]:
+    """Blocks with a row for each round. They grow, so that a short run wastes few."""
+    rows = 1
+    while True:
+        yield rng.random((rows, *shape))
+        rows = min(2 * rows, math.ceil(_BLOCK / math.prod(shape)))
 
 
 class _Averaging:
@@ -26,15 +39,16 @@ class _Averaging:
         self.K, self.batch, self.round = K, batch, 0
         self.first_cell = K * np.arange(math.prod(batch)).reshape(batch)
         self.pulls, self.totals, self.means = np.zeros((3, K * math.prod(batch)))
+        self._shape = (*batch, K)
 
     def by_arm(self, table: Array) -> Array:
-        return table.reshape(*self.batch, self.K)
+        return table.reshape(self._shape)
 
     def record(self, arm: Array, reward: Array) -> tuple[Array, Array, Array]:
         """Returns the arm's cell, its pulls and its mean."""
         cell = self.first_cell + arm
         self.round += 1
-        self.pulls[cell] = pulls = self.pulls[cell] + 1.0
+        self.pulls[cell] = pulls = self.pulls[cell] + _ONE
         self.totals[cell] = total = self.totals[cell] + reward
         return cell, pulls, total / pulls
 
@@ -70,7 +84,7 @@ class ExploreFirst(_Averaging):
             cell, _, mean = self.record(arm, reward)
             self.means[cell] = mean
             if self.round == self.exploring:
-                self.winner = self.by_arm(self.means).argmax(axis=-1)
+                self.winner = self.by_arm(self.means).argmax(-1)
 
 
 @built_in
@@ -100,12 +114,15 @@ class EpsilonGreedy(_Averaging):
     ) -> None:
         super().__init__(K, batch)
         self.epsilon = epsilon if callable(epsilon) else lambda t: epsilon
-        self.rng = rng
+        blocks = _uniforms(rng, (2, *batch))
+        self.tosses = chain.from_iterable(
+            zip(u[:, 0], (K * u[:, 1]).astype(int), strict=True) for u in blocks
+        )
 
     def choose(self) -> Array:
-        coin, die = self.rng.random((2, *self.batch))
-        greedy = self.by_arm(self.means).argmax(axis=-1)
-        return np.where(coin < self.epsilon(self.round + 1), (self.K * die).astype(int), greedy)
+        coin, die = next(self.tosses)
+        greedy = self.by_arm(self.means).argmax(-1)
+        return np.where(coin < self.epsilon(self.round + 1), die, greedy)
 
     def observe(self, arm: Array, reward: Array) -> None:
         cell, _, mean = self.record(arm, reward)
@@ -132,11 +149,11 @@ class UCB(_Averaging):
 
     def __init__(self, K: int, T: int, batch: Shape = ()) -> None:
         super().__init__(K, batch)
-        self.squared_radius = 2 * math.log(T)  # after one pull
+        self.squared_radius = np.array(2 * math.log(T))  # after one pull
         self.upper = np.full_like(self.means, np.inf)
 
     def choose(self) -> Array:
-        return self.by_arm(self.upper).argmax(axis=-1)
+        return self.by_arm(self.upper).argmax(-1)
 
     def observe(self, arm: Array, reward: Array) -> None:
         cell, pulls, mean = self.record(arm, reward)
@@ -164,7 +181,7 @@ class Elimination(_Averaging):
 
     def __init__(self, K: int, T: int, batch: Shape = ()) -> None:
         super().__init__(K, batch)
-        self.squared_radius = 2 * math.log(T)
+        self.squared_radius = np.array(2 * math.log(T))
         self.last = np.full(math.prod(batch), K - 1)  # the active arm that ends a sweep
         # Outer limits on the active arms' means. Until they are far apart, no arm can be dropped.
         self.least, self.most = np.full(len(self.last), np.inf), np.full(len(self.last), -np.inf)
@@ -173,7 +190,7 @@ class Elimination(_Averaging):
         return mean - radius
 
     def choose(self) -> Array:
-        return self.by_arm(self.pulls).argmin(axis=-1)
+        return self.by_arm(self.pulls).argmin(-1)
 
     def observe(self, arm: Array, reward: Array) -> None:
         cell, pulls, mean = self.record(arm, reward)
@@ -236,14 +253,28 @@ class Exp3:
     """
 
     def __init__(self, K: int, step: Array, rng: np.random.Generator, batch: Shape = ()) -> None:
-        self.step, self.rng = step, rng
-        self.losses = np.zeros((K, *batch))
-        self.probabilities = self.losses + 1 / K
+        self.rate = np.asarray(-step)
+        self.levels = chain.from_iterable(1 - u for u in _uniforms(rng, batch))
+        self.columns = np.arange(math.prod(batch)).reshape(batch)
+        self.width = np.array(self.columns.size)
+        self.losses, self.weights = np.zeros((K, *batch)), np.ones((K, *batch))
+        self.cumulative = self.weights.cumsum(axis=0)
+
+    @property
+    def probabilities(self) -> Array:
+        return self.weights / self.cumulative[-1]
 
     def choose(self) -> Array:
-        return draw_arm(self.probabilities, self.rng)
+        return (self.cumulative >= next(self.levels) * self.cumulative[-1]).argmax(axis=0)
 
     def observe(self, arm: Array, reward: Array) -> None:
-        self.losses += importance_weighted(arm, 1 - reward, self.probabilities)
-        weights = np.exp(self.step * (self.losses.min(axis=0) - self.losses))
-        self.probabilities = weights / weights.sum(axis=0)
+        """Only the pulled arm's weight changes, until all have become faint."""
+        cell = arm * self.width + self.columns
+        losses, weights = self.losses.reshape(-1), self.weights.reshape(-1)
+        losses[cell] = loss = losses[cell] + (_ONE - reward) * self.cumulative[-1] / weights[cell]
+        weights[cell] = np.exp(self.rate * loss)
+        self.cumulative = np.add.accumulate(self.weights)
+        if np.count_nonzero(self.cumulative[-1] < _FAINT):
+            self.losses -= self.losses.min(axis=0)
+            self.weights = np.exp(self.rate * self.losses)
+            self.cumulative = np.add.accumulate(self.weights)

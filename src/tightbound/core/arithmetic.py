@@ -8,7 +8,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeAlias
 
 import mpmath
@@ -18,6 +18,7 @@ import numpy as np
 Array: TypeAlias = Any
 
 EPS = float(np.finfo(float).eps)
+_DOUBLE = np.dtype(float)
 _MOST_BITS = 10**7  # of a rational power
 
 
@@ -34,7 +35,7 @@ class Arithmetic:
     def convert(self, values: Array) -> Array:
         """Floats are read as the decimals that they print as, so a witness means what it shows."""
         if self is FLOAT:
-            return np.asarray(values, float)[()]
+            return as_float(values)
         return _each(lambda v: self.ratio(*Fraction(repr(float(v))).as_integer_ratio()), values)
 
 
@@ -50,7 +51,10 @@ def with_digits(digits: int) -> Arithmetic:
 
 
 def as_float(values: Array) -> Array:
-    return values if type(values) is np.float64 else np.asarray(values, float)[()]
+    kind = type(values)
+    if kind is np.float64 or (kind is np.ndarray and values.dtype is _DOUBLE and values.ndim):
+        return values
+    return np.asarray(values, float)[()]
 
 
 def filled(values: Array, shape: tuple[int, ...]) -> Array:
@@ -61,7 +65,7 @@ def filled(values: Array, shape: tuple[int, ...]) -> Array:
 
 def is_exact(values: Array) -> bool:
     """Whether these are rationals or many-digit floats, which NumPy holds as objects."""
-    return type(values) is not np.float64 and np.asarray(values).dtype.kind == "O"
+    return type(values) is not np.float64 and np.asarray(values).dtype.hasobject
 
 
 def _is_vast(value: Any) -> bool:
@@ -141,7 +145,7 @@ def norm(v: Array) -> Array:
 
 def divide(numerator: Array, denominator: Array) -> Array:
     """The quotient, with 0/0 = 0. Rationals raise on a zero even in a branch that is not taken."""
-    return numerator / np.where(denominator == 0, denominator + 1, denominator)
+    return numerator / (denominator + (denominator == 0))
 
 
 def unit(v: Array) -> Array:
@@ -150,12 +154,19 @@ def unit(v: Array) -> Array:
 
 
 def matvec(matrix: Array, v: Array) -> Array:
-    return (matrix * v[None]).sum(axis=1)
+    return np.add.reduce(matrix * v[None], axis=1)
 
 
 def indices(like: Array) -> Array:
     """0, 1, ... along axis 0, shaped to broadcast against `like`."""
-    return np.arange(len(like)).reshape((-1,) + (1,) * (np.ndim(like) - 1))
+    return _indices(len(like), like.ndim if type(like) is np.ndarray else np.ndim(like))
+
+
+@lru_cache(maxsize=256)
+def _indices(count: int, axes: int) -> Array:
+    shared = np.arange(count).reshape((-1,) + (1,) * (axes - 1))
+    shared.flags.writeable = False
+    return shared
 
 
 def first_largest(values: Array) -> Array:

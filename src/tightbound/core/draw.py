@@ -179,13 +179,7 @@ class Draw:
     def _take(
         self, name: str, spacing: Spacing, low: float, high: float, shape: Shape, simplest: float
     ) -> Array:
-        low, high = float(low), float(high)
-        if not low <= high or (spacing == "log" and low <= 0):
-            raise ClaimError(
-                f"{name!r} is drawn from {low:g} to {high:g}; put the lower end first, "
-                "and above 0 for a scale"
-            )
-        knob = Knob(spacing, low, high, _tuple(shape), min(max(float(simplest), low), high))
+        knob = _knob(name, spacing, float(low), float(high), shape, float(simplest))
         if self.knobs.setdefault(name, knob) != knob:
             raise ClaimError(f"two different draws are called {name!r}; give each its own name")
         value = self.values.get(name)
@@ -195,6 +189,18 @@ class Draw:
             return np.asarray(value).astype(int)[()]
         # A copy, since a family that wrote into the example's own array would change the witness.
         return self.arithmetic.convert(np.array(value))
+
+
+@lru_cache(maxsize=4096)
+def _knob(
+    name: str, spacing: Spacing, low: float, high: float, shape: Shape, simplest: float
+) -> Knob:
+    if not low <= high or (spacing == "log" and low <= 0):
+        raise ClaimError(
+            f"{name!r} is drawn from {low:g} to {high:g}; put the lower end first, "
+            "and above 0 for a scale"
+        )
+    return Knob(spacing, low, high, _tuple(shape), min(max(simplest, low), high))
 
 
 def _tuple(shape: Shape) -> tuple[int, ...]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, as_float
+from tightbound.core.arithmetic import Array, as_float, is_exact
 
 # A quantity is trusted to ROUNDING * eps * steps * (the size of the terms that cancel in it).
 ROUNDING = 32
@@ -30,13 +30,13 @@ def multiply(a: Rounded, b: Rounded, eps: float) -> Rounded:
     return Rounded(a.value * b.value, error)
 
 
-def spread(function: Callable[[Array], Array], a: Rounded) -> Array:
-    """How far `function` moves while its argument moves within its error.
+def spread(function: Callable[[Array], Array], a: Rounded, value: Array = None) -> Array:
+    """How far `function` moves from its `value`, as its argument moves within its error.
 
     A derivative would not do: a square has none to speak of at 0, and a root's is infinite.
     """
     x = as_float(a.value)
-    centre = function(x)
+    centre = function(x) if value is None or is_exact(value) else value
     # fmax passes over a side that left the function's domain.
     moved = np.fmax(abs(function(x + a.error) - centre), abs(function(x - a.error) - centre))
     return np.fmax(moved, 0.0)

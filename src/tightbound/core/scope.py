@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Callable, Mapping
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,8 @@ from tightbound.core.own_quantity import read_own, rounding_of
 from tightbound.core.quantity import Declared, Operator, Quantity, depends_on_run
 from tightbound.core.rounded import Rounded, add, multiply, spread
 from tightbound.core.run import Run
+
+_PLAIN = (np.ndarray, np.float64)
 
 
 class Scope:
@@ -64,8 +66,10 @@ class Scope:
 
     def value(self, expression: sympy.Basic) -> Array:
         """The value of `evaluate`, which for plain algebra needs no work on the error."""
-        if type(expression) is sympy.Symbol and type(self.at[expression.name]) is np.ndarray:
+        if type(expression) is sympy.Symbol and type(self.at[expression.name]) in _PLAIN:
             return self.at[expression.name]
+        if expression.is_Rational:
+            return _rational(self, expression).value
         if expression.is_Add or expression.is_Mul:
             join = operator.add if expression.is_Add else operator.mul
             return reduce(join, map(self.value, expression.args))
@@ -169,11 +173,16 @@ def _is_whole(value: Array) -> bool:
 
 
 def _rational(scope: Scope, number: sympy.Rational) -> Rounded:
+    return _quotient(scope.arithmetic.ratio, number.p, number.q, scope.eps)
+
+
+@lru_cache(maxsize=1024)
+def _quotient(ratio: Callable[[int, int], Array], p: int, q: int, eps: float) -> Rounded:
     try:
-        value = scope.arithmetic.ratio(number.p, number.q)
+        value = ratio(p, q)
     except OverflowError:
-        value = np.float64(np.inf if number.p > 0 else -np.inf)
-    return Rounded(value, 0.0 if number.q == 1 else scope.eps * abs(as_float(value)))
+        value = np.float64(np.inf if p > 0 else -np.inf)
+    return Rounded(value, 0.0 if q == 1 else eps * abs(as_float(value)))
 
 
 def _constant(scope: Scope, constant: sympy.Expr) -> Rounded:
@@ -208,7 +217,7 @@ def _function(function: Callable[[Array], Array]) -> Rule:
     def rule(scope: Scope, call: sympy.Expr) -> Rounded:
         argument = scope.evaluate(call.args[0])
         value = function(argument.value)
-        return Rounded(value, spread(function, argument) + scope.eps * abs(as_float(value)))
+        return Rounded(value, spread(function, argument, value) + scope.eps * abs(as_float(value)))
 
     return rule
 
@@ -216,9 +225,9 @@ def _function(function: Callable[[Array], Array]) -> Rule:
 def _power(scope: Scope, expression: sympy.Pow) -> Rounded:
     base, exponent = map(scope.evaluate, expression.args)
     value, degree = arithmetic.power(base.value, exponent.value), as_float(exponent.value)
-    error = spread(lambda b: b**degree, base)
+    error = spread(lambda b: b**degree, base, value)
     if not expression.exp.is_Rational:
-        error = error + spread(lambda e: as_float(base.value) ** e, exponent)
+        error = error + spread(lambda e: as_float(base.value) ** e, exponent, value)
     return Rounded(value, error + scope.eps * abs(as_float(value)))
 
 

@@ -44,14 +44,14 @@ class ReportingHost(Host):
     def saw(self, theorem: Theorem, examples: Example, reading: Reading) -> None:
         progress, counts = self._progress, reading.status == int(Status.EVIDENCE)
         progress.instances += int(np.count_nonzero(counts))
-        ratios = np.fmax(np.where(counts, reading.ratio, -1), -1)
-        is_own = theorem in self.names and theorem.holds.sense == "always"
-        is_closer = is_own and ratios.max() > (progress.ratio or 0)
-        if is_closer:
-            closest, progress.ratio = examples.select(ratios.argmax()), float(ratios.max())
+        is_own, before = theorem in self.names and theorem.holds.sense == "always", progress.ratio
+        ratio = np.fmax.reduce(reading.ratio, axis=None, where=counts, initial=0) if is_own else 0
+        if ratio > (before or 0):
+            closest = examples.select((counts & (reading.ratio == ratio)).argmax())
+            progress.ratio = float(ratio)
             at = closest.sizes | closest.symbols
             progress.at = {name: float(at[name]) for name in theorem.symbols if name in at}
-        if is_closer or time.monotonic() - self._told > _NEWS:
+        if ratio > 1.01 * (before or 0) or time.monotonic() - self._told > _NEWS:
             self._told = time.monotonic()
             self._report(replace(progress))
 

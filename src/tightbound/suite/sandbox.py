@@ -25,6 +25,9 @@ _WORKER = (
     f"import gc; gc.set_threshold({COLLECT_AFTER}); "
     "from tightbound.suite.worker import serve; serve()"
 )
+# Otherwise glibc hands a batch's arrays back to the system, and faults them in again, all the time.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(32 << 20)}
+_UTF8 = {"PYTHONIOENCODING": "utf-8:backslashreplace"}
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
@@ -77,7 +80,7 @@ class Sandbox:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=output,
-                env=_ONE_THREAD | os.environ | {"PYTHONIOENCODING": "utf-8:backslashreplace"},
+                env=_ONE_THREAD | _KEEP_MEMORY | os.environ | _UTF8,
                 start_new_session=True,  # Ctrl-C is for the parent to act on
             )
         self._killing, self._is_killed = Lock(), False

@@ -18,7 +18,7 @@ Noise = Callable[[Array, Array, Array], Array]
 
 
 def coin(mean: Array, spread: Array, u: Array) -> Array:
-    return (u < mean) * 1.0
+    return np.less(u, mean).astype(float)
 
 
 def two_point(mean: Array, spread: Array, u: Array) -> Array:

@@ -159,15 +159,31 @@ class Trajectory(Run):
     def reach(self) -> Array:
         """How far from the minimiser the method has been. Rounding out there stays with it."""
 
-        def by_step() -> Array:
-            points = as_float(self.remember("iterates", lambda: np.array(self.outputs)))
-            offsets = abs(points - as_float(self.f.minimiser)).max(axis=1)
-            for step, x in self.projected:
-                if step < len(offsets):
-                    offset = abs(as_float(x - self.f.minimiser)).max(axis=0)
-                    offsets[step] = np.maximum(offsets[step], offset)
-            return np.maximum.accumulate(offsets)
+        def offsets(points: Array) -> Array:
+            return np.maximum.reduce(abs(points - as_float(self.f.minimiser)), axis=1)
 
+        def visited() -> tuple[Array, list[int]]:
+            """The outputs and then the other points, with the steps that asked for those."""
+            points = as_float(self.remember("iterates", lambda: np.array(self.outputs)))
+            others = [pair for pair in self.projected if pair[0] < len(points)]
+            if others:
+                points = np.concatenate([points, as_float([x for _, x in others])])
+            return points, [step for step, _ in others]
+
+        def at_the_end() -> Array:
+            points = visited()[0]
+            ends = np.array([np.maximum.reduce(points), np.minimum.reduce(points)])
+            return np.maximum.reduce(offsets(ends))
+
+        def by_step() -> Array:
+            points, steps = visited()
+            each, others = np.split(offsets(points), [len(self.outputs)])
+            for step, offset in zip(steps, others, strict=True):
+                each[step] = np.maximum(each[step], offset)
+            return np.maximum.accumulate(each)
+
+        if self.steps == len(self.outputs) - 1:
+            return self.remember("last reach", at_the_end)
         return self.remember("reach", by_step)[self.steps]
 
     @property

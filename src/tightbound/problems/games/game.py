@@ -119,9 +119,16 @@ class GameRun(Run):
         return State(copy.deepcopy(self.states[self.steps]))
 
     @property
+    def reach(self) -> Array:
+        """The sum of the largest sizes that the entries have had so far."""
+        if self.steps + 1 == len(self._points):
+            return np.fmax.reduce(abs(as_float(self._points))).sum(axis=0)
+        so_far = self.remember("reach", lambda: np.fmax.accumulate(abs(as_float(self._points))))
+        return so_far[self.steps].sum(axis=0)
+
+    @property
     def sizes(self) -> Sizes:
-        reach = np.fmax.reduce(abs(as_float(self.points))).sum(axis=0)
-        slope = reach * self.game.value_size
+        slope = (reach := self.reach) * self.game.value_size
         return Sizes(reach, slope, reach * slope)
 
     @property

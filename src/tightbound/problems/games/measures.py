@@ -14,7 +14,7 @@ from tightbound.problems.games.game import GameRun
 
 def reach(run: GameRun) -> Array:
     """How far from the origin the play has been. Rounding out there stays with it."""
-    return np.fmax.reduce(abs(as_float(run.points))).sum(axis=0) + 1e-130
+    return run.reach + 1e-130
 
 
 def equilibrium(run: GameRun) -> Array:

@@ -97,8 +97,8 @@ def discounted_sum(chain: Array, gamma: Array, rewards: Array) -> Array:
     rows = np.empty((count, count + 1, *chain.shape[2:]), np.result_type(chain, rewards, float))
     rows[:, :count], rows[:, count] = chain * -gamma, rewards
     for k in range(count):
-        rows[k, k] += 1
-        pivot = rows[k, k + 1 :] / rows[k, k]
-        rows[:, k + 1 :] -= rows[:, k, None] * pivot
-        rows[k, k + 1 :] = pivot
+        row, rest = rows[k], rows[:, k + 1 :]
+        pivot = row[k + 1 :] / (row[k] + 1)
+        rest -= rows[:, k, None] * pivot
+        rest[k] = pivot
     return rows[:, count]

@@ -23,9 +23,10 @@ def sample(structure: Structure, count: int, rng: np.random.Generator) -> Array:
     constant, plain, mode = rng.random((3, groups, count))
     is_simplest = plain < 0.05 + 0.55 * rng.random(count)
     is_constant, is_extreme = mode > 0.7, (mode > 0.6) & (mode < 0.8)
-    cube = np.where(is_constant[group], constant[group], rng.random((len(group), count)))
-    cube = np.where(is_extreme[group], np.rint(cube), cube)
-    return np.where(is_simplest[group], structure.simplest[:, None], cube)
+    cube = rng.random((len(group), count))
+    cube = np.where(is_constant.take(group, 0), constant.take(group, 0), cube)
+    cube = np.where(is_extreme.take(group, 0), np.rint(cube), cube)
+    return np.where(is_simplest.take(group, 0), structure.simplest[:, None], cube)
 
 
 class Population:
@@ -47,7 +48,7 @@ class Population:
 
     @property
     def score(self) -> float:
-        return float(self.scores.max())
+        return float(self.scores[self.scores.argmax()])
 
     @property
     def best(self) -> Point:
@@ -65,15 +66,16 @@ class Population:
         before, members = self.score, self._rng.permutation(self.count)
         redrawn, nudged, _ = self._rng.multinomial(self.count, _SHARES)
         local = redrawn + nudged
-        trial = np.hstack([self._near_best(redrawn, nudged), self._differential(members[local:])])
-        trial = trial.clip(0, 1)
+        parts = self._near_best(redrawn, nudged), self._differential(members[local:])
+        trial = np.concatenate(parts, axis=1).clip(0.0, 1.0)
         scores, held = self._objective(self.structure, trial), self.scores[members]
         better = scores >= held
         # Variations on the best replace only the weaker half, so the rest keeps its diversity.
         median = np.sort(held)[(self.count - 1) // 2]
         better[:local] &= (held[:local] <= median) | (scores[:local] > before)
         replaced = members[better]
-        self.cube[:, replaced], self.scores[replaced] = trial[:, better], scores[better]
+        self.cube[:, replaced] = trial.compress(better, axis=1)
+        self.scores[replaced] = scores[better]
         # Progress is a share of the way that is left to a counterexample, or of the way come.
         needed = _PROGRESS * min(abs(before), abs(1 + before)) + 1e-13
         self._idle = 0 if self.score - before > needed else self._idle + 1
@@ -87,7 +89,7 @@ class Population:
         own, leading, at_a, at_b = (self.cube.take(c, axis=1) for c in (members, leaders, a, b))
         step = (0.3 + 0.7 * weight) * (leading - own + at_a - at_b)
         crossed = self._some(len(self.structure.shapes), 0.3 + 0.9 * crossover, count)
-        return own + crossed[self.structure.group] * step
+        return own + crossed.take(self.structure.group, 0) * step
 
     def _near_best(self, redrawn: int, nudged: int) -> Array:
         """The best point with a knob or an entry redrawn, or nudged on any scale."""
@@ -95,12 +97,13 @@ class Population:
         size, groups = len(group), len(self.structure.shapes)
         best = self.cube[:, self.scores.argmax(), None]
         scale, coin = rng.random((2, nudged))
-        together = rng.standard_normal((groups, nudged))[group]
+        together = rng.standard_normal((groups, nudged)).take(group, 0)
         direction = np.where(coin < 0.5, together, rng.standard_normal((size, nudged)))
         nearby = best + direction * 10 ** (3.2 * scale - 3.5)
-        moved = np.hstack([sample(self.structure, redrawn, rng), nearby])
+        moved = np.concatenate([sample(self.structure, redrawn, rng), nearby], axis=1)
         entries, knobs = self._some(size, 1 / size, count), self._some(groups, 1 / groups, count)
-        return np.where(np.where(rng.random(count) < 0.3, entries, knobs[group]), moved, best)
+        by_entry = rng.random(count) < 0.3
+        return np.where((entries & by_entry) | (knobs & ~by_entry).take(group, 0), moved, best)
 
     def _some(self, rows: int, chance: Array, count: int) -> Array:
         """A mask in which each column has one row for sure, and the others by chance."""

@@ -45,17 +45,18 @@ class Tally:
         self.ratio = float(np.fmax.reduce(reading.ratio, initial=self.ratio))
         if examples.symbols:
             seen = np.array([*examples.symbols.values()]).compress(evidence, axis=1)
-            for name, *ends in zip(examples.symbols, seen.min(1), seen.max(1), strict=True):
-                self._cover(name, *ends)
+            lows, highs = np.minimum.reduce(seen, 1).tolist(), np.maximum.reduce(seen, 1).tolist()
+            for name, low, high in zip(examples.symbols, lows, highs, strict=True):
+                self._cover(name, low, high)
         for name, size in structure.ranges.items():
             if not size.is_choice:
                 self._cover(name, structure.sizes[name], structure.sizes[name])
         column = np.where(evidence, reading.score, -np.inf).argmax()
+        score = float(reading.score[column])
         for setting in structure.sizes.items():
-            best = self._best_by_size.get(setting, -math.inf)
-            self._best_by_size[setting] = max(best, float(reading.score[column]))
+            self._best_by_size[setting] = max(self._best_by_size.get(setting, -math.inf), score)
         champion = self.best_by_horizon.get(structure.horizon)
-        if champion is None or reading.score[column] > champion.reading.score:
+        if champion is None or score > champion.reading.score:
             point = Point(structure, cube[:, column].copy(), examples.seed)
             record = Record(point, examples.select(column), reading.select(column))
             self.best_by_horizon[structure.horizon] = record

@@ -86,8 +86,10 @@ def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
     status = np.zeros(np.shape(score), int)
     if has_ratio:
         resolution = error / ROUNDING if scope.run.eps >= HALF else error  # see _in_16_bits
-        status = _marked(status, (abs(bound) < resolution) & (bound != 0), Status.BLURRED)
-    status = _marked(status, _is_trivial(theorem, scope, bound), Status.VACUOUS)
+        if np.count_nonzero(is_blurred := abs(bound) < resolution):
+            status = _marked(status, is_blurred & (bound != 0), Status.BLURRED)
+    if np.count_nonzero(is_trivial := _is_trivial(theorem, scope, bound)):
+        status = _marked(status, is_trivial, Status.VACUOUS)
     reading = Reading(measured, bound, error, score, ratio, status)
     if not np.isfinite(excess + score).all():
         # Where both sides outgrow floats, it means nothing that one of them overflowed first.
@@ -146,7 +148,7 @@ def _beyond_floats(reading: Reading, excess: Array, outgrown: Array, has_ratio: 
 def _with_status_heeded(reading: Reading, admitted: Array) -> Reading:
     """A vacuous instance keeps its score, and so leads the climb to one where the bound bites."""
     measured, bound, error, score, ratio, status = reading
-    if not status.any() and np.all(admitted):
+    if not (np.count_nonzero(status) or np.count_nonzero(np.logical_not(admitted))):
         return reading
     status = _marked(status, score > 0, Status.EVIDENCE)
     status = _marked(status, np.logical_not(admitted), Status.EXCLUDED)

@@ -184,7 +184,7 @@ class Trial:
         is_alone = not scope.run.setup.batch and scope.arithmetic is FLOAT
         if self.own_quantities and is_alone and self.may_be_over(reading):
             reading = self.scrutinise(scope.scrutinised(max(scope.scrutiny, _FIRST_LOOK)), admitted)
-        if np.any(gave_nan := scope.gave_nan()) and scope.run.eps < HALF:
+        if np.count_nonzero(gave_nan := scope.gave_nan()) and scope.run.eps < HALF:
             is_fault = gave_nan & admitted & self._admits_instance(scope)
             reading = set_aside(reading, is_fault, Status.UNDEFINED)
         return reading
@@ -364,5 +364,5 @@ class Trial:
 
 
 def _all(scope: Scope, conditions: Sequence[sympy.Basic], within_rounding: bool) -> Array:
-    each = (scope.holds(condition, within_rounding=within_rounding) for condition in conditions)
-    return reduce(np.logical_and, each, np.True_)
+    each = [scope.holds(condition, within_rounding=within_rounding) for condition in conditions]
+    return reduce(np.logical_and, each) if each else np.True_
