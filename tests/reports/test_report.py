@@ -1,3 +1,5 @@
+import base64
+import io
 import re
 import shutil
 from dataclasses import replace
@@ -6,6 +8,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from fontTools.ttLib import TTFont
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
@@ -15,7 +18,7 @@ from tightbound.core.picture import Picture, Series
 from tightbound.notation.describe import describe
 from tightbound.proofs.prover import prove
 from tightbound.proofs.writing.textbook import page_of
-from tightbound.reports import junit, latex, markdown, page
+from tightbound.reports import font, junit, latex, markdown, page
 from tightbound.reports.axis import Axis
 from tightbound.reports.curve import curve_picture
 from tightbound.reports.instance import facts, shown
@@ -347,3 +350,12 @@ def test_report_refuses_a_wrong_file_and_spares_a_page_that_is_not_its_own(cli, 
     write("index.html", "mine")
     assert cli("report", "results.json").status == 2
     assert Path("index.html").read_text() == "mine"
+
+
+def test_the_saved_cut_of_the_font_is_what_would_be_cut_now():
+    """If not, write `font.cut()` to fonts/common.woff."""
+    saved = base64.b64decode(font.math_font(frozenset("x")).partition(",")[2])
+    old, new = (TTFont(io.BytesIO(woff)) for woff in (saved, font.cut()))
+    assert old.getBestCmap() == new.getBestCmap()
+    assert (old.getGlyphOrder(), "MATH" in old) == (new.getGlyphOrder(), True)
+    assert font.math_font(frozenset("x⊗")) != font.math_font(frozenset("x"))

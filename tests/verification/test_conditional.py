@@ -16,7 +16,7 @@ from tightbound import (
 from tightbound.core.enumerating import Branch, EnumeratingGenerator, Unlistable
 from tightbound.problems import FiniteSum, Noisy, SmoothConvex, distance, gap, state
 from tightbound.symbols import T, n, previous
-from tightbound.verification.chance.sampler import Sampler
+from tightbound.verification.chance.sampler import Sampler, as_batch
 from tightbound.verification.last_step import failing_step
 from tightbound.verification.replay import replay
 from tightbound.verification.search.space import generic_examples
@@ -187,4 +187,14 @@ def test_a_glance_at_the_rounding_judges_as_the_full_measure_does(offset):
     for example in generic_examples(theorem, 4):
         a, b = glancing.read(example), full.read(example)
         assert (a.status, a.score > 0) == (b.status, b.score > 0) == (0, offset == 1e-6)
-        assert a.score == pytest.approx(b.score, rel=1e-3)
+        assert a.score == pytest.approx(b.score, abs=1e-9)
+
+
+@pytest.mark.parametrize(("move", "runs"), [(fair, 1), (lambda w, rng: rng.normal(), 12)])
+def test_only_an_exact_mean_spares_an_instance_its_further_runs(move, runs):
+    theorem = lemma(move, AtMost(walk**2, 9), at={T: 1})
+    sampler, rng, seen = Sampler(theorem), np.random.default_rng(0), []
+    sampler.read_alone = lambda *given: seen.append(given) or Sampler.read_alone(sampler, *given)
+    example = as_batch(generic_examples(theorem, 1)[0])
+    means = [sampler.sample(example, 6, rng).measured for _ in range(2)]
+    assert len(seen) == len(np.unique(means)) == runs

@@ -1,8 +1,9 @@
 """Moves the numbers of a run as rounding might have."""
 
+import math
 from collections.abc import Mapping
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,23 @@ from tightbound.core.arithmetic import Array
 
 # Whether a quantity is being read off a blurred run, whose points no run has met.
 is_blurring = ContextVar("is_blurring", default=False)
+
+
+class _Moves:
+    """What `default_rng(0).uniform(-1, 1)` gives. Most blurs need only its first few numbers."""
+
+    _first = np.random.default_rng(0).uniform(-1, 1, 4096)
+
+    def __init__(self) -> None:
+        self._taken = 0
+        self._rng: np.random.Generator | None = None
+
+    def take(self, shape: tuple[int, ...]) -> Array:
+        start, self._taken = self._taken, self._taken + math.prod(shape)
+        if self._taken <= len(self._first):
+            return self._first[start : self._taken].reshape(shape)
+        self._rng = self._rng or np.random.Generator(np.random.PCG64(0).advance(start))
+        return self._rng.uniform(-1, 1, shape)
 
 
 @dataclass(frozen=True)
@@ -22,16 +40,16 @@ class Blur:
     """
 
     share: float
-    rng: np.random.Generator
     spares_whole: bool = False
     snaps: bool = False
     batch: tuple[int, ...] = ()  # each of its instances is moved as it would be alone
     least_size: float = 0.0  # so that zeros and tiny numbers move too
+    moves: _Moves = field(default_factory=_Moves)
 
     def __call__(self, value: Array, size: float) -> Array:
         size = np.maximum(size, self.least_size) if self.least_size else size
         shape = (*np.shape(value)[:-1], 1) if self.batch else np.shape(value)
-        moved = value + self.share * size * self.rng.uniform(-1, 1, shape)
+        moved = value + self.share * size * self.moves.take(shape)
         if self.snaps:
             grid = self.share * size + np.finfo(float).tiny
             moved = np.round(np.divide(value, grid)) * grid

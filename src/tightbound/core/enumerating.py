@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -55,9 +56,9 @@ class _Uniform:
         self._branch, self._low, self._high = branch, 0.0, 1.0
 
     def __lt__(self, thresholds: Array) -> Array:
-        cuts = sorted(float(c) for c in np.ravel(thresholds) if self._low < c < self._high)
+        cuts = sorted(float(c) for c in np.asarray(thresholds).flat if self._low < c < self._high)
         edges = [self._low, *cuts, self._high]
-        piece = self._branch.pick(np.diff(edges).tolist())
+        piece = self._branch.pick([high - low for low, high in pairwise(edges)])
         self._low, self._high = edges[piece : piece + 2]
         return self._high <= thresholds
 
@@ -75,12 +76,6 @@ class EnumeratingGenerator(np.random.Generator):
 
     def __init__(self) -> None:
         super().__init__(np.random.PCG64(0))
-
-    def __getattribute__(self, name: str) -> Any:
-        if name in _DRAWS and (branch := self.branch):
-            listed: Callable[..., Any] = _LISTED.get(name, _refuse)
-            return lambda *args, **options: listed(branch, *args, **options)
-        return super().__getattribute__(name)
 
 
 def _refuse(*args: object, **options: object) -> Any:
@@ -128,4 +123,19 @@ _LISTED: dict[str, Callable[..., Any]] = {
     "choice": _choice,
     "binomial": _binomial,
 }
-_DRAWS = {name for name in dir(np.random.Generator) if name[0] != "_"} - {"bit_generator"}
+
+
+def _steered(name: str) -> Callable[..., Any]:
+    plain = getattr(np.random.Generator, name)
+    listed: Callable[..., Any] = _LISTED.get(name, _refuse)
+
+    def draw(self: EnumeratingGenerator, *args: Any, **options: Any) -> Any:
+        if self.branch:
+            return listed(self.branch, *args, **options)
+        return plain(self, *args, **options)
+
+    return draw
+
+
+for _name in {name for name in dir(np.random.Generator) if name[0] != "_"} - {"bit_generator"}:
+    setattr(EnumeratingGenerator, _name, _steered(_name))

@@ -68,7 +68,7 @@ def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Ro
     """
     # A uniform move is often far short of its limit, so the limit is twice the allowance.
     share = 2 * run.allowance
-    blur = Blur(share, np.random.default_rng(0), batch=run.setup.batch)
+    blur = Blur(share, batch=run.setup.batch)
     is_sized = quantity.size is not None or np.asarray(value).dtype.kind in "biu"
     unseen = 0.0 if is_sized or run.blurs_all else share / 2 * _likely_size(run)
     if not (scrutiny > 0 and quantity.is_own):
@@ -97,7 +97,7 @@ def _noise(quantity: Quantity, run: Run) -> Array:
     blurring.run(is_blurring.set, True)
     with suppress(Exception):
         for share in _LINE:
-            blur = Blur(share, np.random.default_rng(0), least_size=1)
+            blur = Blur(share, least_size=1)
             moved = run.blurred(blur)
             if not run.blurs_all:
                 moved.instance = _moved_instance(run.instance, blur)

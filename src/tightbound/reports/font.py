@@ -9,27 +9,29 @@ import string
 from functools import cache
 from pathlib import Path
 
-from fontTools import subset
-
 # Browsers swap a lone letter for its italic twin, so those never appear in the page's own text.
 _ITALICS = (*range(0x1D434, 0x1D468), 0x210E, *range(0x1D6E2, 0x1D71C))
 _RULES = tuple(map(ord, "√‾"))
-# With these, most pages need one and the same cut, which can be made before there is a result.
+# With these, most pages need one and the same cut, which is kept beside the font.
 _COMMON = frozenset(
     string.ascii_letters + string.digits + " !'()*+,-./:<=>[]^_{|}~" + "αβγδεηθκλμπρστφℓ"
     "·×−∗≤≥≠∈∇∑∞‖⟨⟩′¯˜ˆ→⊤…\u00a0\u2061\u2062"
 )
 _COPYRIGHT_AND_LICENCE = [0, 13, 14]
+_FONTS = Path(__file__).with_name("fonts")
 
 
 def math_font(characters: frozenset[str]) -> str:
     """A data URL of the font, cut down to these characters and the commonest."""
-    return _subset(characters | _COMMON)
+    woff = cut(rare) if (rare := characters - _COMMON) else (_FONTS / "common.woff").read_bytes()
+    return f"data:font/woff;base64,{base64.b64encode(woff).decode()}"
 
 
 @cache
-def _subset(characters: frozenset[str]) -> str:
-    path = Path(__file__).with_name("fonts") / "STIXTwoMath-Regular.ttf"
+def cut(rare: frozenset[str] = frozenset()) -> bytes:
+    """With no argument, what fonts/common.woff must hold."""
+    from fontTools import subset
+
     options = subset.Options(
         flavor="woff",
         hinting=False,
@@ -38,9 +40,9 @@ def _subset(characters: frozenset[str]) -> str:
     )
     options.name_IDs += _COPYRIGHT_AND_LICENCE
     cutter = subset.Subsetter(options)
-    cutter.populate(unicodes=[*map(ord, characters), *_ITALICS, *_RULES])
-    saved = io.BytesIO()
+    cutter.populate(unicodes=[*map(ord, rare | _COMMON), *_ITALICS, *_RULES])
+    saved, path = io.BytesIO(), _FONTS / "STIXTwoMath-Regular.ttf"
     with subset.load_font(str(path), options, dontLoadGlyphNames=True) as font:
         cutter.subset(font)
         subset.save_font(font, saved, options)
-    return f"data:font/woff;base64,{base64.b64encode(saved.getvalue()).decode()}"
+    return saved.getvalue()

@@ -95,7 +95,6 @@ def render(results: Results) -> str:
 
 def prepare() -> None:
     """Do now what no result bears on."""
-    math_font(frozenset())
     for name in _environment().list_templates(["html"]):
         _environment().get_template(name)
 

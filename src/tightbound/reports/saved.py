@@ -15,6 +15,12 @@ _S = TypeVar("_S", bound=Saved)
 _adapter: Callable[[type], TypeAdapter[Any]] = cache(TypeAdapter)  # one takes 25 ms to build
 
 
+def prepare(*kinds: type[Saved]) -> None:
+    """Do now what `to_json` would do first."""
+    for kind in kinds:
+        _adapter(kind)
+
+
 def to_json(saved: Saved) -> bytes:
     return _adapter(type(saved)).dump_json(saved, indent=1) + b"\n"
 

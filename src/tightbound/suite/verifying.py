@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tightbound.core.errors import InterruptedRunError
+from tightbound.reports import saved
 from tightbound.reports.console import console
 from tightbound.reports.files import data_files, possible_names, report_files
 from tightbound.reports.folder import Folder
 from tightbound.reports.outcome import print_proofs, print_verdicts
+from tightbound.results.finding import Witness
 from tightbound.results.result import Results
 from tightbound.suite.claim_files import Shipment
 from tightbound.suite.journal import Journal
@@ -41,9 +43,10 @@ class Request(NamedTuple):
 
 
 def _prepare_page() -> None:
-    from tightbound.reports.page import prepare
+    from tightbound.reports import page
 
-    prepare()
+    page.prepare()
+    saved.prepare(Results, Witness)
 
 
 def verify_selection(
@@ -94,8 +97,8 @@ def verify_selection(
         )
         for line in board.lines():
             errors.print(line, markup=False, soft_wrap=True)
-        saved = f"{len(done)} of {len(work)} results are saved"
-        raise InterruptedRunError(f"{cause}; {saved}; add --resume to go on") from error
+        kept = f"{len(done)} of {len(work)} results are saved"
+        raise InterruptedRunError(f"{cause}; {kept}; add --resume to go on") from error
     journal.forget(work)
     if request.proves:
         print_proofs(results.results, request.out, as_latex=request.as_latex)

@@ -10,6 +10,7 @@ import time
 import traceback
 from collections.abc import Sequence
 from contextlib import nullcontext
+from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -120,6 +121,8 @@ def serve() -> None:
                 parent.tell(Message("raised", ClaimError(str(error))))
             except BaseException as error:
                 parent.tell(Message("raised", unforeseen(error)))
+            if isinstance(task, Load):  # while the parent loads the file in its turn
+                import_module("tightbound.verification.search.explore")
 
 
 def _perform(task: Task | Load, limits: Limits, note: IO[bytes], parent: Parent) -> Any:

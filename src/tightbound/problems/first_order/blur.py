@@ -31,6 +31,8 @@ def state_size(value: Any, sizes: Sizes) -> float:
 
 
 def is_real(value: Any) -> bool:
+    if type(value) is np.ndarray:
+        return bool(value.dtype.kind == "f")
     if isinstance(value, list | tuple):
         return bool(value) and all(map(is_real, value))
     return (

@@ -40,7 +40,7 @@ class Objective:
     def __getattr__(self, name: str) -> Any:
         if name not in vars(self).get("extras", ()):
             raise AttributeError(f"the instance has no {name}", name=name, obj=self)
-        return self.extras[name]
+        return vars(self).setdefault(name, self.extras[name])  # where it is found much sooner
 
     @cached_property
     def start(self) -> Array:

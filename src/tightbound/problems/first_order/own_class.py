@@ -216,7 +216,7 @@ def _breach(
     if np.all((left <= right) | (left <= right + slack)):
         return None
     sizes = Sizes(*np.maximum(sizes_at(f, x), sizes_at(f, y)))
-    blurred = BlurredFunction(f, Blur(_TOLERANCE, np.random.default_rng(0)), sizes)
+    blurred = BlurredFunction(f, Blur(_TOLERANCE), sizes)
     moves = (np.subtract(*test(blurred, x, y, **keywords)) - (left - right) for _ in range(4))
     if np.all(left <= right + slack + np.max([*map(abs, moves)], axis=0)):
         return None

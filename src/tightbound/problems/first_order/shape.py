@@ -50,7 +50,10 @@ Family: TypeAlias = Callable[[Draw], Shape]
 def draw_direction(draw: Draw, name: str, d: int) -> Array:
     """A unit vector; the simplest has equal entries."""
     v = draw.uniform(name, -1, 1, d, simplest=1)
-    return unit(v + ((norm(v) == 0) & (indices(v) == 0)))
+    length = norm(v)
+    if not np.count_nonzero(length == 0):
+        return v / length
+    return unit(v + ((length == 0) & (indices(v) == 0)))
 
 
 def draw_start(draw: Draw, d: int) -> Array:

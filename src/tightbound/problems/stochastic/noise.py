@@ -49,7 +49,7 @@ def finite(chances: Array, answer: Answer, words: str, **numbers: Array) -> Nois
     edges = np.cumsum(as_float(chances), axis=0)[:-1]
 
     def sample(rng: np.random.Generator) -> Array:
-        return (rng.random(edges.shape[1:]) >= edges).sum(axis=0) if len(edges) else 0
+        return np.add.reduce(rng.random(edges.shape[1:]) >= edges) if len(edges) else 0
 
     law = [(chance, outcome) for outcome, chance in enumerate(chances)]
     return Noise(answer, sample, law, words, numbers, is_finite=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from hashlib import blake2b
 
 import numpy as np
 
@@ -23,7 +24,8 @@ from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import Trial
 
 _SEEDS = 2**31
-_CLEAR = 1e4  # times its rounding, by which a mean must meet its bound for a glance to do
+_CLEAR = 1e4  # times the rounding, that a bound must be for a glance at the rounding to do
+_MOST_KEPT = 2000  # exact readings
 _EXCLUDED = Replications(np.nan, np.nan, 1, np.nan, np.nan, np.nan, -np.inf, Status.EXCLUDED, 0)
 
 
@@ -39,6 +41,13 @@ def as_batch(example: Example) -> Example:
 
 def _kind(family: str, sizes: Mapping[str, int], *, at_any_horizon: bool) -> tuple[object, ...]:
     return (family, *(item for item in sizes.items() if item[0] != "T" or not at_any_horizon))
+
+
+def _digest(example: Example) -> bytes:
+    numbers = (
+        np.asarray(v).tobytes() for v in (*example.symbols.values(), *example.values.values())
+    )
+    return blake2b(repr((example.family, example.sizes)).encode() + b"".join(numbers)).digest()
 
 
 def _filled(shape: tuple[int, ...]) -> Replications:
@@ -64,6 +73,7 @@ class Sampler(Trial):
         super().__init__(theorem)
         self._enumerated: set[tuple[object, ...]] = set()
         self.lists_outcomes = True
+        self._exact: dict[bytes, Reading] = {}
         # A user's quantity is blurred on every outcome, which is most of the work.
         has_slack = not (self._on_run or isinstance(theorem.claim, Equal))
         self._may_glance = has_slack and bool(self.own_quantities)
@@ -106,7 +116,10 @@ class Sampler(Trial):
             self.pieces(examples.select(columns)) if is_batched else map(examples.select, columns)
         )
         seeded = [replace(example, seed=int(rng.integers(_SEEDS))) for example in each]
-        readings = [reading for (reading,) in self.read_each(seeded, horizons)]
+        if self.lists_outcomes and not is_batched:
+            readings = self._read_new(seeded, horizons)
+        else:
+            readings = [reading for (reading,) in self.read_each(seeded, horizons)]
         if is_batched and not self.batched:  # the code has turned out to need single runs
             return self._sample(examples, runs, rng)
         # A run that fails on an instance that the hypotheses exclude is never judged.
@@ -122,6 +135,21 @@ class Sampler(Trial):
         for target, field in zip(whole, flat, strict=True):
             target[:, admitted] = field.reshape(-1, len(admitted), runs)
         return whole
+
+    def _read_new(self, examples: list[Example], horizons: list[int]) -> list[Reading]:
+        """No seed bears on an exact mean, so an instance that has had one is not run again."""
+        if len(self._exact) > _MOST_KEPT:
+            self._exact.clear()
+        keys, found = [*map(_digest, examples)], dict[int, Reading]()
+        firsts = sorted(map(keys.index, set(keys)))
+        for turn in (firsts, range(len(keys))):
+            due = [i for i in turn if i not in found and keys[i] not in self._exact]
+            read = self.read_each([examples[i] for i in due], horizons) if due else []
+            for i, (reading,) in zip(due, read, strict=True):
+                found[i] = reading
+                if isinstance(reading, _Detailed) and reading.sides.is_certain:
+                    self._exact[keys[i]] = reading
+        return [found[i] if i in found else self._exact[key] for i, key in enumerate(keys)]
 
     def is_bound_fixed(self, example: Example) -> bool:
         """Whether the instance settles the bound, whatever the run does."""
@@ -151,12 +179,12 @@ class Sampler(Trial):
         return self._detailed(scope, admitted)
 
     def _is_clear(self, scope: Scope) -> bool:
-        """Whether the claim holds by so much that the exact size of the rounding is no matter."""
+        """Whether the claim holds with no allowance, and its bound dwarfs the rounding."""
         claim = self.theorem.claim
         left, right = scope.evaluate(claim.measure), scope.evaluate(claim.bound)
         slack = as_float(right.value - left.value) * (-1 if isinstance(claim, AtLeast) else 1)
-        room = slack if claim.bound == 0 else np.minimum(slack, right.magnitude)
-        return bool(np.all(room > _CLEAR * (left.error + right.error)))
+        room = np.inf if claim.bound == 0 else right.magnitude
+        return bool(np.all((slack >= 0) & (room > _CLEAR * (left.error + right.error))))
 
     def _detailed(self, scope: Scope, admitted: Array) -> Reading:
         reading = _Detailed(*super().judge(scope, admitted))

@@ -13,7 +13,6 @@ from tightbound.verification.chance.sample import Replications
 from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.evolution import Population
-from tightbound.verification.search.explore import explore
 from tightbound.verification.search.far import look_far
 from tightbound.verification.search.horizons import further_budget, horizon_grid, search_at
 from tightbound.verification.search.look_ahead import look_ahead
@@ -101,6 +100,8 @@ def budget_for(judge: SampledJudge, effort: Effort) -> float:
 
 def survey(searcher: NoisySearcher, effort: Effort) -> list[Finalist]:
     """Raises `Found`, or returns the finalists with the nearest to the bound first."""
+    from tightbound.verification.search.explore import explore  # Hypothesis is slow to import
+
     judge, space = searcher.judge, searcher.space
     budget = budget_for(judge, effort)
     grid: list[int | None] = [*horizon_grid(space.horizons)] if space.horizons else [None]

@@ -9,7 +9,6 @@ import numpy as np
 
 from tightbound.core.draw import Size
 from tightbound.verification.search.effort import Effort
-from tightbound.verification.search.explore import explore
 from tightbound.verification.search.far import look_far
 from tightbound.verification.search.look_ahead import look_ahead
 from tightbound.verification.search.near_miss import close_in, is_near_miss
@@ -51,6 +50,8 @@ def further_budget(judge: Judge, effort: Effort) -> float:
 
 def search(searcher: Searcher, effort: Effort) -> None:
     """Raises `Found` if it finds one; the searcher's tally says what was tried."""
+    from tightbound.verification.search.explore import explore  # Hypothesis is slow to import
+
     judge, horizons = searcher.judge, searcher.space.horizons
     budget = judge.budget * effort.scale
     explore(searcher, effort.examples, budget / 2)

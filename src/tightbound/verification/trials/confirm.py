@@ -133,7 +133,7 @@ def _is_decided_by_rounding(
         return False
     if trial.surroundings.takes_ranks:  # more rounding leaves a rank that it has filled as it is
         return True
-    blur = Blur(ROUNDING * eps, np.random.default_rng(0), spares_whole=True)
+    blur = Blur(ROUNDING * eps, spares_whole=True)
     reruns = [trial.judge(trial.run(example, blur=blur)) for _ in range(_SCRUTINY)]
     counts = {float(rerun.measured) for rerun in reruns}
     spread = max(counts) - min(counts)
