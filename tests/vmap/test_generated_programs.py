@@ -137,3 +137,10 @@ def test_a_batch_gives_the_numbers_of_single_runs_or_none():
     print(outcomes)
     assert outcomes["whole"] > PROGRAMS / 3
     assert min(outcomes["split"], outcomes["fell back"]) > PROGRAMS / 20
+
+
+@pytest.mark.parametrize("odd", [0.9, 0.3])
+def test_a_power_in_a_wide_batch_has_the_bits_of_single_runs(odd):
+    bases = np.where(np.arange(200) == 77, odd, 0.9)
+    with following(Lanes(len(bases))):
+        assert vmap(lambda beta: beta**37)(bases).tolist() == [beta**37 for beta in bases]

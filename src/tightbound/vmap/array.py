@@ -16,6 +16,7 @@ METHODS: dict[str, Callable[..., Any]] = {}
 _DOUBLE = np.dtype(float)
 _PYTHONS = {float, int, bool}
 _NUMBERS = (float, int, np.integer, np.bool_)
+_WIDE = 100  # lanes
 _MOST_SHARED = 200_000  # entries of a constant, over all lanes. Beyond that a batch saves nothing.
 
 
@@ -235,8 +236,13 @@ def python_float(result: Raw) -> BatchedFloat:
 def _power(base: Raw, exponent: Raw) -> Raw:
     """Numbers get the C library's pow, which may differ from an array's in the last bit."""
     are_numbers = getattr(base, "ndim", 0) <= 1 and getattr(exponent, "ndim", 0) <= 1
-    is_real = are_numbers and np.result_type(base, exponent).kind == "f"
-    return np.float_power(base, exponent) if is_real else base**exponent
+    if not (are_numbers and np.result_type(base, exponent).kind == "f"):
+        return base**exponent
+    # It is slow, and a wide batch often has one constant in all its lanes, as in beta**k.
+    is_wide = type(exponent) in _PYTHONS and len(base) > _WIDE and base[0] != 0
+    if is_wide and base[0] == base[-1] and not np.count_nonzero(base != base[0]):
+        return np.float_power(base[:1], exponent).repeat(len(base))
+    return np.float_power(base, exponent)
 
 
 def _operand(self: Batched, other: Any) -> Raw:

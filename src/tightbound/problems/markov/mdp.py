@@ -57,7 +57,7 @@ class MDP:
     def q_values(self, values: Array, weight: Array = None) -> Array:
         """The S × A table weight · r(s, a) + γ Σ P(s′|s, a) values(s′)."""
         reward = self.r * (self.weight if weight is None else weight)
-        return reward + (self.P * values).sum(axis=2) * self.gamma
+        return reward + np.add.reduce(self.P * values, axis=2) * self.gamma
 
     def probabilities(self, policy: Array) -> Array:
         """The policy as an S × A table."""
