@@ -10,7 +10,7 @@ from itertools import chain
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, indices
+from tightbound.core.arithmetic import Array, cumulative, indices
 from tightbound.core.run import built_in
 
 Shape = tuple[int, ...]
@@ -225,8 +225,8 @@ class EliminationAsPrinted(Elimination):
 
 def draw_arm(probabilities: Array, rng: np.random.Generator) -> Array:
     """An arm from the distribution along axis 0. One of probability 0 is never drawn."""
-    cumulative = probabilities.cumsum(axis=0)
-    return (cumulative < (1 - rng.random(cumulative.shape[1:])) * cumulative[-1]).sum(axis=0)
+    sums = cumulative(probabilities)
+    return (sums < (1 - rng.random(sums.shape[1:])) * sums[-1]).sum(axis=0)
 
 
 def importance_weighted(arm: Array, cost: Array, probabilities: Array) -> Array:
@@ -258,23 +258,23 @@ class Exp3:
         self.columns = np.arange(math.prod(batch)).reshape(batch)
         self.width = np.array(self.columns.size)
         self.losses, self.weights = np.zeros((K, *batch)), np.ones((K, *batch))
-        self.cumulative = self.weights.cumsum(axis=0)
+        self.sums = cumulative(self.weights)
 
     @property
     def probabilities(self) -> Array:
-        return self.weights / self.cumulative[-1]
+        return self.weights / self.sums[-1]
 
     def choose(self) -> Array:
-        return (self.cumulative >= next(self.levels) * self.cumulative[-1]).argmax(axis=0)
+        return (self.sums >= next(self.levels) * self.sums[-1]).argmax(axis=0)
 
     def observe(self, arm: Array, reward: Array) -> None:
         """Only the pulled arm's weight changes, until all have become faint."""
         cell = arm * self.width + self.columns
         losses, weights = self.losses.reshape(-1), self.weights.reshape(-1)
-        losses[cell] = loss = losses[cell] + (_ONE - reward) * self.cumulative[-1] / weights[cell]
+        losses[cell] = loss = losses[cell] + (_ONE - reward) * self.sums[-1] / weights[cell]
         weights[cell] = np.exp(self.rate * loss)
-        self.cumulative = np.add.accumulate(self.weights)
-        if np.count_nonzero(self.cumulative[-1] < _FAINT):
+        self.sums = cumulative(self.weights)
+        if np.count_nonzero(self.sums[-1] < _FAINT):
             self.losses -= self.losses.min(axis=0)
             self.weights = np.exp(self.rate * self.losses)
-            self.cumulative = np.add.accumulate(self.weights)
+            self.sums = cumulative(self.weights)

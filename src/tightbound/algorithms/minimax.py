@@ -103,7 +103,7 @@ def _flow(f: GameOracle, x: Array, y: Array, time: Array) -> Pair:
 
 def _reweighted(weights: Array, factors: Array) -> Array:
     weights = weights * factors
-    return weights / weights.sum(axis=0)
+    return weights / np.add.reduce(weights)
 
 
 @built_in

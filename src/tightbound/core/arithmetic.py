@@ -9,6 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, lru_cache
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import mpmath
@@ -19,6 +20,7 @@ Array: TypeAlias = Any
 
 EPS = float(np.finfo(float).eps)
 _DOUBLE = np.dtype(float)
+_WIDE = 90  # entries in a row
 _MOST_BITS = 10**7  # of a rational power
 
 
@@ -137,6 +139,16 @@ def floor(values: Array) -> Array:
 
 def dot(u: Array, v: Array) -> Array:
     return np.add.reduce(u * v, axis=0)
+
+
+def cumulative(v: Array, join: np.ufunc = np.add) -> Array:
+    """Sums, or the like, of the rows so far. NumPy would go through a wide batch lane by lane."""
+    if v.size <= _WIDE * len(v):
+        return join.accumulate(v)
+    so_far = v.copy()
+    for before, row in pairwise(so_far):
+        join(before, row, out=row)
+    return so_far
 
 
 def norm(v: Array) -> Array:

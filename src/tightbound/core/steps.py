@@ -50,11 +50,11 @@ class Steps:
                 self.gave_floats = True
                 if not np.vdot(output, output) < _VAST:
                     self._note(output)
-        elif isinstance(output, Mapping):  # the entries beside a point are the method's own affair
-            self._inspect(output["x"] if "x" in output else tuple(output.values()))
         elif isinstance(output, tuple):
             for entry in output:
                 self._inspect(entry)
+        elif isinstance(output, Mapping):  # the entries beside a point are the method's own affair
+            self._inspect(output["x"] if "x" in output else tuple(output.values()))
         else:
             with suppress(Exception):  # the class says what is wrong with an output
                 self._inspect(np.asarray(output))

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import sympy
 
-from tightbound.core.arithmetic import Array
+from tightbound.core.arithmetic import Array, cumulative
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import expression
 from tightbound.core.quantity import OfRun, Operator, Quantity
@@ -34,7 +34,7 @@ class Law(NamedTuple):
         """The least v with P(value ≤ v) ≥ level. The error is how far rounding could raise it."""
         order = np.argsort(-self.values, axis=0)
         values, chances = (np.take_along_axis(side, order, axis=0) for side in self)
-        above, slack = chances.cumsum(axis=0) - chances, rounding * len(values)
+        above, slack = cumulative(chances) - chances, rounding * len(values)
         low, high = (
             np.where(above <= 1 - level + margin, values, values[0]).min(axis=0)
             for margin in (slack, -slack)

@@ -2,11 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, divide, dot, first_largest, indices, norm, sqrt, unit
+from tightbound.core.arithmetic import (
+    Array,
+    cumulative,
+    divide,
+    dot,
+    first_largest,
+    indices,
+    norm,
+    sqrt,
+    unit,
+)
 from tightbound.core.errors import ClaimError
 from tightbound.problems.arrays import clip
 
@@ -98,6 +109,16 @@ class Ball:
         return {"X": "‖x − centre‖ ≤ radius", "centre": self.centre, "radius": self.radius}
 
 
+def _descending(v: Array) -> Array:
+    """NumPy sorts a batch lane by lane, which is slow where each has only a few entries."""
+    if len(v) > 4 or v.size < 30 * len(v) ** 2:
+        return np.sort(v, axis=0)[::-1]
+    rows = list(v)
+    for i, j in combinations(range(len(v)), 2):
+        rows[i], rows[j] = np.maximum(rows[i], rows[j]), np.minimum(rows[i], rows[j])
+    return np.array(rows)
+
+
 @dataclass(frozen=True)
 class Simplex:
     """The points x ≥ corner with Σ(x − corner) = total."""
@@ -109,7 +130,7 @@ class Simplex:
         # Lower all entries by one threshold and cut at zero (Held, Wolfe and Crowder, 1974).
         y = x - self.corner
         y = y - y.max(axis=0)  # or a far-off point would swamp the total
-        sums = np.cumsum(np.sort(y, axis=0)[::-1], axis=0)
+        sums = cumulative(_descending(y))
         threshold = ((sums - self.total) / (indices(y) + 1)).max(axis=0)
         return self.corner + np.maximum(y - threshold, 0 * threshold)
 

@@ -6,7 +6,7 @@ from typing import Any, Self, cast
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, as_float
+from tightbound.core.arithmetic import Array, as_float, cumulative
 from tightbound.core.blur import Blur
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.run import Run, Setup
@@ -180,7 +180,7 @@ class Trajectory(Run):
             each, others = np.split(offsets(points), [len(self.outputs)])
             for step, offset in zip(steps, others, strict=True):
                 each[step] = np.maximum(each[step], offset)
-            return np.maximum.accumulate(each)
+            return cumulative(each, np.maximum)
 
         if self.steps == len(self.outputs) - 1:
             return self.remember("last reach", at_the_end)

@@ -7,7 +7,7 @@ from types import MappingProxyType
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array
+from tightbound.core.arithmetic import Array, cumulative
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.problem import ProblemClass
@@ -73,7 +73,7 @@ def _excess_risk(run: HypothesesRun) -> Array:
 
 def _after(chances: Array) -> Array:
     """The chance of all later outcomes, summed from the far end to keep a small tail's digits."""
-    return np.concatenate([chances[:0:-1].cumsum(axis=0)[::-1], 0 * chances[:1]]).clip(0, 1)
+    return np.concatenate([cumulative(chances[:0:-1])[::-1], 0 * chances[:1]]).clip(0, 1)
 
 
 def _law_of_deviation(run: HypothesesRun) -> Law:

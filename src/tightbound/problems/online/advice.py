@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, indices
+from tightbound.core.arithmetic import Array, cumulative, indices
 from tightbound.core.draw import Draw
 from tightbound.problems.arrays import numbered
 from tightbound.problems.online.patterns import Rows, periodic, round_numbers, with_ending
@@ -23,7 +23,7 @@ class BareMajority:
         may_err = indices(weights) >= self.spared
         order = np.argsort(-weights * may_err, axis=0, kind="stable")
         heaviest_first = np.take_along_axis(weights * may_err, order, axis=0)
-        is_needed = 2 * (heaviest_first.cumsum(axis=0) - heaviest_first) < weights.sum(axis=0)
+        is_needed = 2 * (cumulative(heaviest_first) - heaviest_first) < weights.sum(axis=0)
         losses = np.empty(weights.shape, int)
         np.put_along_axis(losses, order, is_needed, axis=0)
         return losses * may_err

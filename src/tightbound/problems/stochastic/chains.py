@@ -6,7 +6,7 @@ the start, so the difficulty cannot come from the start, as it does for the max 
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, dot, first_largest, indices, norm, unit
+from tightbound.core.arithmetic import Array, cumulative, dot, first_largest, indices, norm, unit
 from tightbound.core.draw import Draw
 from tightbound.problems.first_order.shape import Shape, one_per_step
 
@@ -70,7 +70,7 @@ def staircase(draw: Draw) -> Shape:
     zero = draw.constant(0, 1)
 
     def pieces(u: Array) -> Array:
-        earlier = np.cumsum(np.concatenate([zero, a * u[1:]]), axis=0)
+        earlier = cumulative(np.concatenate([zero, a * u[1:]]))
         return earlier - np.concatenate([b * u[1:], zero])
 
     def grad(u: Array) -> Array:
