@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from tightbound.algorithms.bandits import ExploreFirst
 from tightbound.core.arithmetic import Array
 from tightbound.core.fault import WRONG_STEPS, Around, Fault
 from tightbound.core.proxies import Altered
@@ -140,7 +139,9 @@ def _stale_feedback(algorithm: Algorithm, /, **keywords: Any) -> Any:
     return _feedback(previous)(algorithm, **keywords)
 
 
-def _commits(algorithm: Algorithm, /, **keywords: Any) -> ExploreFirst:
+def _commits(algorithm: Algorithm, /, **keywords: Any) -> Any:
+    from tightbound.algorithms.bandits import ExploreFirst  # other settings need no policy
+
     return ExploreFirst(keywords["K"], samples=1, batch=keywords.get("batch", ()))
 
 

@@ -62,7 +62,7 @@ class BayesianRun(Run):
             bandit = Bandit(prior.means[None, self.truth], noise=coin)
             update_wrapper(policy, setup.algorithm, updated=())
             drawn = replace(setup, instance=bandit, algorithm=policy)
-            vars(drawn)["rng"] = setup.rng  # a fresh one would repeat the draw of the truth
+            drawn.rng = setup.rng  # a fresh one would repeat the draw of the truth
             self.pulls = BanditRun(drawn).played.pulls[0]
 
 

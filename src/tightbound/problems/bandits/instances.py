@@ -14,7 +14,7 @@ _LONGEST_TABLE = 100
 _COIN = "1 with probability equal to the mean, else 0"
 
 # A reward from its mean, its spread and a number that is uniform on [0, 1).
-Noise = Callable[[Array, Array, Array], Array]
+Reward = Callable[[Array, Array, Array], Array]
 
 
 def coin(mean: Array, spread: Array, u: Array) -> Array:
@@ -39,7 +39,7 @@ class Bandit:
 
     means: Array  # by phase and arm
     law: str = "each arm pays its mean"
-    noise: Noise | None = None
+    noise: Reward | None = None
     spread: Array = 0.0  # by arm
     switch: Array | None = None  # the rounds in the first of two phases; without it they cycle
     delays: tuple[int, ...] = ()  # by round, repeated: the choices made before its reward is seen

@@ -136,7 +136,7 @@ class FunctionClass(ProblemClass, built_in=True):
     def estimator(self, claim: Claim) -> Estimator:
         if not self.has_worst_cases:
             return super().estimator(claim)
-        return FirstOrderEstimator(self, claim, is_constrained=self.is_constrained)
+        return FirstOrderEstimator(self, claim)
 
     @property
     def has_free_answers(self) -> bool:

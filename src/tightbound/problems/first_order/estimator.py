@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 import sympy
 
@@ -11,7 +11,7 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.claims import Claim
 from tightbound.core.estimation import NoWorstCaseError
 from tightbound.core.quantity import Quantity
-from tightbound.core.run import Run, Setup
+from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
 from tightbound.pep import certificate
 from tightbound.pep.conditions import Summand
@@ -22,11 +22,10 @@ from tightbound.pep.trace import Outcomes, Stage, trace
 from tightbound.pep.tracer import Tracer
 from tightbound.problems.first_order.estimation import FirstOrderEstimation
 from tightbound.problems.first_order.formulas import FormulaReader
-from tightbound.problems.first_order.interpolant import Extension
 from tightbound.problems.first_order.interpolations import NAMED
 from tightbound.problems.first_order.measures import Measure
 from tightbound.problems.first_order.sides import Sides, named, ways_to_pose
-from tightbound.problems.first_order.tables import Tables, Traced, is_a_parabola
+from tightbound.problems.first_order.tables import Tabulable, Traced, is_a_parabola
 
 _LONGEST_STEP = 1e6  # in units of 1/L, or of R/L; beyond it the solver returns noise
 # What a method or a quantity may use, since it means the same on every member of a class.
@@ -39,52 +38,13 @@ _NAMES = frozenset(
 )
 
 
-class Tabulable(Protocol):
-    """A class whose instances a table for each summand can stand for."""
-
-    @property
-    def constants(self) -> Mapping[str, sympy.Expr]: ...
-
-    @property
-    def random(self) -> bool: ...
-
-    @property
-    def names(self) -> Collection[str]:
-        """Those of its parts."""
-
-    @property
-    def sizes(self) -> Collection[str]:
-        """The whole numbers that its worst case depends on."""
-
-    @property
-    def extension(self) -> Extension | None: ...
-
-    @property
-    def has_tables(self) -> bool: ...
-
-    @property
-    def is_narrower(self) -> bool: ...
-
-    def tabulated(self, sizes: Mapping[str, int], steps: int) -> Sequence[Summand]: ...
-
-    def from_tables(self, tables: Tables, **constants: Array) -> Any: ...
-
-    def run(self, setup: Setup) -> Run: ...
-
-
 class FirstOrderEstimator:
     longest = MOST_STEPS
 
     def __init__(
-        self,
-        given: Tabulable,
-        claim: Claim,
-        *,
-        is_constrained: bool = False,
-        unwrapped: Collection[Quantity] = (),
+        self, given: Tabulable, claim: Claim, unwrapped: Collection[Quantity] = ()
     ) -> None:
-        """With `is_constrained`, the last summand is the set of `Constrained`."""
-        self._given, self._where, self._is_constrained = given, claim.where, is_constrained
+        self._given, self._where, self._is_constrained = given, claim.where, given.is_constrained
         self._names, self._unwrapped = _NAMES | {*given.names}, unwrapped
         self.may_fall_short = not (given.is_narrower or given.extension)
         self.sizes = given.sizes

@@ -4,11 +4,10 @@ The code is then a black box from answers to points, and the class's conditions 
 constraints under which an optimiser may choose the answers.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 import sympy
@@ -17,15 +16,15 @@ from tightbound.core.answers import Answered, OffScript
 from tightbound.core.arithmetic import FLOAT, Array, dot
 from tightbound.core.claims import Claim
 from tightbound.core.estimation import Candidate
-from tightbound.core.run import Run, Setup
+from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
-from tightbound.pep.conditions import Sample, Summand
+from tightbound.pep.conditions import Sample
 from tightbound.pep.forms import decimal
 from tightbound.pep.inequality import Inequality, at_any_values, inequalities, may_be_tilted
 from tightbound.problems.first_order import interpolant
 from tightbound.problems.first_order.measures import Measure
 from tightbound.problems.first_order.objective import Objective
-from tightbound.problems.first_order.tables import Supply, Tables, as_candidate
+from tightbound.problems.first_order.tables import Supply, Tables, Tabulable, as_candidate
 from tightbound.problems.first_order.weighted_sum import Piece, Sum, Weights
 
 Guess = Callable[[], tuple[Array, Array]]  # what a real instance would have put in a row
@@ -35,22 +34,6 @@ _MOST_ROWS = 48
 _MOST_UNKNOWNS = 300
 _SAME = 1e-12  # points so close are one point with other roundings
 _LEAST = sympy.Symbol("least value")
-
-
-class Scriptable(Protocol):
-    is_constrained: bool
-
-    @property
-    def extension(self) -> interpolant.Extension | None: ...
-
-    @property
-    def has_tables(self) -> bool: ...
-
-    def tabulated(self, sizes: Mapping[str, int], steps: int) -> Sequence[Summand]: ...
-
-    def from_tables(self, tables: Tables, **constants: Array) -> Objective: ...
-
-    def run(self, setup: Setup) -> Run: ...
 
 
 class Scripted(Tables):
@@ -173,7 +156,7 @@ class Script:
     """The `FreeAnswers` of a class of functions, starting from the setup's own instance."""
 
     def __init__(
-        self, given: Scriptable, setup: Setup, claim: Claim, lift: float, rng: np.random.Generator
+        self, given: Tabulable, setup: Setup, claim: Claim, lift: float, rng: np.random.Generator
     ) -> None:
         self.given, self.like, self._lift = given, setup.instance, lift
         self.summands = given.tabulated(setup.at, setup.steps)

@@ -5,21 +5,24 @@ code can run on, and with `Traced` ones it reads the code's coefficients.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+import sympy
 
 from tightbound.core.arithmetic import Array, as_float, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import NotOfferedError, UnsuitableError
 from tightbound.core.estimation import TABLE, Candidate, NoWorstCaseError
+from tightbound.core.run import Run, Setup
 from tightbound.pep.conditions import Sample, Summand
 from tightbound.pep.forms import decimal
 from tightbound.pep.inequality import at_any_values, inequalities, may_be_tilted
 from tightbound.pep.recording import Recording
+from tightbound.problems.first_order.interpolant import Extension
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.first_order.table import LIMIT, MOST_ROWS, Table
@@ -98,6 +101,43 @@ class Tables(ABC):
                 lambda u: 0, lambda u: 0 * u, self.start, formula, feasible=region, **others
             )
         return Shape(value, grad, self.start, formula, **others)
+
+
+class Tabulable(Protocol):
+    """A class whose instances a table for each summand can stand for."""
+
+    @property
+    def constants(self) -> Mapping[str, sympy.Expr]: ...
+
+    @property
+    def random(self) -> bool: ...
+
+    @property
+    def is_constrained(self) -> bool:
+        """Whether its last summand is the set of `Constrained`."""
+
+    @property
+    def names(self) -> Collection[str]:
+        """Those of its parts."""
+
+    @property
+    def sizes(self) -> Collection[str]:
+        """The whole numbers that its worst case depends on."""
+
+    @property
+    def extension(self) -> Extension | None: ...
+
+    @property
+    def has_tables(self) -> bool: ...
+
+    @property
+    def is_narrower(self) -> bool: ...
+
+    def tabulated(self, sizes: Mapping[str, int], steps: int) -> Sequence[Summand]: ...
+
+    def from_tables(self, tables: Tables, **constants: Array) -> Any: ...
+
+    def run(self, setup: Setup) -> Run: ...
 
 
 @dataclass(frozen=True)

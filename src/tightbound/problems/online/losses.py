@@ -15,7 +15,7 @@ from tightbound.core.errors import NotOfferedError
 from tightbound.problems.sets import Ball, Box
 
 Feasible: TypeAlias = Box | Ball
-Rounds: TypeAlias = int | slice
+When: TypeAlias = int | slice
 
 
 def linear_minimiser(feasible: Feasible, g: Array) -> Array:
@@ -30,10 +30,10 @@ def linear_minimiser(feasible: Feasible, g: Array) -> Array:
 class LinearLosses:
     slopes: Array
 
-    def value(self, t: Rounds, x: Array) -> Array:
+    def value(self, t: When, x: Array) -> Array:
         return dot(self.slopes[:, t], x)
 
-    def grad(self, t: Rounds, x: Array) -> Array:
+    def grad(self, t: When, x: Array) -> Array:
         return self.slopes[:, t]
 
     def best(self, feasible: Feasible) -> Array:
@@ -53,11 +53,11 @@ class QuadraticLosses:
     centres: Array  # feasible, and so is their mean
     curvature: Array
 
-    def value(self, t: Rounds, x: Array) -> Array:
+    def value(self, t: When, x: Array) -> Array:
         offset = x - self.centres[:, t]
         return self.curvature * dot(offset, offset) / 2
 
-    def grad(self, t: Rounds, x: Array) -> Array:
+    def grad(self, t: When, x: Array) -> Array:
         return self.curvature * (x - self.centres[:, t])
 
     def best(self, feasible: Feasible) -> Array:
@@ -75,16 +75,20 @@ class QuadraticLosses:
         return {"ℓₜ(x)": rule, "c": self.curvature, "a, a row for each round": self.centres.T}
 
 
+def _offset(t: When, x: Array, centre: Array) -> Array:
+    return x - (centre[:, None] if isinstance(t, slice) else centre)
+
+
 @dataclass(frozen=True)
 class Distance:
     centre: Array
     slope: Array
 
-    def value(self, t: Rounds, x: Array) -> Array:
-        return self.slope * norm(self._offset(t, x))
+    def value(self, t: When, x: Array) -> Array:
+        return self.slope * norm(_offset(t, x, self.centre))
 
-    def grad(self, t: Rounds, x: Array) -> Array:
-        return self.slope * unit(self._offset(t, x))
+    def grad(self, t: When, x: Array) -> Array:
+        return self.slope * unit(_offset(t, x, self.centre))
 
     def best(self, feasible: Feasible) -> Array:
         return feasible.project(self.centre)
@@ -97,9 +101,6 @@ class Distance:
     def describe(self) -> Mapping[str, object]:
         return {"ℓₜ(x)": "c ‖x − a‖", "c": self.slope, "a": self.centre}
 
-    def _offset(self, t: Rounds, x: Array) -> Array:
-        return x - (self.centre[:, None] if isinstance(t, slice) else self.centre)
-
 
 @dataclass(frozen=True)
 class Curved:
@@ -109,12 +110,12 @@ class Curved:
     centre: Array
     curvature: Array
 
-    def value(self, t: Rounds, x: Array) -> Array:
-        offset = self._offset(t, x)
+    def value(self, t: When, x: Array) -> Array:
+        offset = _offset(t, x, self.centre)
         return self.linear.value(t, offset) + self.curvature * dot(offset, offset) / 2
 
-    def grad(self, t: Rounds, x: Array) -> Array:
-        return self.linear.grad(t, x) + self.curvature * self._offset(t, x)
+    def grad(self, t: When, x: Array) -> Array:
+        return self.linear.grad(t, x) + self.curvature * _offset(t, x, self.centre)
 
     def best(self, feasible: Feasible) -> Array:
         return self.leader(max(self.linear.slopes.shape[1], 1), feasible, None, None)
@@ -128,9 +129,6 @@ class Curved:
     def describe(self) -> Mapping[str, object]:
         rule = "gₜ · (x − a) + c ‖x − a‖² / 2"
         return {**self.linear.describe(), "ℓₜ(x)": rule, "c": self.curvature, "a": self.centre}
-
-    def _offset(self, t: Rounds, x: Array) -> Array:
-        return x - (self.centre[:, None] if isinstance(t, slice) else self.centre)
 
 
 Losses: TypeAlias = LinearLosses | QuadraticLosses | Distance | Curved

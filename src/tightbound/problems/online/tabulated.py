@@ -67,6 +67,7 @@ class TabulatedRounds:
 
     constants: Mapping[str, Any]
     is_narrower: bool
+    is_constrained = False
     random, names, sizes, extension = False, ("leader",), (), None
 
     @property
