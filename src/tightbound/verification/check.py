@@ -18,7 +18,7 @@ from tightbound.verification.carried_state import from_fresh_state
 from tightbound.verification.decide import decide
 from tightbound.verification.order import decide_order
 from tightbound.verification.present import present
-from tightbound.verification.prove import proof_level, seek_proof
+from tightbound.verification.prove import ProofSearch, proof_level
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.search.space import refuse_past_limits
 from tightbound.verification.solve_worst_cases import tabulate
@@ -51,9 +51,9 @@ def check(
     if isinstance(theorem, Theorem):
         refuse_past_limits(theorem)
 
-    def examine(name: str, part: Theorem) -> PartResult:
+    def examine(name: str, part: Theorem, proof: ProofSearch) -> PartResult:
         rng = np.random.default_rng([seed, zlib.crc32(f"{theorem.id}:{name}".encode())])
-        by = decide_order if part.claim.bound.has(O) else decide
+        by = decide_order if part.claim.bound.has(O) else partial(decide, is_proved=proof.succeeds)
         return by(part, level, rng, false_alarm / len(theorem.parts))
 
     return _part_by_part(theorem, examine, proof)
@@ -61,20 +61,20 @@ def check(
 
 def worst_case(theorem: Theorem) -> Result:
     """The exact worst case at each horizon that `at` allows. Nothing else is searched."""
-    return _part_by_part(theorem, lambda name, part: tabulate(part), "none")
+    return _part_by_part(theorem, lambda name, part, proof: tabulate(part), "none")
 
 
-def _part_by_part(
-    theorem: Theorem, examine: Callable[[str, Theorem], PartResult], proof: str
-) -> Result:
+def _part_by_part(theorem: Theorem, examine: Callable[..., PartResult], level: str) -> Result:
     if not isinstance(theorem, Theorem):
         raise ClaimError(f"a Theorem is needed, not {theorem!r}; use tightbound.get(id)")
     started, parts = time.perf_counter(), []
     for name, part in theorem.parts.items():
+        proof = ProofSearch(part, level)
+        work = partial(examine, name, proof=proof)
         with isolated():
-            result = from_fresh_state(part, partial(at_its_precision, part, partial(examine, name)))
+            result = from_fresh_state(part, partial(at_its_precision, part, work))
             present(theorem, name, result)
-            seek_proof(part, result, proof)
+            proof.settle(result)
         for witness in filter(None, (result.witness, result.closest)):
             witness.id, witness.part = theorem.id, name
         parts.append(result)

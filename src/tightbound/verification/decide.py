@@ -32,6 +32,7 @@ from tightbound.verification.search.curve import sweep, typical_symbols
 from tightbound.verification.search.effort import EFFORTS, Effort
 from tightbound.verification.search.follow import Follower
 from tightbound.verification.search.horizons import horizon_grid, search
+from tightbound.verification.search.outposts import search_outposts
 from tightbound.verification.search.polish import polish
 from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.shrink import shrink
@@ -59,12 +60,17 @@ _NOTHING_LEARNT = {
 
 
 def decide(
-    theorem: Theorem, effort: Effort, rng: np.random.Generator, false_alarm: float = FALSE_ALARM
+    theorem: Theorem,
+    effort: Effort,
+    rng: np.random.Generator,
+    false_alarm: float = FALSE_ALARM,
+    is_proved: Callable[[], bool] = lambda: False,
 ) -> PartResult:
     noise = rng.spawn(1)[0]
 
     def search_with(effort: Effort) -> PartResult:
-        return with_judge(theorem, lambda judge: _decide(judge, effort, rng), false_alarm, noise)
+        work = partial(_decide, effort=effort, rng=rng, is_proved=is_proved)
+        return with_judge(theorem, work, false_alarm, noise)
 
     if not is_about_symbols(theorem):
         return search_with(effort)
@@ -85,7 +91,9 @@ def decide(
     return result
 
 
-def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResult:
+def _decide(
+    judge: Judge, effort: Effort, rng: np.random.Generator, is_proved: Callable[[], bool]
+) -> PartResult:
     """Search the families. While the claim stands, go on to what may find more."""
     theorem, searcher = judge.theorem, searcher_for(judge, rng)
     searcher.shrinks, is_sampled = effort.is_shown, isinstance(searcher, NoisySearcher)
@@ -100,6 +108,9 @@ def _decide(judge: Judge, effort: Effort, rng: np.random.Generator) -> PartResul
     for further in (_with_worst_cases, with_free_answers, _with_growth):
         if result.verdict is Verdict.UPHELD:
             result = _outcome(searcher, effort, partial(further, searcher, effort, result))
+    is_foreseen = judge.trial.is_trusted or theorem.algorithm is None
+    if result.verdict is Verdict.UPHELD and effort.scale >= 1 and not (is_foreseen or is_proved()):
+        result = _outcome(searcher, effort, partial(_with_outposts, searcher, effort, result))
     return result
 
 
@@ -197,7 +208,13 @@ def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> Part
         if isinstance(exact, PartResult):
             return replace(exact, worst_case=upheld.worst_case)
         trend = exact if exact.will_cross else None
+        upheld.ratio = max([upheld.ratio or 0, *(rung.y for rung in exact.rungs)]) or upheld.ratio
     return replace(upheld, verdict=Verdict.INCONCLUSIVE, reason=trend.doubt) if trend else upheld
+
+
+def _with_outposts(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
+    search_outposts(searcher, effort)
+    return upheld
 
 
 def _peaks(searcher: Searcher) -> tuple[dict[int, Worst], Worst]:

@@ -1,6 +1,7 @@
 """Proves a claim: about symbols alone with SymPy, and about a run by a potential."""
 
 import os
+from functools import cached_property
 
 import sympy
 
@@ -10,6 +11,7 @@ from tightbound.core.quantity import Operator, Quantity
 from tightbound.core.theorem import Theorem
 from tightbound.proofs.errors import NoProofError
 from tightbound.results.finding import PartResult, Verdict
+from tightbound.results.proof import Argument
 from tightbound.verification.definedness import is_defined
 
 # For each case of a claim, in the finder's own units. 200,000 take about a second.
@@ -23,27 +25,47 @@ def proof_level(asked: str | None = None) -> str:
     return level
 
 
-def seek_proof(theorem: Theorem, result: PartResult, level: str) -> None:
-    """Give a claim that the search could not break its proof, if one is found."""
-    is_thorough = level == "thorough"
-    is_open = result.verdict is Verdict.UPHELD or (
-        is_thorough and result.verdict is Verdict.INCONCLUSIVE and result.instances
-    )
-    by_sympy = result.verdict is Verdict.PROVED and is_about_symbols(theorem)
-    if not PROOF_WORK[level] or not (is_open or by_sympy):
-        return
-    from tightbound.proofs import prover
+class ProofSearch:
+    """One attempt at a proof, which is made when it is first needed."""
 
-    try:
-        result.proof = prover.prove(theorem, PROOF_WORK[level], thorough=is_thorough)
-    except Exception as error:  # whatever goes wrong, the search's verdict stands
-        why = error if isinstance(error, NoProofError) else f"the search for one failed ({error!r})"
-        result.notes += [f"No proof: {why}."] if is_thorough and is_open else []
-        return
-    if is_open:
-        is_induction = any(lemma.start for case in result.proof for lemma in case.lemmas)
-        how = "by a potential, for every T" if is_induction else "by a weighted sum of inequalities"
-        result.verdict, result.reason = Verdict.PROVED, f"{how}, checked in exact arithmetic"
+    def __init__(self, theorem: Theorem, level: str) -> None:
+        self._theorem, self._work, self._is_thorough = (
+            theorem,
+            PROOF_WORK[level],
+            level == "thorough",
+        )
+
+    @cached_property
+    def _outcome(self) -> list[Argument] | str:
+        """The proof, or why there is none."""
+        from tightbound.proofs import prover
+
+        try:
+            return prover.prove(self._theorem, self._work, thorough=self._is_thorough)
+        except NoProofError as error:
+            return str(error)
+        except Exception as error:  # whatever goes wrong, the search's verdict stands
+            return f"the search for one failed ({error!r})"
+
+    def succeeds(self) -> bool:
+        return bool(self._work) and not isinstance(self._outcome, str)
+
+    def settle(self, result: PartResult) -> None:
+        """Give a claim that the search could not break its proof, if one is found."""
+        is_open = result.verdict is Verdict.UPHELD or (
+            self._is_thorough and result.verdict is Verdict.INCONCLUSIVE and result.instances
+        )
+        by_sympy = result.verdict is Verdict.PROVED and is_about_symbols(self._theorem)
+        if not self._work or not (is_open or by_sympy):
+            return
+        if isinstance(self._outcome, str):
+            result.notes += [f"No proof: {self._outcome}."] if self._is_thorough and is_open else []
+            return
+        result.proof = self._outcome
+        if is_open:
+            is_induction = any(lemma.start for case in result.proof for lemma in case.lemmas)
+            how = "a potential, for every T" if is_induction else "a weighted sum of inequalities"
+            result.verdict, result.reason = Verdict.PROVED, f"by {how}, checked in exact arithmetic"
 
 
 def is_about_symbols(theorem: Theorem) -> bool:

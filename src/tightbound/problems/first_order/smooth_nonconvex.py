@@ -68,11 +68,33 @@ def staircase(draw: Draw) -> Shape:
     return Shape(value, grad, start, formula, {"rim": rim, "tread": tread, "c": depth})
 
 
+def shelf(draw: Draw) -> Shape:
+    """A long gentle slope that ends in a drop, so that a small gradient is followed by a large."""
+    draw.fixed_size("d", 1)
+    # The length is in steps of size 1, so that it alone sets when the drop comes.
+    length, gentle = draw.scale("length", 1, 1e4), draw.scale("slope", 1e-6, 1)
+    rim = 1 / (2 + (length - 1) * gentle)
+    slope, edge = gentle * rim, (2 - gentle) * rim
+
+    def grad(u: Array) -> Array:
+        size = np.minimum(abs(u), np.maximum(2 * rim - abs(u), slope))
+        return np.where(u < 0, -size, size)
+
+    def value(u: Array) -> Array:
+        bowl, drop = np.minimum(abs(u), rim), np.minimum(np.maximum(abs(u), rim), edge)
+        fallen = bowl**2 / 2 + (rim**2 - (2 * rim - drop) ** 2) / 2
+        return (fallen + slope * (np.maximum(abs(u), edge) - edge))[0]
+
+    formula = "u²/2 up to |u| = rim; then curvature −1, until the slope has fallen to s"
+    return Shape(value, grad, draw.constant(1, 1), formula, {"rim": rim, "s": slope})
+
+
 FAMILIES: dict[str, Family] = {
     "quadratic": smooth_convex.quadratic,
     "asymmetric-huber": smooth_convex.asymmetric_huber,
     "staircase": staircase,
     "cosine": cosine,
     "gaussian-well": gaussian_well,
+    "shelf": shelf,
     "dense-quadratic": smooth_convex.dense_quadratic,
 }

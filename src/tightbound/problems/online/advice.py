@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from tightbound.core.arithmetic import Array, cumulative, indices
+from tightbound.core.arithmetic import Array, as_float, cumulative, indices
 from tightbound.core.draw import Draw
 from tightbound.problems.arrays import numbered
 from tightbound.problems.online.patterns import Rows, periodic, round_numbers, with_ending
@@ -80,12 +80,24 @@ def bare_majority(draw: Draw, n: int) -> BareMajority:
     return BareMajority(n, draw.integers("spared", 0, 1, simplest=1))
 
 
+def against_weights(draw: Draw, n: int) -> Array:
+    """What that adversary would play against weights β^loss, fixed in advance."""
+    adversary, beta = bare_majority(draw, n), as_float(draw.uniform("β", 0.05, 1, simplest=0.5))
+    weights, rounds = np.ones((n, *draw.batch)), []
+    for _ in range(draw.steps):
+        rounds.append(adversary(weights))
+        weights = weights * beta ** rounds[-1]
+        weights = weights / weights.max(axis=0)
+    return np.array(rounds, int).reshape(draw.steps, n, *draw.batch)
+
+
 Families = dict[str, Callable[[Draw, int], Adversary]]
 MISTAKES: Families = {
     "raw bits": raw_bits,
     "periodic bits": periodic_bits,
     "rotation": rotation,
     "halving": halving,
+    "against weights": against_weights,
 }
 FRACTIONAL: Families = {"raw losses": raw_losses, "periodic losses": periodic_losses}
 ADAPTIVE: Families = {"bare majority": bare_majority}

@@ -30,7 +30,7 @@ _LEAST_BUDGET = 0.25
 _LARGEST_POPULATION = 128
 _CERTAINTY = 0.03  # what an exact score is worth over a sampled one
 _MOST_RUNS = 1024  # of a finalist
-_RISKY_RUNS = 40  # whatever they cost
+_LOUDEST, _RISKY_RUNS = 10, 60  # instances, and the runs of each, whatever they cost
 
 
 class Finalist(NamedTuple):
@@ -144,17 +144,21 @@ def riskiest(searcher: NoisySearcher) -> Finalist | None:
     judge, horizons = searcher.judge, searcher.space.horizons
     if judge.trial.batched or judge.is_probability or horizons is None:
         return None
-    loud = sorted((g[0] for g in searcher.leaders.values() if g[0][0] > 0), key=lambda p: p[0])
-    if not loud or not horizons.high / 100 <= (loud[-1][1].structure.horizon or 0) < horizons.high:
+    leaders = sorted(chain.from_iterable(searcher.leaders.values()), key=lambda pair: -pair[0])
+    loud = [point for score, point in leaders if score > 0][:_LOUDEST]
+    if not loud or not horizons.high / 100 <= (loud[0].structure.horizon or 0) < horizons.high:
         return None
-    of_each = {p.structure.family: p for score, p in loud if 1 + score > (1 + loud[-1][0]) / 3}
-    moved = [group[0] for group in _moved(searcher, [*of_each.values()], horizons.high)]
-    samples = (judge.sample(searcher.space.example(point), _RISKY_RUNS) for point in moved)
-    scored = (
-        Finalist(point, float(judge.summary(sample, caution=0).score), sample)
-        for point, sample in zip(moved, samples, strict=True)
-    )
-    return max(scored, key=lambda finalist: finalist.rank, default=None)
+
+    def measured(point: Point, horizon: int) -> Finalist:
+        point = next((group[0] for group in _moved(searcher, [point], horizon)), point)
+        return Finalist(point, 0, judge.sample(searcher.space.example(point), _RISKY_RUNS))
+
+    def overshoot(point: Point) -> float:
+        """The loudest run is often the rarest, so shorter runs say how much each adds to a mean."""
+        entry = measured(point, max(horizons.high // 50, horizons.low)).sample.worst_entry()
+        return float(entry.excess.mean() + entry.excess.std()) / (abs(entry.bound.mean()) or 1)
+
+    return measured(max(loud, key=overshoot), horizons.high)
 
 
 def _generation(judge: SampledJudge, horizon: int | None) -> float:

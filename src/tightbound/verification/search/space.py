@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, cycle, islice, pairwise
@@ -14,7 +13,7 @@ from tightbound.core.draw import Draw, Knob, Size, fit, simplest_unit
 from tightbound.core.errors import ClaimError, UnsuitableError
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
-from tightbound.verification.search.domain import domains
+from tightbound.verification.search.domain import domains, reads_run
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.trial import constants_of, steps_of
 
@@ -169,27 +168,15 @@ class Space:
             self.theorem.build(family, draw, constants)
         except UnsuitableError:
             return None
-        knobs = {
-            name: knob._replace(high=min(knob.high, self._skew)) if knob.spacing == "skew" else knob
-            for name, knob in draw.knobs.items()
-        }
-        return Structure(family, draw.sizes, ranges, self.real, knobs, steps)
+        return Structure(family, draw.sizes, ranges, self.real, draw.knobs, steps)
 
-    @cached_property
-    def _skew(self) -> float:
-        """An event rarer than the chance of failure that is allowed cannot break the claim."""
+    def _greatest_skew(self, known: Mapping[str, Array], steps: int) -> Array:
+        """An event that a whole run meets more rarely than it may fail cannot break the claim."""
         allowed = 1 - self.theorem.holds.probability
-        if allowed == 0:
+        if allowed == 0 or reads_run(allowed, self.theorem):
             return _USUAL_SKEW
-        whole = {name: self.domains[name].whole_numbers for name in self.whole}
-        sizes: dict[str, int] = {}
-        with suppress(UnsuitableError, KeyError):
-            for name, numbers in whole.items():
-                sizes[name] = numbers(sizes).high
-            ends = dict.fromkeys((f"@{name}" for name in self.real), np.array([0.0, 0.5, 1.0]))
-            chances = np.ravel(Scope({**sizes, **self._symbols(sizes, ends)}).value(allowed))
-            return float(max(_USUAL_SKEW, chances[chances > 0].min(initial=1) ** -0.5))
-        return _USUAL_SKEW
+        each_step = np.maximum(Scope(known).value(allowed), 1e-12) / max(steps, 1)
+        return np.maximum(_USUAL_SKEW, 0.95 / np.sqrt(each_step))
 
     def simplest_structure(self, wanted: Mapping[str, int]) -> Structure | None:
         """That of the first family which has one."""
@@ -197,11 +184,19 @@ class Space:
 
     def examples(self, structure: Structure, cube: Array, seed: int) -> Example:
         units = structure.split(cube)
+        whole = {name: structure.sizes[name] for name in self.whole}
+        symbols, values = self._symbols(whole, units), {}
+        for name, knob in structure.knobs.items():
+            if knob.spacing == "skew":
+                top = np.minimum(self._greatest_skew(whole | symbols, structure.steps), knob.high)
+                values[name] = (top ** units[name])[()]
+            else:
+                values[name] = knob.from_unit(units[name])[()]
         return Example(
             family=structure.family,
             sizes=structure.sizes,
-            symbols=self._symbols({name: structure.sizes[name] for name in self.whole}, units),
-            values={name: k.from_unit(units[name])[()] for name, k in structure.knobs.items()},
+            symbols=symbols,
+            values=values,
             seed=seed,
             batch=cube.shape[1:],
         )

@@ -41,15 +41,9 @@ def cover(searcher: Searcher, horizons: list[int | None], budget: float) -> None
         structures = strata(searcher.space, {} if horizon is None else {"T": horizon})
         if is_trusted:  # its populations are large, and every race begins with the smallest sizes
             structures = [s for s in structures if s.choices or s.sizes != _smallest(s)]
-        count = max(math.ceil(FEWEST / max(len(structures), 1)), _EACH)
-        if sum(searcher.cost(structure, count) for structure in structures) <= budget:
+        if floor_price(searcher, structures) <= budget:
             break
-    is_batched = searcher.judge.trial.batched
-    counts = (max(count, is_batched * searcher.population(s) // 2) for s in structures)
-    tried = [
-        Population(structure, each if len(structure.group) else 1, searcher.score, searcher.rng)
-        for structure, each in zip(structures, counts, strict=True)
-    ]
+    tried = spread_over(searcher, structures)
     for _ in range(_CLIMBS // 2 if tried and not is_trusted else 0):
         max(tried, key=lambda p: (not p.has_stalled, p.score)).evolve()
     # A variant that starts behind may end far ahead, so each climbs among its own.
@@ -58,6 +52,24 @@ def cover(searcher: Searcher, horizons: list[int | None], budget: float) -> None
         if searcher.spent < end:
             own = (p for p in tried if variant in p.structure.choices)
             max(own, key=lambda p: (not p.has_stalled, p.score)).evolve()
+
+
+def floor_price(searcher: Searcher, structures: list[Structure]) -> float:
+    return sum(searcher.cost(structure, _floor(structures)) for structure in structures)
+
+
+def spread_over(searcher: Searcher, structures: list[Structure]) -> list[Population]:
+    """The first generation in each."""
+    is_batched, floor = searcher.judge.trial.batched, _floor(structures)
+    counts = (max(floor, is_batched * searcher.population(s) // 2) for s in structures)
+    return [
+        Population(structure, each if len(structure.group) else 1, searcher.score, searcher.rng)
+        for structure, each in zip(structures, counts, strict=True)
+    ]
+
+
+def _floor(structures: list[Structure]) -> int:
+    return max(math.ceil(FEWEST / max(len(structures), 1)), _EACH)
 
 
 def _smallest(structure: Structure) -> dict[str, int]:
