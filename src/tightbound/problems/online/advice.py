@@ -8,8 +8,11 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float, cumulative, indices
 from tightbound.core.draw import Draw
+from tightbound.core.errors import UnsuitableError
 from tightbound.problems.arrays import numbered
 from tightbound.problems.online.patterns import Rows, periodic, round_numbers, with_ending
+
+_LONGEST_REHEARSAL = 100  # rounds; to build the instance costs as much as a run
 
 
 @dataclass(frozen=True)
@@ -82,6 +85,8 @@ def bare_majority(draw: Draw, n: int) -> BareMajority:
 
 def against_weights(draw: Draw, n: int) -> Array:
     """What that adversary would play against weights β^loss, fixed in advance."""
+    if draw.steps > _LONGEST_REHEARSAL:
+        raise UnsuitableError("steps")
     adversary, beta = bare_majority(draw, n), as_float(draw.uniform("β", 0.05, 1, simplest=0.5))
     weights, rounds = np.ones((n, *draw.batch)), []
     for _ in range(draw.steps):
