@@ -197,8 +197,9 @@ class Elimination(_Averaging):
         self.means[cell], radius = mean, np.sqrt(self.squared_radius / pulls)
         self.least, self.most = np.minimum(self.least, mean), np.maximum(self.most, mean)
         are_apart = self.least + radius < self.lower(self.most, radius)
-        (due,) = (are_apart & (arm == self.last)).nonzero()
-        if len(due):
+        if np.count_nonzero(are_apart) and len(
+            due := (are_apart & (arm == self.last)).nonzero()[0]
+        ):
             self._drop_arms(due, radius.take(due))
 
     def _drop_arms(self, bandits: Array, radius: Array) -> None:

@@ -67,8 +67,7 @@ class MDP:
     def evaluate(self, policy: Array) -> Array:
         """The policy's value in each state, by a linear solve."""
         table = self.probabilities(policy)
-        rewards = (table * self.r).sum(axis=1) * self.weight
-        return discounted_sum(self._chain(table), self.gamma, rewards)
+        return discounted_sum(self._chain(table), self.gamma, self._rewards(table))
 
     def visitation(self, policy: Array) -> Array:
         """d(s) = (1 − γ) Σₜ γᵗ Pr(sₜ = s), when s₀ is drawn from ρ."""
@@ -77,15 +76,20 @@ class MDP:
 
     def gradient(self, policy: Array) -> Array:
         """The derivative of V_ρ = Σ ρ(s) V(s) by each π(a|s), which is d(s) Q(s, a) / (1 − γ)."""
-        visits = self.visitation(policy) / (1 - self.gamma)
-        return visits[:, None] * self.q_values(self.evaluate(policy))
+        chain, rest = self._chain(table := self.probabilities(policy)), 1 - self.gamma
+        visits = discounted_sum(chain.swapaxes(0, 1), self.gamma, self.rho * rest) / rest
+        values = discounted_sum(chain, self.gamma, self._rewards(table))
+        return visits[:, None] * self.q_values(values)
 
     def project(self, table: Array) -> Array:
         """The policy nearest to an S × A table."""
         return Simplex().project(table.swapaxes(0, 1)).swapaxes(0, 1)
 
     def _chain(self, table: Array) -> Array:
-        return (table[:, :, None] * self.P).sum(axis=1)
+        return np.add.reduce(table[:, :, None] * self.P, axis=1)
+
+    def _rewards(self, table: Array) -> Array:
+        return np.add.reduce(table * self.r, axis=1) * self.weight
 
 
 def discounted_sum(chain: Array, gamma: Array, rewards: Array) -> Array:
