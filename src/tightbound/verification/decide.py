@@ -105,12 +105,11 @@ def _decide(
         result = _outcome(searcher, effort, partial(_with_more_instances, searcher, result))
     if isinstance(theorem.claim, Eventually):
         return result
-    for further in (_with_worst_cases, with_free_answers, _with_growth):
-        if result.verdict is Verdict.UPHELD:
-            result = _outcome(searcher, effort, partial(further, searcher, effort, result))
-    is_foreseen = judge.trial.is_trusted or theorem.algorithm is None
-    if result.verdict is Verdict.UPHELD and effort.scale >= 1 and not (is_foreseen or is_proved()):
-        result = _outcome(searcher, effort, partial(_with_outposts, searcher, effort, result))
+    for further in (_with_worst_cases, with_free_answers, _with_growth, _with_outposts):
+        # A proof covers all that lies beyond the window.
+        if result.verdict is not Verdict.UPHELD or (further is _with_growth and is_proved()):
+            break
+        result = _outcome(searcher, effort, partial(further, searcher, effort, result))
     return result
 
 
@@ -213,7 +212,9 @@ def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> Part
 
 
 def _with_outposts(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
-    search_outposts(searcher, effort)
+    judge = searcher.judge
+    if effort.scale >= 1 and judge.theorem.algorithm is not None and not judge.trial.is_trusted:
+        search_outposts(searcher, effort)
     return upheld
 
 

@@ -193,6 +193,7 @@ def _scout(
     space, end = searcher.space, searcher.spent + budget
     wanted = {} if horizon is None else {"T": horizon}
     leading = distinct(start.structure for start in starts[:2])
+    leading = distinct([*leading, *(_at_unseen_sizes(searcher, each) for each in leading[:1])])
     # A horizon's budget may not reach the end of the tour, so the next begins with what is left.
     seen = Counter(_kind(group[0][1].structure) for group in searcher.leaders.values())
     tour = sorted(strata(space, wanted), key=lambda structure: seen[_kind(structure)])
@@ -210,6 +211,17 @@ def _scout(
         movable = [population for population in populations if len(population.cube)]
         if visit % 2 and searcher.spent < end and movable:
             max(movable, key=lambda p: (not p.has_stalled, p.score)).evolve()
+
+
+def _at_unseen_sizes(searcher: NoisySearcher, structure: Structure) -> Structure | None:
+    """A bound that was trivial at large sizes on shorter runs may bite there now."""
+    unseen = {
+        name: size.high
+        for name, size in structure.ranges.items()
+        if name != "T" and searcher.tally.covered.get(name, (0, size.high))[1] < size.high
+    }
+    space = searcher.space
+    return space.structure(space.families[0], structure.sizes | unseen) if unseen else None
 
 
 def _kind(structure: Structure) -> tuple[object, ...]:
