@@ -16,6 +16,7 @@ GENERATORS = runpy.run_path(str(Path(__file__).with_name("hidden_truths.py")))
     [
         ("first_order", 7),
         ("first_order", 21),
+        ("first_order", 4081),  # on a set, with a gradient at x* that is as long as can be
         ("online_game", 0),
         ("experts_game", 7),
         ("bandit_game", 0),

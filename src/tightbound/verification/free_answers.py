@@ -47,6 +47,7 @@ _WAYS = ((0.1, 10), (1.0, 30), (0.3, 1))
 _RETURNING = 12  # iterations
 _STARTS = 6
 _HOPELESS = 0.5  # a ratio below which one start at each horizon is enough
+_NEAR = 0.7
 _FAILED = (Exception, SystemExit, OffScript)  # answers outside the class may do anything to code
 
 
@@ -59,20 +60,23 @@ def with_free_answers(searcher: Searcher, effort: Effort, upheld: PartResult) ->
         return upheld
     if theorem.claim.relation == "=" or theorem.sequences or theorem.precision != "float64":
         return upheld
-    left, heights = further_budget(judge, effort), defaultdict[int, list[float]](list)
-    for example in _starts(searcher):
+    left = budget = further_budget(judge, effort)
+    heights = defaultdict[int, list[float]](list)
+    for turn, example in enumerate(_starts(searcher)):
         known = sorted(heights[example.sizes["T"]], reverse=True)
         is_settled = len(known) > 2 and known[0] - known[2] < 1e-3
-        if left <= 0 or (known and (upheld.ratio or 1) < _HOPELESS):
+        # A near miss gets a start in each way, whatever they cost.
+        is_owed = turn < len(_WAYS) and (upheld.ratio or 0) > _NEAR
+        if (left <= 0 and not is_owed) or (known and (upheld.ratio or 1) < _HOPELESS):
             break
         if is_settled:
             continue
         lift, weight = _WAYS[len(known) % len(_WAYS)]
         try:
             climb = _Climb(judge, example, lift, searcher.rng)
-            ends = climb.ends(left, weight)
+            ends = climb.ends(budget if is_owed else left, weight)
         except (Overtime, *_FAILED):
-            left -= further_budget(judge, effort) / _STARTS
+            left -= budget / _STARTS
             continue
         left, height = left - climb.spent, -1.0
         for real, reading in climb.instances(ends):

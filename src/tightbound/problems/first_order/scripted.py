@@ -32,6 +32,7 @@ Rows = Callable[[Guess | None], tuple[Array, Array]]  # gives the next vector an
 
 _MOST_ROWS = 48
 _MOST_UNKNOWNS = 300
+_STEEP = 20  # a slope, in units of LR
 _SAME = 1e-12  # points so close are one point with other roundings
 _LEAST = sympy.Symbol("least value")
 
@@ -45,7 +46,7 @@ class Scripted(Tables):
         self.summands, self.steps, self._sizes = script.summands, setup.steps, setup.at
         self._rows, self._like, like = rows, script.like, script.like
         self.start, _ = rows(lambda: (like.shape.start, 0))
-        self._zero = 0 * self.start[0]
+        self._zero, self._is_steep = 0 * self.start[0], script.is_steep
         self.minimiser = 0 * self.start
         self.radius, self.slope = like.radius + self._zero, like.steepness + self._zero
         self.excesses: list[Array] = [dot(self.start, self.start) - 1]
@@ -129,13 +130,20 @@ class Scripted(Tables):
 
     def _at_solution(self, k: int) -> tuple[Array, Array]:
         part, x = self._real(k, self.minimiser)
-        return part.grad(x) / part.steepness * (1 if isinstance(self._like, Sum) else -1), 0
+        g = part.grad(x) / part.steepness * (1 if isinstance(self._like, Sum) else -1)
+        return self._across(g, _STEEP), 0
+
+    def _across(self, g: Array, size: float) -> Array:
+        """With a last coordinate, along which a steep f presses the run against a flat face."""
+        if not self._is_steep:
+            return g
+        return np.concatenate([g, np.zeros(len(self.start) - len(g) - 1), [size]])
 
     def _sampled(self, k: int, u: Array) -> tuple[Array, Array]:
         (part, x), tilt = self._real(k, u), self.pieces[k].tilt
         value = (part(x) - part(part.minimiser)) / part.height if part.has_values else 0
         return self._net(k, part.grad(x) / part.steepness), value - (
-            0 if tilt is None else tilt @ u
+            0 if tilt is None else tilt[: len(x)] @ u[: len(x)]
         )
 
     def _implicit(self, k: int, c: int, t: Array, u: Array) -> tuple[Array, Array]:
@@ -145,7 +153,7 @@ class Scripted(Tables):
         step = t * part.radius / part.steepness
         y = part.project(x) if self.summands[k].is_set else part.prox(x, step)
         g = self._net(k, (x - y) / part.radius / t)
-        return g, g @ (y - part.minimiser) / part.radius / 2
+        return self._across(g, u[-1] / t), g @ (y - part.minimiser) / part.radius / 2
 
 
 def _is_same(u: Array, v: Array) -> bool:
@@ -171,9 +179,13 @@ class Script:
             else 0
         )
         # In as many dimensions as there are rows, no relation between the answers is forced.
+        self.is_steep = False
         count = len(self._guessed(setup, claim, len(self.like.start), rng))
         free = max(len(self.like.start), min(count, _MOST_UNKNOWNS // count - 1))
-        rows = self._guessed(setup, claim, setup.at.get("d", free), rng)
+        d = setup.at.get("d", free)
+        # The worst set is often nearly flat, with f steep across it. No family's instance is.
+        self.is_steep = given.is_constrained and self.is_tilted[0] and d > len(self.like.start)
+        rows = self._guessed(setup, claim, d, rng)
         self.start, self._shape = rows.ravel(), rows.shape
         self.is_strict = not given.extension or bool(given.extension.slack) or self._is_supplied
 
@@ -187,8 +199,9 @@ class Script:
             with suppress(Exception):  # the real instance does not offer everything
                 vector, row[-1] = guess() if guess else (0 * row[:d], 0)
                 row[: len(vector)] = vector
-            size = np.linalg.norm(row[:d]) or 0.1
-            row[:d] += self._lift * size * rng.standard_normal(d) / np.sqrt(d)
+            lifted = row[: d - self.is_steep]
+            size = np.linalg.norm(lifted) or 0.1
+            lifted += self._lift * size * rng.standard_normal(len(lifted)) / np.sqrt(d)
             rows.append(row)
             return row[:d], row[-1]
 
