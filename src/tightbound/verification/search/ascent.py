@@ -89,11 +89,11 @@ class Ascent:
         return Worst(self.leaders[0], example, judge.read(example))
 
     @property
-    def is_at_a_limit(self) -> bool:
-        """Whether a scale of the worst instance has reached the low end of its family's range."""
+    def exhausted(self) -> set[str]:
+        """The scales of the worst instance that are at the low end of their family's range."""
         point = self.leaders[0]
         units, knobs = point.structure.split(point.cube), point.structure.knobs
-        return any((units[name] < 0.01).any() for name in knobs if knobs[name].spacing == "log")
+        return {n for n in knobs if knobs[n].spacing == "log" and (units[n] < 0.01).any()}
 
     def warm_up(self, at: Mapping[str, float]) -> None:
         """Climb on shorter runs first. A search that improves along a curve would tilt it."""
