@@ -1,7 +1,7 @@
 """Hypothesis strategies over a search space.
 
-Only integers below 100 are drawn, and bulk noise comes from a seed. Hypothesis mixes literals from
-the user's modules into floats and large integers, so with those a seed would not repeat a run.
+A point is one short string of bytes, which is three times as quick to draw as its integers one by
+one. Bulk noise comes from a seed.
 """
 
 from collections.abc import Mapping
@@ -31,11 +31,7 @@ class CoarsePoint(NamedTuple):
     sizes: tuple[int, ...]
     family: int
     levels: tuple[int, ...]
-    noise: tuple[int, ...]
-
-    @property
-    def seed(self) -> int:
-        return sum(digit * 100**place for place, digit in enumerate(self.noise))
+    seed: int
 
     def structure(self, space: Space) -> Structure | None:
         asked: list[str] = []
@@ -44,7 +40,7 @@ class CoarsePoint(NamedTuple):
             asked.append(name)
             return at_fraction(size, self.sizes[(len(asked) - 1) % len(self.sizes)] / _SIZE_LEVELS)
 
-        return space.structure(space.families[self.family % len(space.families)], {}, choose)
+        return space.structure(space.families[self.family], {}, choose)
 
     def cube(self, structure: Structure, count: int) -> Array:
         """`count` points that differ only in the knobs left to noise."""
@@ -56,13 +52,14 @@ class CoarsePoint(NamedTuple):
 
 
 def coarse_points(space: Space) -> st.SearchStrategy[CoarsePoint]:
-    def several(count: int, most: int) -> st.SearchStrategy[tuple[int, ...]]:
-        return st.tuples(*[st.integers(0, most)] * count)
+    def decoded(drawn: bytes) -> CoarsePoint:
+        sizes = tuple(byte % (_SIZE_LEVELS + 1) for byte in drawn[:4])
+        levels = tuple(byte % (_LEVELS + 1) for byte in drawn[5:16])
+        return CoarsePoint(
+            sizes, drawn[4] % len(space.families), levels, int.from_bytes(drawn[16:])
+        )
 
-    family = st.integers(0, min(len(space.families), 100) - 1)
-    return st.builds(
-        CoarsePoint, several(4, _SIZE_LEVELS), family, several(11, _LEVELS), several(2, 99)
-    )
+    return st.binary(min_size=18, max_size=18).map(decoded)
 
 
 def instances(
