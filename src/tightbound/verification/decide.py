@@ -10,7 +10,6 @@ import numpy as np
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.eventually import Eventually
-from tightbound.core.precision import FLOAT_TYPES, HALF
 from tightbound.core.problem import Numbers
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
@@ -27,8 +26,8 @@ from tightbound.verification.free_answers import with_free_answers
 from tightbound.verification.judges import searcher_for, with_judge
 from tightbound.verification.off_by_one import off_by_one
 from tightbound.verification.prove import is_about_symbols, prove
-from tightbound.verification.search.ascent import Worst, from_sample
-from tightbound.verification.search.curve import sweep, typical_symbols
+from tightbound.verification.search.ascent import Worst
+from tightbound.verification.search.curve import CURVE_SHARE, sweep
 from tightbound.verification.search.effort import EFFORTS, Effort
 from tightbound.verification.search.follow import Follower
 from tightbound.verification.search.horizons import horizon_grid, search
@@ -38,25 +37,13 @@ from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.shrink_error import shrink_error
 from tightbound.verification.search.strata import FEWEST
-from tightbound.verification.search.tally import Tally
 from tightbound.verification.solve_worst_cases import meets_bound, solve_worst_cases
-from tightbound.verification.trials.confirm import Confirmation
-from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.reading import Status
 from tightbound.verification.trials.trial import RunError
-from tightbound.verification.witness import to_witness
+from tightbound.verification.unbroken import NOTHING_LEARNT, from_nan, from_no_example, why_doubtful
 
-_CURVE_SHARE = 0.2
 _TOPPING_UP = 40  # generations
-_NOTHING_LEARNT = {
-    Status.VACUOUS: "the bound was never better than the measure's trivial limit; "
-    "raise T or tighten the bound",
-    Status.BLURRED: "the bound was always smaller than the rounding error; "
-    "lower T, or compute in a wider type",
-    Status.EXCLUDED: "no instance met the side conditions; loosen them, or confine the symbols "
-    "to where they hold",
-}
 
 
 def decide(
@@ -80,7 +67,7 @@ def decide(
             searched = search_with(replace(EFFORTS["quick"], follows=False))
             if (
                 searched.verdict is Verdict.REFUTED
-                or searched.reason == _NOTHING_LEARNT[Status.EXCLUDED]
+                or searched.reason == NOTHING_LEARNT[Status.EXCLUDED]
             ):
                 return searched
         return PartResult(verdict=Verdict.PROVED, reason=proof)
@@ -149,7 +136,7 @@ def _by_search(searcher: Searcher, effort: Effort) -> PartResult:
         if judge.read(listed.suspect).status == Status.UNDEFINED:
             return from_undefined(judge, listed.suspect)
     search(searcher, effort)
-    result = _from_no_example(searcher, effort)
+    result = from_no_example(searcher, effort)
     result.notes += listed.notes(searcher.space.whole)
     result.ratio = result.ratio or listed.ratio
     return result
@@ -159,13 +146,13 @@ def _by_sampling(searcher: Searcher, effort: Effort) -> PartResult:
     assert isinstance(searcher, NoisySearcher)
     result, tally = conclude(searcher, effort), searcher.tally
     if tally.undefined is not None:
-        return _from_nan(searcher, tally.undefined)
+        return from_nan(searcher, tally.undefined)
     if tally.counts[Status.DOUBTFUL]:
-        return PartResult(verdict=Verdict.INCONCLUSIVE, reason=_why_doubtful(searcher.judge))
+        return PartResult(verdict=Verdict.INCONCLUSIVE, reason=why_doubtful(searcher.judge))
     if result is None:
         # What passed for evidence on a few runs missed a side condition on more.
         tally.counts[Status.EVIDENCE] = 0
-    return result or _from_no_example(searcher, effort)
+    return result or from_no_example(searcher, effort)
 
 
 def _with_more_instances(searcher: Searcher, upheld: PartResult) -> PartResult:
@@ -224,7 +211,7 @@ def _peaks(searcher: Searcher) -> tuple[dict[int, Worst], Worst]:
     if isinstance(searcher, NoisySearcher):
         judge, firsts = searcher.judge, {f.point.structure.horizon: f for f in searcher.best[::-1]}
         worst = {
-            horizon: from_sample(judge, f.point, space.example(f.point), f.sample)
+            horizon: Worst(f.point, space.example(f.point), *judge.measured(f.sample))
             for horizon, f in firsts.items()
         }
         leader = worst[searcher.best[0].point.structure.horizon]
@@ -246,66 +233,7 @@ def _from_example(searcher: Searcher, found: Found, effort: Effort) -> PartResul
     example, confirmation = polish(judge, searcher.space, found, searcher.rng)
     result = confirmed_finding(judge, example, confirmation)
     if result.verdict is Verdict.REFUTED:
-        budget = _CURVE_SHARE * judge.budget * effort.scale
+        budget = CURVE_SHARE * judge.budget * effort.scale
         result.curve = sweep(searcher, example, budget, stops=False)
         result.notes += off_by_one(searcher, found.point, example, effort)
     return result
-
-
-def _from_nan(searcher: Searcher, example: Example) -> PartResult:
-    judge = searcher.judge
-    result = from_undefined(judge, example := judge.alone(example))
-    if result.verdict is not Verdict.ERROR:
-        return result
-    return from_undefined(judge, shrink_error(judge, searcher.space, example)[0])
-
-
-def _from_no_example(searcher: Searcher, effort: Effort) -> PartResult:
-    judge, tally = searcher.judge, searcher.tally
-    if tally.undefined is not None:
-        return _from_nan(searcher, tally.undefined)
-    if reason := _why_inconclusive(judge, tally):
-        return PartResult(verdict=Verdict.INCONCLUSIVE, reason=reason)
-    closest = tally.closest
-    assert closest is not None
-    sides = Confirmation(float(closest.reading.measured), float(closest.reading.bound), "")
-    budget = _CURVE_SHARE * judge.budget * effort.scale
-    return PartResult(
-        verdict=Verdict.UPHELD,
-        closest=to_witness(judge.trial, closest.example, sides),
-        estimate=judge.estimate(sides),
-        curve=sweep(searcher, typical_symbols(searcher, closest.point), budget, stops=True),
-    )
-
-
-def _why_inconclusive(judge: Judge, tally: Tally) -> str | None:
-    is_in_doubt = tally.unconfirmed and judge.unconfirmed_is_doubt
-    if is_in_doubt and judge.theorem.given.random and judge.theorem.exact is None:
-        return (
-            "the bound was exceeded on a run that no seed tried would repeat; "
-            "raise the effort, or state the claim with_probability"
-        )
-    if is_in_doubt:
-        return (
-            "the bound was exceeded, but by no amount that survived confirmation; "
-            "the run may amplify rounding, so lower T"
-        )
-    if tally.counts[Status.DOUBTFUL]:
-        return _why_doubtful(judge)
-    if not tally.counts[Status.EVIDENCE]:
-        seen = (status for status in _NOTHING_LEARNT if tally.counts[status])
-        return _NOTHING_LEARNT[next(seen, Status.EXCLUDED)]
-    return None
-
-
-def _why_doubtful(judge: Judge) -> str:
-    if judge.trial.own_quantities and FLOAT_TYPES[judge.theorem.precision].eps < HALF:
-        names = ", ".join(sorted(quantity.name for quantity in judge.trial.own_quantities))
-        return (
-            f"the bound was exceeded only where rounding decides a comparison in {names}; "
-            "measure by how much it fails, as in max(b - a), and not how often"
-        )
-    return (
-        "the bound was exceeded, by an amount that 16-bit arithmetic may or may not explain; "
-        "check the same code in a wider type, or with constants near 1"
-    )

@@ -11,7 +11,7 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM, Estimate
 from tightbound.verification.chance import betting, binomial
-from tightbound.verification.chance.interval import confidence_interval
+from tightbound.verification.chance.interval import confidence_interval, student_margin
 from tightbound.verification.chance.noiseless import RepeatingJudge
 from tightbound.verification.chance.sample import (
     CAUTION,
@@ -23,7 +23,7 @@ from tightbound.verification.chance.sample import (
 from tightbound.verification.chance.sampler import Sampler, as_batch
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.judge import is_about_probability, subject_of
+from tightbound.verification.trials.judge import Measurement, is_about_probability, subject_of
 from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import steps_of
 
@@ -32,6 +32,7 @@ _FEWEST_RUNS = 64  # that a test may take, whatever they cost
 _ENTRIES_IN_SEARCH, _ENTRIES_IN_TEST = 1_000_000, 3_000_000  # in one batch
 _OVERRUN = 2
 _GAUGED_RUNS = 16
+_MEASURED_RUNS = 32
 _BOOKKEEPING = 30  # the statistics of one run, in entries
 _NARROWEST, _WIDEST = 32, 8192
 
@@ -54,6 +55,7 @@ class SampledJudge(RepeatingJudge):
 
     trial_type = Sampler
     trial: Sampler
+    is_sampled = True
 
     def __init__(
         self,
@@ -88,6 +90,25 @@ class SampledJudge(RepeatingJudge):
         sample = self.trial.sample(batch, runs, np.random.default_rng([examples.seed, 2]))
         reading = by_quantile(sample) if self.is_probability else self.summary(sample)
         return reading if examples.batch else reading.select(0)
+
+    def measure(self, example: Example) -> Measurement:
+        """On the same noise each time, so that nearby examples can be compared."""
+        return self.measured(self.sample(example, _MEASURED_RUNS, np.random.default_rng(0)))
+
+    def best_of(self, ranked: Example) -> tuple[int, Measurement]:
+        """The largest of many noisy means is too large, so the winner is measured on other runs."""
+        half = _MEASURED_RUNS if self.trial.batched else _MEASURED_RUNS // 4
+        sample = self.trial.sample(ranked, 2 * half, self.rng)
+        winner = int(self.summary(sample.at(np.s_[..., :half]), caution=0).score.argmax())
+        return winner, self.measured(sample.at(np.s_[:, winner, half:]))
+
+    def measured(self, sample: Replications) -> Measurement:
+        margin = student_margin(sample.worst_entry().measured)
+        return Measurement(self.summary(sample, caution=0), margin)
+
+    def fund_tests(self, each: float, in_all: float) -> None:
+        self.allowance, self.credit = each, in_all
+        self.insists &= math.isinf(in_all)
 
     def summary(self, sample: Replications, caution: float = CAUTION) -> Reading:
         return by_mean(sample, self.has_ratio or self.is_probability, caution)

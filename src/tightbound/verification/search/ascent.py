@@ -7,9 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tightbound.core.errors import ClaimError
-from tightbound.verification.chance.interval import student_margin
-from tightbound.verification.chance.sample import Replications
-from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.search.evolution import Population
 from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, Space, Structure, greatest
@@ -22,7 +19,6 @@ _BUDGET = 0.04  # nominal seconds for one setting
 _GENERATIONS = 4  # that a setting gets, however long its runs
 _CARRIED = 2  # structures that go on to the next setting when there is no budget for all
 _FINALISTS = 4
-_RUNS = 64  # of each finalist, half to choose by and half to report
 
 
 class NoInstanceError(ClaimError):
@@ -43,11 +39,6 @@ class Worst(NamedTuple):
     @property
     def bound(self) -> float:
         return float(self.reading.bound)
-
-
-def from_sample(judge: SampledJudge, point: Point, example: Example, sample: Replications) -> Worst:
-    margin = student_margin(sample.worst_entry().measured)
-    return Worst(point, example, judge.summary(sample, caution=0), margin)
 
 
 class Ascent:
@@ -75,7 +66,7 @@ class Ascent:
         symbols = {name: value for name, value in at.items() if name in judge.theorem.symbols}
         beyond = {name: int(at[name]) for name in reach}
         space = Space(judge.theorem.replace(at=symbols), at, is_far=bool(reach), reach=beyond)
-        stops = self._stops and not isinstance(judge, SampledJudge)
+        stops = self._stops and not judge.is_sampled
         searcher = Searcher(judge, space, self.rng, stops=stops)
         searcher.tally = self.tally
         field = [p for p in self._race(searcher, budget) if p.score > -np.inf]
@@ -83,10 +74,12 @@ class Ascent:
             setting = ", ".join(f"{name} = {value:g}" for name, value in symbols.items())
             raise NoInstanceError(f"no instance meets the hypotheses at {setting}")
         self._earlier, self.leaders = self.leaders[:1], [population.best for population in field]
-        if isinstance(judge, SampledJudge):
-            return _by_fresh_runs(judge, space, field[0])
-        example = space.example(self.leaders[0])
-        return Worst(self.leaders[0], example, judge.read(example))
+        structure, ranks = field[0].structure, np.argsort(-field[0].scores, kind="stable")
+        finalists = field[0].cube[:, ranks[:_FINALISTS]]
+        examples = space.examples(structure, finalists, 0)
+        best, measurement = judge.best_of(examples)
+        point = Point(structure, finalists[:, best].copy())
+        return Worst(point, examples.select(best), *measurement)
 
     @property
     def exhausted(self) -> set[str]:
@@ -129,14 +122,3 @@ def further(before: Point, now: Point) -> list[Point]:
     with np.errstate(all="ignore"):
         scaled = np.where(now.cube < earlier, now.cube**2 / earlier, now.cube)
     return [Point(now.structure, cube.clip(0, 1)) for cube in (2 * now.cube - earlier, scaled)]
-
-
-def _by_fresh_runs(judge: SampledJudge, space: Space, population: Population) -> Worst:
-    """The largest of many noisy means is too large, so the winner is measured on other runs."""
-    best = np.argsort(-population.scores, kind="stable")[:_FINALISTS]
-    examples = space.examples(population.structure, population.cube[:, best], 0)
-    runs = _RUNS if judge.trial.batched else _RUNS // 4
-    sample, half = judge.trial.sample(examples, runs, judge.rng), runs // 2
-    winner = int(judge.summary(sample.at(np.s_[..., :half]), caution=0).score.argmax())
-    point = Point(population.structure, population.cube[:, best[winner]].copy())
-    return from_sample(judge, point, examples.select(winner), sample.at(np.s_[:, winner, half:]))

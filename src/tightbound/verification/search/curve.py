@@ -20,6 +20,7 @@ from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.reading import Reading
 from tightbound.verification.witness import to_witness
 
+CURVE_SHARE = 0.2  # of the search's budget
 _SAME, _ROUNDING = 1e-3, 1e-9  # by which two scores may differ: as a share, and outright
 
 

@@ -14,8 +14,7 @@ from tightbound.core.quantity import Operator, Quantity
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import Curve
-from tightbound.verification.chance.sampled import SampledJudge
-from tightbound.verification.search.ascent import Ascent, NoInstanceError, Worst, from_sample
+from tightbound.verification.search.ascent import Ascent, NoInstanceError, Worst
 from tightbound.verification.search.domain import LARGEST_SIZE
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.searcher import Found, Searcher
@@ -35,7 +34,6 @@ _STEEP = 0.2  # an exponent
 _LONGEST_LEAP = 3500  # for each second of the reserve, since a counterexample is run many times
 _PER_TERM = 60e-6  # of a series, in nominal seconds
 _DECADES = 12  # that a real symbol is followed for one by one, and then in tens
-_RUNS = 32
 _MET = 0.9  # a ratio
 
 
@@ -220,7 +218,7 @@ class Follower:
     ) -> Worst:
         try:
             worst = ascent.worst({**at, name: x}, budget, reach=[name])
-            if isinstance(self.judge, SampledJudge):
+            if self.judge.is_sampled:
                 self._confirm(worst)
         except NoInstanceError:
             if ascent.tally.undefined is None and not ascent.tally.unconfirmed:
@@ -235,8 +233,7 @@ class Follower:
     def _confirm(self, worst: Worst) -> None:
         if not (self.refutes and worst.reading.score > 0):
             return
-        if isinstance(self.judge, SampledJudge):
-            self.judge.credit, self.judge.allowance = math.inf, self.budget + self.reserve / 2
+        self.judge.fund_tests(self.budget + self.reserve / 2, math.inf)
         if confirmation := self.judge.confirm(worst.example):
             raise Found(worst.point, confirmation)
 
@@ -279,7 +276,7 @@ class Follower:
 
     def _in_reals(self, leader: Worst) -> Iterator[Trend]:
         """Towards each end that the worst instance presses against. The instance stays as it is."""
-        is_counted = isinstance(self.judge, SampledJudge) and self.judge.is_probability
+        is_counted = self.judge.is_sampled and is_about_probability(self.theorem)
         if self.theorem.precision != "float64" or is_counted:
             return
         scope = Scope({**leader.example.sizes, **leader.example.symbols})
@@ -305,13 +302,9 @@ class Follower:
         return Trend(rungs, axis)
 
     def _moved(self, leader: Worst, name: str, value: float) -> Worst:
-        judge, point, symbols = self.judge, leader.point, leader.example.symbols
-        example = replace(leader.example, symbols=symbols | {name: np.float64(value)})
-        if isinstance(judge, SampledJudge):
-            sample = judge.sample(example, _RUNS, np.random.default_rng(0))
-            worst = from_sample(judge, point, example, sample)
-        else:
-            worst = Worst(point, example, judge.read(example))
+        symbols = leader.example.symbols | {name: np.float64(value)}
+        example = replace(leader.example, symbols=symbols)
+        worst = Worst(leader.point, example, *self.judge.measure(example))
         if worst.reading.status == Status.EXCLUDED:
             raise _OutOfRange
         try:

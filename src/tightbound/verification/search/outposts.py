@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from tightbound.core.errors import ClaimError
-from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.search.domain import LARGEST_SIZE
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.horizons import further_budget
@@ -30,7 +29,7 @@ def search_outposts(searcher: Searcher, effort: Effort) -> None:
     try:
         # Code that fails only out here has been asked for more than its statement searches.
         with suppress(RunError, ClaimError):
-            if isinstance(judge, SampledJudge) and near.horizons.count > 1:
+            if judge.is_sampled and near.horizons.count > 1:
                 # The shortest runs had the least budget, yet often have their outcomes listed.
                 _search(searcher, strata(near, {"T": max(near.horizons.low, 1)}), budget / 8)
             for power in (2, *_REACHES) if effort.scale > 1 else _REACHES:
@@ -67,9 +66,7 @@ def _far(near: Space, leader: Structure, power: float) -> tuple[Space, list[Stru
 
 
 def _search(searcher: Searcher, structures: list[Structure], budget: float) -> None:
-    if isinstance(searcher.judge, SampledJudge):
-        searcher.judge.credit, searcher.judge.insists = 8 * budget, False
-        searcher.judge.allowance = 8 * budget
+    searcher.judge.fund_tests(8 * budget, 8 * budget)
     leaders = variants_first(spread_over(searcher, structures))[:_LEADERS]
     end = searcher.spent + budget
     while searcher.spent < end and (leaders := [p for p in leaders if not p.has_stalled]):

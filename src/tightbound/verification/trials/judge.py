@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import Estimate, Subject
@@ -31,11 +32,17 @@ def subject_of(theorem: Theorem) -> Subject:
     return "chance of failure" if is_about_probability(theorem) else "expectation"
 
 
+class Measurement(NamedTuple):
+    reading: Reading
+    margin: float | None = None  # half the width of a confidence interval, where it is sampled
+
+
 class Judge:
     """Judges a claim that must hold on every run. Other senses of a claim subclass it."""
 
     trial_type: type[Trial] = Trial
     restarts = 0  # short races from scratch before the search, where there are many false summits
+    is_sampled = False  # whether a reading is noisy, so that only `confirm` can show an excess
     unconfirmed_is_doubt = True  # whether an alarm that is not confirmed spoils the verdict
 
     def __init__(self, theorem: Theorem) -> None:
@@ -60,6 +67,17 @@ class Judge:
 
     def read(self, examples: Example) -> Reading:
         return self.trial.read(examples)
+
+    def measure(self, example: Example) -> Measurement:
+        """A reading that is fit to report."""
+        return Measurement(self.read(example))
+
+    def best_of(self, ranked: Example) -> tuple[int, Measurement]:
+        """The best column of a batch that a search has ranked."""
+        return 0, self.measure(ranked.select(0))
+
+    def fund_tests(self, each: float, in_all: float) -> None:
+        """Set the modelled time that confirmations may take, where they have no fixed length."""
 
     def confirm(self, example: Example) -> Confirmation | None:
         if self.fine.clears(example):
