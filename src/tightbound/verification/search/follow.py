@@ -30,7 +30,7 @@ Height = Callable[[float, Worst], Rung]
 _RESERVE = 3.0  # nominal seconds more, once only going further can give a verdict
 _FEWEST_GENERATIONS, _GENERATIONS = 4, 10  # of a rung; fewer could pass for a levelling off
 _LEAST_CLIMB = 0.03
-_STEEP = 0.2  # an exponent
+_STEEP, _STEEP_IF_UNCLIMBED = 0.2, 0.1  # exponents
 _LONGEST_LEAP = 3500  # for each second of the reserve, since a counterexample is run many times
 _PER_TERM = 60e-6  # of a series, in nominal seconds
 _DECADES = 12  # that a real symbol is followed for one by one, and then in tens
@@ -187,6 +187,9 @@ class Follower:
                     is_unnamed = name not in self._in_bound and trend.exponent > _STEEP
                     is_urgent = trend.grows or trend.will_cross or is_unnamed
                     if x in rungs or not climb(x, ascent, is_urgent=is_urgent):
+                        # Sampled runs this dear only repeat an instance that was hard on shorter ones.
+                        if self.judge.is_sampled and name == "T" and x < axis.top:
+                            axis = axis._replace(steep=_STEEP_IF_UNCLIMBED)
                         break
                     further = Trend(rungs.values(), axis)
                     if not is_urgent and further.grows:

@@ -34,6 +34,7 @@ class Axis(NamedTuple):
     end: float = math.inf
     side: float = -1
     slowest: float = _SLOW  # the least bend that counts as growth
+    steep: float = math.inf  # an exponent above which no sign of levelling off is believed
 
     @property
     def furthest(self) -> float:
@@ -189,7 +190,7 @@ class Trend:
         It is 1 for a power, 0 for a logarithm, and -1 for its square root. Near rungs are free of
         the start's transient, and distant ones of the search's noise.
         """
-        found = [-math.inf]
+        found = [1.0 if self.exponent > self.axis.steep else -math.inf]
         for stride in (2, self._stride) if self.rises else ():
             if len(three := self._spaced(stride)) < 3:
                 continue
