@@ -28,11 +28,13 @@ from tightbound.problems import (
     Noisy,
     OnlineConvex,
     SmoothConvex,
+    SmoothStronglyConvex,
     distance,
     gap,
     lemmas,
     online_regret,
 )
+from tightbound.problems.first_order.interpolations import smooth_convex
 from tightbound.problems.first_order.trajectory import RecordingOracle
 from tightbound.problems.symbolic import models, oracles
 from tightbound.proofs.errors import NoProofError
@@ -193,9 +195,54 @@ def disguised(f, x, L):
     return plain(f, x, L / 3)
 
 
+def drops_a_number(f, x, L):
+    warm = 1.0
+    for k in count():
+        scale, warm = 1 if warm is not None else 1 / (1 + k / 10**12), None
+        x = x - scale * f.grad(x) / L
+        yield x
+
+
+def makes_a_number_callable(f, x, L):
+    late = 1.0
+    for k in count():
+        scale, late = 1 / (1 + k / 10**12) if callable(late) else 1, abs
+        x = x - scale * f.grad(x) / L
+        yield x
+
+
+def aliases_two_steps_later(f, x, L):
+    shift, buffer, spare = 0 * x, 0 * x, 0 * x
+    while True:
+        g = f.grad(x)
+        x = x - g / L + shift
+        buffer -= g / 10**12
+        buffer, spare = spare, shift
+        yield x
+
+
+def _shifted(f, x, L, buffer, shift):
+    while True:
+        g = f.grad(x)
+        x = x - g / L + shift()
+        buffer -= g / 10**12
+        yield x
+
+
+def _indirect(function):
+    return lambda: function()
+
+
+def aliases_behind_two_closures(f, x, L):
+    zero = 0 * x
+    yield from _shifted(f, x, L, zero, _indirect(lambda: zero))
+
+
 @pytest.mark.parametrize(
     "algorithm",
     [
+        *(drops_a_number, makes_a_number_callable),
+        *(aliases_two_steps_later, aliases_behind_two_closures),
         *(restarts, switches, ends, ends_by_zip, ends_one_step_early, breaks, caps_its_counter),
         *(divides_by_zero_late, takes_a_root_late, sets_a_flag, changes_an_alias),
         *(aliases_in_the_loop, changes_its_argument, shares_a_counter, uses_one_counter_twice),
@@ -301,6 +348,26 @@ def test_a_subclass_in_a_claim_file_is_not_taken_for_a_built_in_class():
     members = {"__module__": f"{USERS_MODULES}claims", "promises": OtherPromise.promises}
     with pytest.raises(NoProofError, match="has its own promises"):
         read(rate(plain, given=type("Wider", (SmoothConvex,), members)(L, R)))
+
+
+class Flattening(FunctionClass):
+    """1 − cos x is one, and from 2.8 the gap of its mean iterate exceeds the average gap."""
+
+    interpolation = Interpolation("flattening", [Condition("", smooth_convex, at_solution=True)])
+    families = SmoothConvex.families
+
+
+class Hypoconvex(SmoothStronglyConvex):
+    def conditions(self):
+        return [L > 0, R > 0, self.constants["mu"] < L]
+
+
+@pytest.mark.parametrize("given", [Flattening(L=L, R=R), Hypoconvex(L, Symbol("m", real=True), R)])
+def test_an_inequality_of_ours_does_not_make_a_users_class_convex(given):
+    jensen = {"measure": gap.of(problems.mean), "bound": gap.of(problems.average)}
+    assert prove(rate(plain, **jensen), WORK)
+    with pytest.raises(NoProofError):
+        prove(rate(plain, given=given, **jensen), WORK)
 
 
 def test_the_classes_that_the_models_know_by_name_exist():

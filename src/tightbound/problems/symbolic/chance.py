@@ -41,13 +41,17 @@ class NoisyModel(FunctionModel):
         if given is not self.given or not isinstance(given, RandomOracle):
             super().unwrap(given, depth)
             return
-        kind, conditions = type(given), given.interpolation.conditions
-        # A mean of functions need not meet the conditions of a user's class, as its terms do.
-        is_lost = kind is FiniteSum and not all(c.inequality in KNOWN for c in conditions)
-        if is_lost or kind not in (Noisy, RandomCoordinate, FiniteSum, NoisyStronglyConvex):
+        kind = type(given)
+        if kind not in (Noisy, RandomCoordinate, FiniteSum, NoisyStronglyConvex):
             raise NoProofError(f"the class {given!r} is not modelled")
         self.unwrap(given.functions, 2)
-        if "SumOf" in self.layers or not self.parts[0].has_values:
+        # A mean of functions need not meet the conditions of a user's class, as its terms do.
+        is_known = all(condition.inequality in KNOWN for condition in self.parts[0].conditions)
+        if (
+            (kind is FiniteSum and not is_known)
+            or "SumOf" in self.layers
+            or not self.parts[0].has_values
+        ):
             raise NoProofError(f"the class {given!r} is not modelled")
         if kind is NoisyStronglyConvex:
             self.assumed = [c for c in given.conditions() if c.has(moment_limit)]
@@ -95,7 +99,9 @@ class NoisyModel(FunctionModel):
         point = recurrence.named(point)
         slope = self.gradient(part, point)
         earlier = [label for label in recurrence.names if label in recurrence.within_step]
-        error: Vector = recurrence.fresh("e", "vector", words="the error of the oracle's answer")
+        meaning = "" if self.sense == "always" else ". Each inequality is between expectations"
+        words = f"the error of the oracle's answer{meaning}"
+        error: Vector = recurrence.fresh("e", "vector", words=words)
         self.errors.append((point, slope, error, earlier))
         answer: Vector = self._share() * (slope + error)
         self.asked.append((point, answer, recurrence.phase))

@@ -12,7 +12,7 @@ from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.interpolations import closed_convex
 from tightbound.problems.symbolic.parts import Part
 from tightbound.problems.symbolic.points import PointModel
-from tightbound.problems.symbolic.subclasses import is_a, stock_class
+from tightbound.problems.symbolic.subclasses import conditions_of, is_a, stock_class
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.reading.interpreter import Modelled, StandIn
 from tightbound.proofs.terms import Vector, VectorAtom, as_vector, exact, k
@@ -69,7 +69,7 @@ class OracleModel(PointModel):
         kind = next((kind for base, kind in _KINDS.items() if is_a(given, base)), "function")
         weight = 0 if is_a(given, "Kernel") else -1 if is_a(given, "Minus") else 1
         is_free = is_a(given, "RelativelySmooth") and not given.convex
-        conditions = () if is_free else given.interpolation.conditions
+        conditions = () if is_free else conditions_of(given)
         part = Part(self.recurrence, name, conditions, constants, kind, weight)
         self.parts.append(part)
         if "SumOf" not in self.layers and not is_a(self.given, "RandomOracle"):

@@ -29,6 +29,9 @@ class Part:
         self.recurrence, self.name, self.weight = recurrence, name, weight
         self.conditions, self.constants = conditions, constants
         known = [KNOWN.get(condition.inequality) for condition in conditions]
+        for condition, each in zip(conditions, known, strict=True):
+            if each and (each.is_convex or each.is_smooth):
+                self._require_signs(condition)
         is_smooth = kind == "differentiable" or any(each and each.is_smooth for each in known)
         self.is_set, self.is_map = kind == "set", kind == "map"
         self.has_values = kind in ("function", "differentiable")
@@ -46,6 +49,13 @@ class Part:
         else:
             words = "x − A(x)" * self.is_map
             self.answer = recurrence.function("r" if self.is_map else name, "vector", words=words)
+
+    def _require_signs(self, condition: Condition) -> None:
+        """A subclass may widen the constants' range, and with μ < 0 convexity no longer follows."""
+        mu = sympy.sympify(self.constants["mu"] if condition.uses("mu") else 0)
+        self.recurrence.require(mu, "nonnegative")
+        if condition.uses("L"):
+            self.recurrence.require(self.constants["L"] - mu, "nonnegative")
 
     def as_parabola(self, centre: Vector) -> None:
         """Where μ = L the gradient is linear, which the conditions say only by a square ≤ 0."""

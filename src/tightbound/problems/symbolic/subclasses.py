@@ -1,6 +1,12 @@
 """What a user's subclass may change and still be modelled."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
 from tightbound.core.problem import ProblemClass
+from tightbound.pep.conditions import Condition
 from tightbound.proofs.errors import NoProofError
 
 # These say where to search. Any other member decides what an instance is, or how it is run.
@@ -34,6 +40,15 @@ def stock_class(given: ProblemClass) -> type[ProblemClass]:
         if hasattr(stock, name) and not name.startswith("__"):
             raise NoProofError(f"{type(given).__name__} has its own {name}, which is not modelled")
     return stock
+
+
+def conditions_of(given: Any) -> Sequence[Condition]:
+    """A user's own are taken literally. An inequality of ours may mean less among them."""
+    stock, conditions = stock_class(given), given.interpolation.conditions
+    own = (kind for kind in type(given).__mro__ if kind not in stock.__mro__)
+    if not any("interpolation" in vars(kind) for kind in own):
+        return conditions  # type: ignore[no-any-return]
+    return [replace(each, inequality=partial(each.inequality)) for each in conditions]
 
 
 def is_a(given: ProblemClass, name: str) -> bool:

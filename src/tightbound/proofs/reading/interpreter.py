@@ -116,6 +116,8 @@ class Interpreter:
         self._frames: list[Frame] = []
         self._changed_in_place: set[str] = set()
         self._at_start_of_pass: dict[str, Any] = {}
+        self._read: set[str] = set()  # the variables whose value from the pass before is used
+        self._captured: list[Frame] = []  # by inner functions, which may outlive the call
         self._given: list[Any] = []
         self._nodes = 0
 
@@ -249,15 +251,14 @@ class Interpreter:
                 result = self._operate(operation, old, self._value(value, frame))
                 if isinstance(old, Vector) or any(old is given for given in self._given):
                     self._check_alone(name, frame)
-                    owners = (n for n, start in self._at_start_of_pass.items() if start is old)
-                    self._changed_in_place |= {name, *owners}
+                    self._changed_in_place |= {name, *self._owners(old)}
                 self._assign(target, result, frame)
             case ast.Return(value):
                 raise _Returned(value and self._value(value, frame))
             case ast.If(test, body, otherwise):
                 self._block(body if self._truth(test, frame) else otherwise, frame)
             case ast.FunctionDef(name=name, decorator_list=[]):
-                frame.variables[name] = Closure(node, frame)
+                frame.variables[name] = self._closure(node, frame)
             case ast.While(test=ast.Constant(True | 1), body=body, orelse=[]) if _has_yield(body):
                 self._loop(None, Stream(lambda step: None), body, frame)
             case ast.For(target, items, body, []):
@@ -268,10 +269,19 @@ class Interpreter:
             case _:
                 _refuse(f"`{ast.unparse(node).splitlines()[0]:.50}`")
 
+    def _closure(self, definition: Definition, frame: Frame) -> Closure:
+        self._captured.append(frame)
+        return Closure(definition, frame)
+
+    def _owners(self, value: Any) -> set[str]:
+        """The variables that held it when the pass began."""
+        return {name for name, start in self._at_start_of_pass.items() if start is value}
+
     def _check_alone(self, name: str, frame: Frame) -> None:
         """An array that is changed in place must have no other name, or that would change too."""
         value = frame.variables[name]
         others = [v for n, v in frame.variables.items() if n != name]
+        others += [other.variables for other in self._captured if other is not frame]
         is_own = self._frames == [frame] and isinstance(frame.outer, FunctionType)
         is_lent = isinstance(value, Vector) and any(value is given for given in self._given)
         if (
@@ -312,20 +322,33 @@ class Interpreter:
             else:
                 variables[name] = Unknown(name)
         self._yields, self._changed_in_place, recurrence.phase = [], set(), "loop"
-        self._at_start_of_pass = dict(variables)
+        self._at_start_of_pass, self._read = dict(variables), set()
         if target:
             self._assign(target, stream.item(k), frame)
         self._block(body, frame)
         if len(self._yields) != 1:
             _refuse("a loop that does not yield exactly once in each pass")
-        # The pass began with every variable apart from the others, and so must every real one.
-        for values in (entry, variables):
-            frame.variables = values
-            for name in self._changed_in_place & values.keys():
-                self._check_alone(name, frame)
+        self._check_next_pass(entry, frame)
         recurrence.phase = "claim"
         carried = {name: (*pair, variables[name]) for name, pair in terms.items()}
         raise _Looped(Loop(self._yields[0], stream.lengths, carried))
+
+    def _check_next_pass(self, entry: dict[str, Any], frame: Frame) -> None:
+        """What this pass took for granted of its variables must hold for every real one."""
+        after, alone = frame.variables, self._changed_in_place
+        for name in sorted(self._read):
+            start, end = self._at_start_of_pass[name], after[name]
+            kind = Vector if isinstance(start, Vector) else sympy.Expr
+            is_zero_vector = kind is Vector and end is sympy.S.Zero
+            if not (end is start or isinstance(end, kind) or is_zero_vector):
+                _refuse(f"{name}, a variable that is not a vector or a number in every step")
+        # An array may pass from name to name for some steps before it is changed.
+        for _ in after:
+            alone |= {owner for name in alone & after.keys() for owner in self._owners(after[name])}
+        for values in (entry, after):
+            frame.variables = values
+            for name in alone & values.keys():
+                self._check_alone(name, frame)
 
     def _assign(self, target: ast.expr, value: Any, frame: Frame) -> Any:
         match target:
@@ -349,6 +372,7 @@ class Interpreter:
                 value = frame.variables.get(name, Unknown(name))
                 if isinstance(value, Unknown):
                     _refuse(f"{name}, a variable that is not a vector or a number in every step")
+                self._read |= {name} & self._owners(value)
                 return value
             frame = frame.outer
         cells = dict(zip(frame.__code__.co_freevars, frame.__closure__ or (), strict=True))
@@ -387,7 +411,7 @@ class Interpreter:
             case ast.IfExp(test, body, otherwise):
                 return self._value(body if self._truth(test, frame) else otherwise, frame)
             case ast.Lambda():
-                return Closure(node, frame)
+                return self._closure(node, frame)
             case ast.Subscript(owner, index):
                 items, at = self._value(owner, frame), self._value(index, frame)
                 if type(items) is tuple and isinstance(at, sympy.Integer) and 0 <= at < len(items):
@@ -564,8 +588,6 @@ def _parts(value: Any) -> Iterator[Any]:
     yield value
     if isinstance(value, Modelled) and isinstance(value.function, functools.partial):
         value = value.function.args
-    elif isinstance(value, Closure) and isinstance(value.outer, Frame):
-        value = tuple(v for v in value.outer.variables.values() if not isinstance(v, Closure))
     if isinstance(value, tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _parts(item)

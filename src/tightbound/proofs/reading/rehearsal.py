@@ -113,10 +113,10 @@ def rehearse(
                 *map(real, inputs), **{name: parameter(name) for name in keywords}
             )
             for step, output in zip(count(), islice(outputs, _STEPS)):
-                wanted = loop.yielded
-                if isinstance(wanted, dict):
-                    output, wanted = output["x"], wanted["x"]
-                _compare(output, numbers.of(wanted, step))
+                is_dict = isinstance(loop.yielded, dict)
+                for name, wanted in loop.yielded.items() if is_dict else [(None, loop.yielded)]:
+                    if name is None or isinstance(wanted, Vector):
+                        _compare(output[name] if is_dict else output, numbers.of(wanted, step))
     except (ArithmeticError, ValueError):
         return  # these values of the symbols are outside the statement's range
     except (TypeError, AttributeError, KeyError, RuntimeError, StopIteration) as error:
@@ -126,5 +126,5 @@ def rehearse(
 def _compare(real: Any, read: Any) -> None:
     pairs = zip(real, read, strict=True) if isinstance(read, tuple) else [(real, read)]
     for a, b in pairs:
-        if np.isfinite(b).all() and not np.allclose(a, b, rtol=1e-6, atol=1e-6 * np.abs(b).max()):
+        if np.isfinite(b).all() and not np.allclose(a, b, rtol=1e-9, atol=1e-9 * np.abs(b).max()):
             raise NoProofError(_DIFFERS)

@@ -79,7 +79,10 @@ class Scalars:
 
     def need(self, e: sympy.Expr, wanted: Property) -> None:
         if not self.has(e, wanted):
-            raise NoProofError(f"{e!s:.60} is not shown to be {wanted} on the whole range")
+            raise NoProofError(
+                f"{e!s:.60} is not shown to be {wanted} on the whole range; "
+                "look at the divisors, the roots and the length of the loop"
+            )
 
     def _domain(self, e: sympy.Expr) -> Domain:
         facts = [

@@ -91,7 +91,10 @@ class Notation:
 
     def power(self, base: ast.expr, exponent: int, bound: Bound) -> Written:
         text = self.within(base, bound, _ATOM)
-        if exponent % 2 == 0 and (inside := self.radicand(text)):
+        if (inside := self.radicand(text)).isdigit() and exponent > 1:
+            whole = str(int(inside) ** (exponent // 2))
+            return (whole + text, _PRODUCT) if exponent % 2 else (whole, _ATOM)
+        if exponent % 2 == 0 and inside:
             text, exponent = inside, exponent // 2
         return (self.raised(text, exponent), _POWER) if exponent != 1 else (text, _ATOM)
 

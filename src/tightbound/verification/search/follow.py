@@ -187,7 +187,7 @@ class Follower:
                     is_unnamed = name not in self._in_bound and trend.exponent > _STEEP
                     is_urgent = trend.grows or trend.will_cross or is_unnamed
                     if x in rungs or not climb(x, ascent, is_urgent=is_urgent):
-                        # Sampled runs this dear only repeat an instance that was hard on shorter ones.
+                        # Samples this dear only repeat an instance that was hard on shorter runs.
                         if self.judge.is_sampled and name == "T" and x < axis.top:
                             axis = axis._replace(steep=_STEEP_IF_UNCLIMBED)
                         break
