@@ -3,6 +3,7 @@
 import functools
 import importlib.util
 import math
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -368,6 +369,23 @@ def test_an_inequality_of_ours_does_not_make_a_users_class_convex(given):
     assert prove(rate(plain, **jensen), WORK)
     with pytest.raises(NoProofError):
         prove(rate(plain, given=given, **jensen), WORK)
+
+
+def test_a_resolvent_does_not_settle_what_a_set_valued_operator_answers():
+    """With sign(x − 1) + 1, a resolvent lands on the kink, where A may answer up to 2."""
+
+    class SetValued(problems.Monotone):
+        interpolation = replace(problems.Monotone(R).interpolation, is_single_valued=False)
+
+    def proximal_point(A, x):
+        while True:
+            x = A.resolvent(x, 1)
+            yield x
+
+    claim = {"measure": problems.residual**2, "bound": R**2 / T}
+    assert prove(rate(proximal_point, given=problems.Monotone(R), **claim), WORK)
+    with pytest.raises(NoProofError, match="several answers"):
+        read(rate(proximal_point, given=SetValued(R), **claim))
 
 
 def test_the_classes_that_the_models_know_by_name_exist():

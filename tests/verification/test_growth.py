@@ -65,6 +65,13 @@ def test_a_slow_approach_to_a_limit_above_one_is_said_to_cross():
 
 
 @pytest.mark.slow
+def test_a_gap_that_was_hard_on_shorter_runs_does_not_pass_for_a_levelling_off():
+    """UCB's regret reaches a multiple of √(KT), but only logarithmic regret on any one bandit."""
+    result = check(get("bandit.ucb").replace(bound="30*K*log(T)"))
+    assert (result.verdict, "still grows" in result.reason) == ("inconclusive", True)
+
+
+@pytest.mark.slow
 def test_exact_worst_cases_are_followed_while_their_limit_may_be_over_the_bound():
     theorem = get("online.gradient-descent").replace(
         params={"step": D / (G * sqrt(t))}, bound=1.31 * G * D * sqrt(T)

@@ -67,6 +67,8 @@ class OracleModel(PointModel):
 
     def _add(self, name: str, given: Any, constants: Mapping[str, sympy.Expr]) -> None:
         kind = next((kind for base, kind in _KINDS.items() if is_a(given, base)), "function")
+        if kind in ("operator", "map") and not given.interpolation.is_single_valued:
+            raise NoProofError("an operator with several answers at a point is not modelled")
         weight = 0 if is_a(given, "Kernel") else -1 if is_a(given, "Minus") else 1
         is_free = is_a(given, "RelativelySmooth") and not given.convex
         conditions = () if is_free else conditions_of(given)
