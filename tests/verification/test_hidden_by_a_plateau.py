@@ -1,14 +1,18 @@
 """False claims whose ratio is held level by a trivial case, or by the top of a size."""
 
-from itertools import count
+import math
+from bisect import bisect
+from itertools import accumulate, count
 
 import numpy as np
 import pytest
-from sympy import Symbol, sqrt
+from sympy import Symbol, log, sqrt
 
 from tightbound import Theorem, check, in_expectation
 from tightbound.problems import (
+    AdversarialBandit,
     Constrained,
+    FiniteMDP,
     Noisy,
     SeparableStream,
     SmoothStronglyConvex,
@@ -17,9 +21,10 @@ from tightbound.problems import (
     distance,
     gap,
     misclassified,
+    policy_loss,
     regret,
 )
-from tightbound.symbols import R, T, d, gamma, mu
+from tightbound.symbols import K, R, T, d, gamma, mu
 
 
 def descent(f, x):
@@ -111,3 +116,44 @@ def test_single_runs_that_overshoot_are_followed_to_the_longest_horizon():
         budget=0.1,
     )
     assert check(theorem).verdict in ("refuted", "inconclusive")
+
+
+def policy_iteration(mdp):
+    policy = np.zeros(len(mdp.r), dtype=int)
+    while True:
+        policy = mdp.q_values(mdp.evaluate(policy)).argmax(axis=1)
+        yield policy
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_a_measure_that_is_nearly_always_zero_gets_more_draws(seed):
+    # About one deterministic MDP in 3,000 with three states needs a fourth step.
+    S, A = (Symbol(name, integer=True, positive=True) for name in "SA")
+    given, claim = FiniteMDP(S, A, gamma), {"measure": policy_loss, "bound": 0}
+    theorem = Theorem("optimal", given=given, algorithm=policy_iteration, steps=S, **claim)
+    assert check(theorem, seed=seed).verdict == "refuted"
+
+
+class Exp3OnGains:
+    def __init__(self, K, T, rng):
+        self.scores, self.step, self.rng = [0.0] * K, (2 * math.log(K) / (T * K)) ** 0.5, rng
+
+    def choose(self):
+        top = max(self.scores)
+        weights = [math.exp(self.step * (score - top)) for score in self.scores]
+        edges = [*accumulate(weights)]
+        arm = bisect(edges, self.rng.random() * edges[-1])
+        self.chance = weights[arm] / edges[-1]
+        return arm
+
+    def observe(self, arm, reward):
+        self.scores[arm] += reward / self.chance
+
+
+@pytest.mark.slow
+def test_a_policy_that_stops_exploring_is_caught_on_short_runs():
+    # If the better of two arms changes after 250 of 1,000 rounds, it loses 241 against 53.
+    claim = {"measure": regret, "bound": sqrt(2 * T * K * log(K)), "holds": in_expectation}
+    theorem = Theorem("gains", given=AdversarialBandit(K), algorithm=Exp3OnGains, **claim)
+    assert check(theorem).witness.at["T"] <= 2000

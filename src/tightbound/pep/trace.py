@@ -112,5 +112,5 @@ def _follow(
     if global_generators() != seeded:  # a rare branch would go unseen in a few runs
         recording.refusals.append("draws random numbers")
     if not (outcomes := run.outcomes() if stage.is_random else [(1.0, run)]):
-        raise NoWorstCaseError("the oracle has too many outcomes to list; lower T")
+        raise NoWorstCaseError("the oracle has too many outcomes to list at this horizon")
     return outcomes

@@ -175,6 +175,7 @@ class AdversarialBandit(Bandits, built_in=True):
     families = MappingProxyType(
         {
             "late leader": instances.late_leader,
+            "overtaken": instances.overtaken,
             "two phases": instances.two_phases,
             "periodic": instances.periodic,
             "any table": instances.any_table,

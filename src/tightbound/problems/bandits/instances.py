@@ -108,6 +108,14 @@ def late_leader(draw: Draw, K: int) -> Bandit:
     return Bandit(np.array([before, after]), switch=_switch(draw, 0))
 
 
+def overtaken(draw: Draw, K: int) -> Bandit:
+    """One arm is ahead for a while, and then its neighbour is. It punishes too little exploring."""
+    gap, level = draw.fraction("gap"), draw.uniform("level", 0, 1, simplest=0.5)
+    first, arms = draw.integers("first leader", 0, K - 1), numbered(K, draw.batch)
+    rewards = [(1 - gap) * level + gap * (arms == (first + turn) % K) for turn in (0, 1)]
+    return Bandit(np.minimum(rewards, 1), switch=_switch(draw, 0.25))
+
+
 def two_phases(draw: Draw, K: int) -> Bandit:
     rewards = [draw.uniform(name, 0, 1, K) for name in ("before", "after")]
     return Bandit(np.array(rewards), switch=_switch(draw, 0.5))

@@ -59,6 +59,8 @@ def search(searcher: Searcher, effort: Effort) -> None:
     budget = judge.budget * effort.scale
     explore(searcher, effort.examples, budget / 2)
     cover(searcher, [*horizon_grid(horizons)] if horizons else [None], budget / 8)
+    if not judge.trial.is_trusted:
+        sample_blindly(searcher, min(budget, further_budget(judge, effort) / 4))
     for _ in range(round(judge.restarts * effort.scale)):
         searcher.successive_halving(searcher.structures({}), judge.budget / 2)
     if horizons is None:
@@ -95,6 +97,17 @@ def search(searcher: Searcher, effort: Effort) -> None:
     if is_near_miss(searcher):
         close_in(searcher, budget / 4)
     look_far(searcher, budget / 4)
+
+
+def sample_blindly(searcher: Searcher, budget: float) -> None:
+    """Where nothing has a slope, every climb stalls at once, and only fresh draws can find more."""
+    end = searcher.spent + budget
+    while searcher.spent < end and searcher.tally.is_flat:
+        structures = [s for s in searcher.structures({}, at_random=True) if len(s.group)]
+        if not structures:
+            return
+        for structure in structures:
+            searcher.populate(structure)
 
 
 def search_at(

@@ -27,6 +27,7 @@ class Tally:
         self._best_by_size: dict[tuple[str, int], float] = {}  # scores
         self.undefined: Example | None = None
         self.unconfirmed = 0
+        self.is_flat = True  # whether the measure has been 0 on all evidence
 
     @property
     def closest(self) -> Record | None:
@@ -42,6 +43,9 @@ class Tally:
             return
         evidence = status == int(Status.EVIDENCE)
         self.families.add(structure.family)
+        self.is_flat = self.is_flat and not np.any(
+            evidence & (abs(reading.measured) > reading.error)
+        )
         self.ratio = float(np.fmax.reduce(reading.ratio, initial=self.ratio))
         if examples.symbols:
             seen = np.array([*examples.symbols.values()]).compress(evidence, axis=1)
