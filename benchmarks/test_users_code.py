@@ -1,4 +1,4 @@
-"""Users' code against built-in code, and against 0.1.1, which is taken from the history."""
+"""Users' code against built-in code, and both against 0.1.1, which is taken from the history."""
 
 import json
 import os
@@ -64,3 +64,13 @@ def test_the_examples_of_the_release_against_it(release, tmp_path):
     )
     assert lower == []
     assert now <= before / 3
+
+
+def test_the_lectures_against_the_release(release, tmp_path):
+    """With all cores, and the report. The release seeks no proofs."""
+    commands = [(root, "-m", "tightbound", "verify") for root in (release, HERE.parent)]
+    for command in commands:  # to write the bytecode
+        python(*command, "gd.smooth", "--out", tmp_path / command[0].name)
+    before, now = (python(*c, "--out", tmp_path / c[0].name)[1] for c in commands)
+    print(f"\nthe lectures: {before:.0f} s, now {now:.0f} s, or {now / before:.2f}")
+    assert now <= 1.25 * before
