@@ -44,7 +44,7 @@ def test_each_claim_gets_the_verdict_that_it_expects(stem):
 
 @pytest.mark.slow
 def test_a_ratio_that_turns_at_a_larger_size_is_believed():
-    """The weights are at the end of their range in every dimension, so they explain no turn."""
+    """Some weights are at the end of their range, but the ratio does not feel that."""
     assert check(claims("mirror_descent")[0], seed=3).verdict == "upheld"
 
 

@@ -1,11 +1,14 @@
 """The worst instance at one setting after another, each search starting from the one before."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
 from tightbound.verification.search.evolution import Population
 from tightbound.verification.search.searcher import Searcher, distinct
@@ -19,6 +22,7 @@ _BUDGET = 0.04  # nominal seconds for one setting
 _GENERATIONS = 4  # that a setting gets, however long its runs
 _CARRIED = 2  # structures that go on to the next setting when there is no budget for all
 _FINALISTS = 4
+_RAISED, _FELT = 0.1, 0.01  # a share of a scale's range, and of the ratio
 
 
 class NoInstanceError(ClaimError):
@@ -68,7 +72,7 @@ class Ascent:
         space = Space(judge.theorem.replace(at=symbols), at, is_far=bool(reach), reach=beyond)
         stops = self._stops and not judge.is_sampled
         searcher = Searcher(judge, space, self.rng, stops=stops)
-        searcher.tally = self.tally
+        searcher.tally, self._space = self.tally, space
         field = [p for p in self._race(searcher, budget) if p.score > -np.inf]
         if not field:
             setting = ", ".join(f"{name} = {value:g}" for name, value in symbols.items())
@@ -82,11 +86,22 @@ class Ascent:
         return Worst(point, examples.select(best), *measurement)
 
     @property
-    def exhausted(self) -> set[str]:
-        """The scales of the worst instance that are at the low end of their family's range."""
+    def is_at_a_limit(self) -> bool:
+        """Whether a scale that bears on the ratio is at the low end of its family's range."""
         point = self.leaders[0]
-        units, knobs = point.structure.split(point.cube), point.structure.knobs
-        return {n for n in knobs if knobs[n].spacing == "log" and (units[n] < 0.01).any()}
+        rows, knobs = point.structure.split(np.arange(len(point.cube))), point.structure.knobs
+
+        def ratio(cube: Array) -> float:
+            reading = self.judge.measure(self._space.example(replace(point, cube=cube))).reading
+            return float(np.divide(reading.measured, reading.bound))
+
+        for name in (name for name in knobs if knobs[name].spacing == "log"):
+            is_low = np.isin(np.arange(len(point.cube)), rows[name]) & (point.cube < 0.01)
+            if is_low.any() and not math.isclose(
+                ratio(point.cube), ratio(point.cube + _RAISED * is_low), rel_tol=_FELT
+            ):
+                return True
+        return False
 
     def warm_up(self, at: Mapping[str, float]) -> None:
         """Climb on shorter runs first. A search that improves along a curve would tilt it."""

@@ -175,13 +175,11 @@ class Follower:
         with suppress(RunError, ClaimError):
             try:
                 stride = min(max(first ** (1 / 3), 2), 10)
-                harmless: set[str] = set()  # scales that were exhausted while the ratio still rose
                 for x in sorted({max(round(first / stride**k), 1) for k in range(3) if first}):
                     # The smaller sizes may have led to another family.
                     if x == first and is_omitted:
                         ascent.leaders = [*before, *ascent.leaders]
                     climb(x, ascent, is_urgent=name not in self._in_bound)
-                    harmless |= ascent.exhausted if x < first else set()
                 while (trend := Trend(rungs.values(), axis)).is_open or len(trend.rungs) == 1:
                     x = int(min(_next_rung(max(rungs), name), top))
                     is_unnamed = name not in self._in_bound and trend.exponent > _STEEP
@@ -196,7 +194,7 @@ class Follower:
                         look_back()
                     # A climb that fell short, or a family at its limit, looks like a levelling off.
                     has_turned = trend.will_cross and not further.will_cross
-                    if has_turned and (ascent.exhausted - harmless or not climb(x, ascent)):
+                    if has_turned and (ascent.is_at_a_limit or not climb(x, ascent)):
                         del rungs[x]
                         break
             except _OutOfRange:
