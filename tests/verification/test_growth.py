@@ -69,6 +69,7 @@ def test_a_slow_approach_to_a_limit_above_one_is_said_to_cross():
 
 
 @pytest.mark.parametrize(("measure", "is_felt"), [(gap, True), (distance.of("first"), False)])
+@np.errstate(all="ignore")
 def test_a_scale_at_the_end_of_its_range_explains_a_turn_only_if_it_matters(measure, is_felt):
     """A Huber function's gap is about its threshold, and the start does not depend on that."""
     theorem = DESCENT.replace(measure=measure, bound=10, at={L: 1, R: 1})
