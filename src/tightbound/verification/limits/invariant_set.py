@@ -68,7 +68,7 @@ class _Watcher:
             memory = memory_of(method, oracles)
             self._name_slack(number for number in memory.numbers if number.serial > born)
             self.invariant = self._repeat(step, memory) or self._return(step, memory)
-            yield copied(output)
+            yield copied(output, _as_intervals)
             if self.invariant:
                 return
         if len(self._layouts) > self.longest / 2:
@@ -145,13 +145,21 @@ def _frozen(memory: Memory) -> Memory:
     return Memory(memory.layout, [number.copy() for number in memory.numbers])
 
 
-def copied(output: Any) -> Any:
+def copied(output: Any, by: Callable[[Any], Any] = copy.copy) -> Any:
     """The algorithm may go on to change its arrays in place."""
     if isinstance(output, Mapping):
-        return {name: copied(value) for name, value in output.items()}
+        return {name: copied(value, by) for name, value in output.items()}
     if isinstance(output, tuple):
-        return tuple(map(copied, output))
-    return np.array(output) if isinstance(output, list) else copy.copy(output)
+        return tuple(copied(value, by) for value in output)
+    return by(np.array(output) if isinstance(output, list) else output)
+
+
+def _as_intervals(value: Any) -> Any:
+    """A form gains terms at every step, so a run that kept them all would grow quadratically."""
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return np.vectorize(_as_intervals, otypes=[object])(value)
+    is_form = isinstance(value, AffineForm) and value.exact is None
+    return AffineForm(value.centre, slack=value.radius) if is_form else copy.copy(value)
 
 
 def _as_setting(value: Any) -> Any:

@@ -18,6 +18,7 @@ _FURTHER, _LARGER = 10, 5  # times the windows of T, and of the sizes
 _SMALL_WINDOW = 16
 _REACHES = (1, 0.7, 0.4)  # powers of those factors, of which the first that is affordable is used
 _LEADERS = 4
+_MOST_ALARMS = 2  # a long run is dear to confirm, and its rounding raises many
 
 
 def search_outposts(searcher: Searcher, effort: Effort) -> None:
@@ -26,6 +27,7 @@ def search_outposts(searcher: Searcher, effort: Effort) -> None:
     if near.horizons is None or tally.closest is None:
         return
     budget, searcher.tally = further_budget(judge, effort), Tally()
+    searcher.most_alarms = _MOST_ALARMS
     try:
         # Code that fails only out here has been asked for more than its statement searches.
         with suppress(RunError, ClaimError):
@@ -42,7 +44,7 @@ def search_outposts(searcher: Searcher, effort: Effort) -> None:
         searcher.space = near
     finally:
         tally.absorb(searcher.tally)
-        searcher.tally = tally
+        searcher.tally, searcher.most_alarms = tally, Searcher.most_alarms
 
 
 def _far(near: Space, leader: Structure, power: float) -> tuple[Space, list[Structure]]:

@@ -24,7 +24,6 @@ from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.reading import EXCLUDED, Reading
 from tightbound.verification.trials.watch import host
 
-_MOST_ALARMS = 24  # confirmations that may fail before the rest of the search ignores alarms
 _MOST_CLEARED = 400  # alarms that a finer rerun may show to be rounding, with no doubt left
 
 
@@ -39,6 +38,7 @@ class Searcher:
     """Raises `Found` on the first confirmed example, unless `stops` is off."""
 
     shrinks = True  # whether Hypothesis goes on to a simpler example
+    most_alarms = 24  # confirmations that may fail before the rest of the search ignores alarms
 
     def __init__(
         self, judge: Judge, space: Space, rng: np.random.Generator, *, stops: bool = True
@@ -56,7 +56,7 @@ class Searcher:
         return is_own and self.space.horizons is None
 
     def read(self, structure: Structure, cube: Array) -> tuple[Example, Reading]:
-        if self.judge.fine.cleared > _MOST_ALARMS:
+        if self.judge.fine.cleared > Searcher.most_alarms:
             # The code amplifies rounding, which a search would go on feeding with large offsets.
             rows = structure.split(np.arange(len(cube)))
             for name in (n for n, knob in structure.knobs.items() if knob.spacing == "signed"):
@@ -84,7 +84,7 @@ class Searcher:
         if self.stops and len(alarms):
             ranked = alarms[np.argsort(-reading.score[alarms], kind="stable")]
             # Ties that rounding breaks may raise many alarms, and must not hide a sturdy one.
-            patience = _MOST_ALARMS * (1 if structure.key in self._alarmed else 5)
+            patience = self.most_alarms * (1 if structure.key in self._alarmed else 5)
             self._alarmed.add(structure.key)
             # The largest excess may be an overflow, and the smallest too fine to confirm.
             for column in dict.fromkeys([ranked[0], ranked[len(ranked) // 2], ranked[-1]]):
