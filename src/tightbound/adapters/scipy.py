@@ -37,8 +37,8 @@ def from_scipy(method: str, /, **options: Any) -> Algorithm:
     >>> from tightbound import AtMost, Theorem, check
     >>> from tightbound.problems import SmoothConvex, first, gap
     >>> claim = Theorem(
-    ...     "cg", given=SmoothConvex(1, 1), algorithm=from_scipy("CG"), at={"T": 1, "d": 1},
-    ...     claim=AtMost(gap, gap.of(first)), budget=0.05,
+    ...     "descends", given=SmoothConvex(1, 1), algorithm=from_scipy("Nelder-Mead"),
+    ...     at={"T": 1, "d": 1}, claim=AtMost(gap, gap.of(first)), budget=0.05,
     ... )
     >>> print(check(claim, effort="quick").verdict)
     upheld

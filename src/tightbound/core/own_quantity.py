@@ -26,6 +26,7 @@ _GRIDS = (0.3, 0.7, 1.9)  # of a blur's share
 _WIDER = 1e6
 # A line on which rounding is erratic. It is short and starts far out, so that a corner looks flat.
 _LINE = 1.37e-10 * np.arange(1000, 1024)
+_SPECK = 1e-6
 _DEPTH = 4  # of nested lists, dicts and records in which numbers are looked for
 
 
@@ -84,10 +85,10 @@ def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Ro
         moves = 0.0
     if is_sized:
         return Rounding(0.0)
-    return Rounding(np.maximum(np.maximum(moves, unseen), _noise(quantity, run)))
+    return Rounding(np.maximum(np.maximum(moves, unseen), _noise(quantity, run, value)))
 
 
-def _noise(quantity: Quantity, run: Run) -> Array:
+def _noise(quantity: Quantity, run: Run, value: Array) -> Array:
     """The rounding of terms that are the function's own, and may dwarf the run's numbers.
 
     Along a short line, third differences leave nothing else, but for three at a kink.
@@ -103,7 +104,11 @@ def _noise(quantity: Quantity, run: Run) -> Array:
                 moved.instance = _moved_instance(run.instance, blur)
             line.append(as_float(blurring.run(quantity.compute, moved)))
         rough = np.nan_to_num(abs(np.diff(line, 3, axis=0)), posinf=0)
-        return 4 * np.sort(rough, axis=0)[-4]
+        # Rounding that shows on few instances may miss the whole line, and leave the value a speck.
+        apart = abs(np.array(line) - as_float(value)).max(axis=0)
+        slope = np.median(abs(np.diff(line, axis=0)), axis=0)
+        is_speck = (1e4 * slope < apart) & (apart < _SPECK)
+        return 4 * np.maximum(np.sort(rough, axis=0)[-4], np.where(is_speck, apart, 0.0))
     return 0.0
 
 

@@ -29,7 +29,7 @@ Height = Callable[[float, Worst], Rung]
 
 _RESERVE = 3.0  # nominal seconds more, once only going further can give a verdict
 _FEWEST_GENERATIONS, _GENERATIONS = 4, 10  # of a rung; fewer could pass for a levelling off
-_LEAST_CLIMB = 0.03
+_LEAST_CLIMB, _DEAR = 0.03, 0.25  # nominal seconds: for a rung, and for one generation
 _STEEP, _STEEP_IF_UNCLIMBED = 0.2, 0.1  # exponents
 _LONGEST_LEAP = 3500  # for each second of the reserve, since a counterexample is run many times
 _PER_TERM = 60e-6  # of a series, in nominal seconds
@@ -183,10 +183,14 @@ class Follower:
                 while (trend := Trend(rungs.values(), axis)).is_open or len(trend.rungs) == 1:
                     x = int(min(_next_rung(max(rungs), name), top))
                     is_unnamed = name not in self._in_bound and trend.exponent > _STEEP
-                    is_urgent = trend.grows or trend.will_cross or is_unnamed
+                    is_urgent, leaders = (
+                        trend.grows or trend.will_cross or is_unnamed,
+                        ascent.leaders,
+                    )
                     if x in rungs or not climb(x, ascent, is_urgent=is_urgent):
                         # Samples this dear only repeat an instance that was hard on shorter runs.
-                        if self.judge.is_sampled and name == "T" and x < axis.top:
+                        is_dear = self._price(ascent.leaders[0], {**at, name: max(rungs)}) > _DEAR
+                        if is_dear and self.judge.is_sampled and name == "T" and x < axis.top:
                             axis = axis._replace(steep=_STEEP_IF_UNCLIMBED)
                         break
                     further = Trend(rungs.values(), axis)
@@ -196,6 +200,7 @@ class Follower:
                     has_turned = trend.will_cross and not further.will_cross
                     if has_turned and (ascent.is_at_a_limit or not climb(x, ascent)):
                         del rungs[x]
+                        ascent.leaders = leaders
                         break
             except _OutOfRange:
                 return Trend([])
