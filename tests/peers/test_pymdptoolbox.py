@@ -3,7 +3,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import HealthCheck, assume, given, settings
 from mdptoolbox import mdp as toolbox
 
 from tightbound import Theorem, check
@@ -29,7 +29,8 @@ def is_degenerate(mdp):
     return np.ptp(mdp.r.max(axis=1)) < 1e-12 or mdp.P.min(axis=(0, 1)).sum() > 1 - 1e-12
 
 
-@settings(max_examples=80)
+# Most of the simple instances are degenerate.
+@settings(max_examples=80, suppress_health_check=[HealthCheck.filter_too_much])
 @given(instances(PLAIN))
 def test_value_iteration_agrees_sweep_for_sweep(mdp):
     assume(not is_degenerate(mdp))

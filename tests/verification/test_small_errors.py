@@ -1,7 +1,10 @@
 """An exception or a NaN comes with a small instance, and with its step."""
 
+import math
+
 import numpy as np
 import pytest
+from sympy import Interval, Symbol
 
 from tightbound import Theorem, check, in_expectation
 from tightbound.problems import SmoothConvex, StochasticBandit, gap, regret
@@ -56,3 +59,14 @@ def test_a_policy_fails_in_its_round_with_the_fewest_arms():
     result = check(theorem, effort="quick")
     assert result.reason.endswith("at step 777")
     assert result.witness.at == {"K": 2, "T": 777}
+
+
+def test_a_confirmation_does_not_push_a_symbol_past_a_closed_end():
+    def overshoot(f, x, h):
+        yield x - (3 + math.sqrt(1 - h)) * f.grad(x)
+
+    h = Symbol("h", positive=True)
+    claim = {"ranges": {h: Interval(0.5, 1)}, "at": {T: 1}, "measure": gap, "bound": h / 4}
+    theorem = Theorem("t", given=SmoothConvex(1, 1), algorithm=overshoot, **claim)
+    result = check(theorem, effort="quick")
+    assert (result.verdict, result.witness.at["h"]) == ("refuted", 1)

@@ -169,7 +169,11 @@ def perturbed(trial: Trial, example: Example, size: float, rng: np.random.Genera
     }
     moved = replace(example, values=example.values | values)
     for name, value in example.symbols.items():
-        candidate = replace(moved, symbols=moved.symbols | {name: jitter(value)})
+        # Past a closed end, even by rounding, √(1 − γ²) would be NaN. So it moves inwards too.
+        ways = (there := jitter(value)), 2 * value - there
+        alone = {way: replace(example, symbols=example.symbols | {name: way}) for way in ways}
+        way = next((w for w in ways if trial.admits(alone[w], within_rounding=False)), there)
+        candidate = replace(moved, symbols=moved.symbols | {name: way})
         moved = candidate if trial.admits(candidate) else moved
     return moved
 

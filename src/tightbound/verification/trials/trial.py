@@ -135,9 +135,9 @@ class Trial:
         theorem = self.theorem
         return Surroundings(theorem.algorithm, theorem.params, self.own_quantities, theorem.given)
 
-    def admits(self, example: Example) -> Array:
+    def admits(self, example: Example, *, within_rounding: bool = True) -> Array:
         """Whether the symbols meet the hypotheses."""
-        met = _all(Scope({**example.sizes, **example.symbols}), self._on_symbols, True)
+        met = _all(Scope({**example.sizes, **example.symbols}), self._on_symbols, within_rounding)
         return filled(met, example.batch)
 
     def prepare(self, example: Example, arithmetic: Arithmetic = FLOAT) -> Setup:
