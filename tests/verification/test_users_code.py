@@ -533,7 +533,7 @@ WALK = Theorem(  # E s² = T, and s² > 4T first happens at T = 5, with chance 1
 
 @pytest.mark.slow
 def test_whole_numbers_are_not_taken_for_half_precision():
-    assert quick(WALK).witness.at["T"] == 5
+    assert quick(WALK, budget=1).witness.at["T"] == 5
 
 
 @pytest.mark.slow

@@ -148,7 +148,7 @@ class Follower:
         horizons = self.space.horizons if first and "T" in at else None
         least = max(horizons.low, 1) if horizons else 0
         is_diagonal = horizons and self.space.domains["T"].stated_top == math.inf
-        is_diagonal = is_diagonal and horizons and at["T"] > horizons.high / 2
+        is_diagonal = is_diagonal and horizons and at["T"] > horizons.high / 4
         ascent = Ascent(self.judge, self.searcher.rng, before=before, stops=self.refutes)
 
         def climb(x: float, by: Ascent, *, is_urgent: bool = True, is_brief: bool = False) -> bool:
