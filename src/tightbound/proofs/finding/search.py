@@ -72,7 +72,7 @@ class _Search:
             ansatz = Ansatz(stages, shape.columns, self.constants, shape.may_grow, self.budget)
             if not ansatz.is_feasible():
                 continue
-            reason = "a potential fits at the sampled points, but none was found that holds at all"
+            reason = "a potential fits at sampled points, but none was found that holds everywhere"
             ansatz.prune()
             unit = self.units.of(f"({stages[2].scale})*({excess_of(self.theory.claim)})")
             for potential in ansatz.potentials(self.guesser, self.units, unit):
