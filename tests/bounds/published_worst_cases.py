@@ -13,6 +13,7 @@ from sympy import Rational
 
 from tightbound import Quantity, Theorem, get
 from tightbound.bounds.literature import splitting
+from tightbound.core.run import batched
 from tightbound.problems import (
     Cocoercive,
     Convex,
@@ -62,6 +63,39 @@ def claim(given, algorithm, params, measure, per=1, steps=3, **others):
     return Theorem(
         "a", given=given, algorithm=algorithm, params=params, at={"T": steps}, **sides, **others
     )
+
+
+@batched
+def dykstra(problem, x):
+    """Alternating projections, where each set gets back what it took off last time."""
+    p = q = 0 * x
+    while True:
+        y = problem.X.project(x + p)
+        x, p = problem.Y.project(y + q), x + p - y
+        q = y + q - x
+        yield x
+
+
+@batched
+def past_extragradient(problem, x, step):
+    """y = P(x − η A(the previous y)), then x ← P(x − η A(y))"""
+    x = problem.X.project(x)
+    a = problem.A(x)
+    while True:
+        a = problem.A(problem.X.project(x - step * a))
+        x = problem.X.project(x - step * a)
+        yield x
+
+
+@batched
+def optimistic_gradient(problem, x, step):
+    """x ← P(x − η (2 A(x) − A(the previous x))). Its first output is the start's projection."""
+    x = problem.X.project(x)
+    before = a = problem.A(x)
+    while True:
+        yield x
+        x = problem.X.project(x - step * (2 * a - before))
+        a, before = problem.A(x), a
 
 
 def fast_douglas_rachford(problem, u, step):
@@ -245,7 +279,7 @@ ROWS = [
     ),
     Row("alternate_projections", lit("projections.alternating"), 0.0669795957),
     Row("averaged_projections", lit("projections.averaged"), 0.19634796),
-    Row("dykstra", lit("projections.alternating", {"algorithm": splitting.dykstra}), 0.0877125451),
+    Row("dykstra", lit("projections.alternating", {"algorithm": dykstra}), 0.0877125451),
     Row("low-dimensional frank_wolfe", lit("frank-wolfe"), 0.227848102),
     Row("low-dimensional gradient_descent", lit("gradient-descent.non-convex"), 0.444444445),
     Row("low-dimensional halpern_iteration", HALPERN, 0.250000012),
@@ -276,25 +310,25 @@ ROWS = [
     ),
     Row(
         "optimistic_gradient",
-        on_a_set(Monotone(L=1), splitting.optimistic_gradient, 4),
+        on_a_set(Monotone(L=1), optimistic_gradient, 4),
         0.16966866,
         **NECESSARY,
     ),
     Row(
         "optimistic_gradient_refined",
-        on_a_set(Monotone(L=1), splitting.optimistic_gradient, 2),
+        on_a_set(Monotone(L=1), optimistic_gradient, 2),
         1.06249948,
         **INACCURATE,
         **NECESSARY,
     ),
     Row(
         "optimistic_gradient_refined_cocoercive",
-        on_a_set(Cocoercive(4), splitting.optimistic_gradient, 2),
+        on_a_set(Cocoercive(4), optimistic_gradient, 2),
         1.33333275,
     ),
     Row(
         "past_extragradient",
-        on_a_set(Monotone(L=1), splitting.past_extragradient, 3),
+        on_a_set(Monotone(L=1), past_extragradient, 3),
         0.132686416,
         **NECESSARY,
     ),

@@ -14,12 +14,12 @@ from tightbound import check, get
 from tightbound.algorithms.bandits import (
     UCB,
     Elimination,
-    EliminationAsPrinted,
     EpsilonGreedy,
     Exp3,
     ExploreFirst,
     importance_weighted,
 )
+from tightbound.bounds.bandits import EliminationAsPrinted
 from tightbound.core.run import Setup
 from tightbound.problems.bandits import StochasticBandit, neglect, regret
 from tightbound.problems.bandits.instances import Bandit, coin

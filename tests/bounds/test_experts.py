@@ -10,15 +10,12 @@ import numpy as np
 import pytest
 
 from tightbound import ClaimError, Theorem, assert_refuted, assert_upheld, check, get
-from tightbound.algorithms.experts import (
-    Hedge,
-    RandomizedWeightedMajority,
-    SharedPenalty,
-    WeightedMajority,
-)
+from tightbound.algorithms.experts import Hedge, RandomizedWeightedMajority, WeightedMajority
+from tightbound.bounds.classes.coin_flips import CoinFlips, coin_regret
+from tightbound.bounds.experts import SharedPenalty
 from tightbound.core.run import Setup
 from tightbound.core.scope import Scope
-from tightbound.problems.online.experts import CoinFlips, Experts, coin_regret
+from tightbound.problems.online.experts import Experts
 from tightbound.problems.online.experts_run import (
     ExpertsRun,
     expected_loss,

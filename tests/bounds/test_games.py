@@ -10,6 +10,7 @@ from scipy.linalg import expm
 from tightbound import AtLeast, AtMost, Equal, Theorem, check, get
 from tightbound.algorithms import minimax
 from tightbound.bounds.classes.sine_game import SineGame, best_against_x, best_against_y
+from tightbound.bounds.last_iterate import optimistic_weights_as_printed
 from tightbound.core.run import Setup
 from tightbound.problems.games import local
 from tightbound.problems.games.game import Game, GameRun
@@ -32,10 +33,7 @@ def test_the_flow_is_the_matrix_exponential(step):
 
 def test_the_printed_listing_leaves_the_simplex_and_ends_at_the_wrong_corner():
     game = Game(matrix=np.array([[1.0, 0], [2, 1]]), start=(np.full(2, 0.5), np.full(2, 0.5)))
-    printed, mended = (
-        minimax.optimistic_weights_as_printed,
-        minimax.optimistic_multiplicative_weights,
-    )
+    printed, mended = optimistic_weights_as_printed, minimax.optimistic_multiplicative_weights
     assert after(1, printed, game, 0.1)[2:].sum() == pytest.approx(9 / 7)
     assert after(900, printed, game, 0.1) == pytest.approx([0, 1, 0, 9 / 7])
     assert after(900, mended, game, 0.1) == pytest.approx([1, 0, 1, 0])

@@ -11,10 +11,10 @@ from tightbound import check, get
 from tightbound.algorithms.schedule import schedule
 from tightbound.algorithms.stochastic import stochastic_gradient_descent
 from tightbound.bounds.classes.expectations import heads, over_binomial, over_normal, z
+from tightbound.bounds.classes.gaussian_law import gaussian_coverage, gaussian_gap
 from tightbound.core.arithmetic import with_digits
 from tightbound.core.scope import Scope
 from tightbound.problems import distance, gap, last, mean
-from tightbound.problems.likelihood.measures import gaussian_coverage, gaussian_gap
 from tightbound.symbols import T, t
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.trial import Trial

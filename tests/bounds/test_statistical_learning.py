@@ -15,8 +15,8 @@ from tightbound.algorithms.classifiers import (
     TightestThreshold,
     least_training_error,
 )
-from tightbound.algorithms.sine import labels_before_the_point
 from tightbound.bounds.classes.shattering import FiniteClasses, Orderings, shattered
+from tightbound.bounds.vc_dimension import labels_before_the_point
 from tightbound.core.draw import Draw
 from tightbound.core.run import Setup
 from tightbound.core.scope import Scope

@@ -214,16 +214,6 @@ class Elimination(_Averaging):
         self.means[cells[~active]], self.pulls[cells[~active]] = np.nan, np.inf
 
 
-@built_in
-class EliminationAsPrinted(Elimination):
-    """Pull the active arms in turn, from arm 0. After each sweep drop any whose mean + r is below
-    another's mean + r, where r = √(2 ln T / pulls).
-    """
-
-    def lower(self, mean: Array, radius: Array) -> Array:
-        return mean + radius
-
-
 def draw_arm(probabilities: Array, rng: np.random.Generator) -> Array:
     """An arm from the distribution along axis 0. One of probability 0 is never drawn."""
     sums = cumulative(probabilities)

@@ -7,7 +7,7 @@ factors, except that no weight is lost to underflow and equal records give exact
 import numpy as np
 
 from tightbound.algorithms.schedule import Schedule, schedule
-from tightbound.core.arithmetic import Array, as_float, exp, power
+from tightbound.core.arithmetic import Array, exp, power
 from tightbound.core.run import built_in
 
 
@@ -85,20 +85,3 @@ class Hedge(_Scorekeeper):
 
     def weights(self) -> Array:
         return exp(-self.step * self._behind())
-
-
-@built_in
-class SharedPenalty(WeightedMajority):
-    """Follow expert i with probability ∝ wᵢ; if i was wrong, wⱼ ← (1 − η) wⱼ for every j.
-    The weights start equal.
-    """
-
-    def __init__(self, n: int, step: Schedule, rng: np.random.Generator) -> None:
-        super().__init__(n, step)
-        self.rng = rng
-
-    def observe(self, losses: Array) -> None:
-        cumulative = as_float(self.weights()).cumsum(axis=0).reshape(len(losses), -1)
-        point = self.rng.random(losses.shape[1:]) * cumulative[-1]
-        followed = (cumulative < point).sum(axis=0).reshape(1, *losses.shape[1:])
-        super().observe(np.take_along_axis(losses, followed, axis=0) + 0 * losses)

@@ -101,7 +101,7 @@ def _flow(f: GameOracle, x: Array, y: Array, time: Array) -> Pair:
     return u, v
 
 
-def _reweighted(weights: Array, factors: Array) -> Array:
+def reweighted(weights: Array, factors: Array) -> Array:
     weights = weights * factors
     return weights / np.add.reduce(weights)
 
@@ -113,7 +113,7 @@ def no_regret_self_play(
     """xᵢ ∝ xᵢ exp(−η (Ay)ᵢ) and yⱼ ∝ yⱼ exp(η_y (Aᵀx)ⱼ): each player has a step of its own"""
     for eta, eta_y in zip(schedule(step), schedule(step_y), strict=True):
         losses, gains = f.grad(x, y)
-        x, y = _reweighted(x, exp(-eta * losses)), _reweighted(y, exp(eta_y * gains))
+        x, y = reweighted(x, exp(-eta * losses)), reweighted(y, exp(eta_y * gains))
         yield x, y
 
 
@@ -156,23 +156,7 @@ def optimistic_multiplicative_weights(
     """
     losses, gains = old_losses, old_gains = f.grad(x, y)
     for eta in schedule(step):
-        x = _reweighted(x, exp(-eta * (2 * losses - old_losses)))
-        y = _reweighted(y, exp(eta * (2 * gains - old_gains)))
-        yield x, y
-        old_losses, old_gains, (losses, gains) = losses, gains, f.grad(x, y)
-
-
-@built_in
-def optimistic_weights_as_printed(
-    f: GameOracle, x: Array, y: Array, step: Schedule
-) -> Iterator[Pair]:
-    """xᵢ ∝ xᵢ (1 + 2η (Ay)ᵢ − η (Ay⁻)ᵢ); yⱼ ← yⱼ (1 − 2η (Aᵀx)ⱼ + η (Aᵀx⁻)ⱼ), divided by
-    Σ yⱼ (1 − 2η (Aᵀx)ⱼ − η (Aᵀx⁻)ⱼ). Here x⁻ and y⁻ are the pair before, at first the start.
-    """
-    losses, gains = old_losses, old_gains = f.grad(x, y)
-    for eta in schedule(step):
-        x = _reweighted(x, 1 + eta * (2 * losses - old_losses))
-        total = (y * (1 - eta * (2 * gains + old_gains))).sum(axis=0)
-        y = y * (1 - eta * (2 * gains - old_gains)) / total
+        x = reweighted(x, exp(-eta * (2 * losses - old_losses)))
+        y = reweighted(y, exp(eta * (2 * gains - old_gains)))
         yield x, y
         old_losses, old_gains, (losses, gains) = losses, gains, f.grad(x, y)

@@ -7,16 +7,11 @@ constant that its proof yields.
 from sympy import Min, Piecewise, Rational, cbrt, ceiling, log, oo, sqrt
 
 from tightbound import AtMost, Equal, Erratum, Part, Theorem, in_expectation, with_probability
-from tightbound.algorithms.bandits import (
-    UCB,
-    Elimination,
-    EliminationAsPrinted,
-    EpsilonGreedy,
-    Exp3,
-    ExploreFirst,
-)
+from tightbound.algorithms.bandits import UCB, Elimination, EpsilonGreedy, Exp3, ExploreFirst
 from tightbound.bounds.classes.one_arm import PulledArm, chance_beyond, deviation
 from tightbound.bounds.classes.one_round import BanditRound, costs, estimated_costs, probabilities
+from tightbound.core.arithmetic import Array
+from tightbound.core.run import built_in
 from tightbound.problems.bandits import (
     AdversarialBandit,
     StochasticBandit,
@@ -110,6 +105,17 @@ elimination_two_arm = Theorem(
     },
     notes=_EXPLICIT,
 )
+
+
+@built_in
+class EliminationAsPrinted(Elimination):
+    """Pull the active arms in turn, from arm 0. After each sweep drop any whose mean + r is below
+    another's mean + r, where r = √(2 ln T / pulls).
+    """
+
+    def lower(self, mean: Array, radius: Array) -> Array:
+        return mean + radius
+
 
 elimination_two_arm_printed = elimination_two_arm.part("keeps-the-best").replace(
     id="bandit.elimination-two-arm.printed",

@@ -1,16 +1,15 @@
 """Learning from expert advice."""
 
+import numpy as np
 from sympy import Interval, Rational, log, sqrt
 
 from tightbound import AtLeast, AtMost, Erratum, Part, Theorem, in_expectation, with_probability
-from tightbound.algorithms.experts import (
-    Hedge,
-    RandomizedWeightedMajority,
-    SharedPenalty,
-    WeightedMajority,
-)
+from tightbound.algorithms.experts import Hedge, RandomizedWeightedMajority, WeightedMajority
+from tightbound.algorithms.schedule import Schedule
+from tightbound.bounds.classes.coin_flips import CoinFlips, chance_of_best_loss_within, coin_regret
+from tightbound.core.arithmetic import Array, as_float
+from tightbound.core.run import built_in
 from tightbound.problems import Experts, best_loss, expected_loss, expert_regret, mistakes
-from tightbound.problems.online import CoinFlips, chance_of_best_loss_within, coin_regret
 from tightbound.symbols import T, epsilon, n
 
 _up_to_half = Interval.Lopen(0, Rational(1, 2))
@@ -55,6 +54,24 @@ randomized = Theorem(
     holds=in_expectation,
     exact=expected_loss,
 )
+
+
+@built_in
+class SharedPenalty(WeightedMajority):
+    """Follow expert i with probability ∝ wᵢ; if i was wrong, wⱼ ← (1 − η) wⱼ for every j.
+    The weights start equal.
+    """
+
+    def __init__(self, n: int, step: Schedule, rng: np.random.Generator) -> None:
+        super().__init__(n, step)
+        self.rng = rng
+
+    def observe(self, losses: Array) -> None:
+        cumulative = as_float(self.weights()).cumsum(axis=0).reshape(len(losses), -1)
+        point = self.rng.random(losses.shape[1:]) * cumulative[-1]
+        followed = (cumulative < point).sum(axis=0).reshape(1, *losses.shape[1:])
+        super().observe(np.take_along_axis(losses, followed, axis=0) + 0 * losses)
+
 
 randomized_printed = randomized.replace(
     id="experts.randomized-weighted-majority.printed",

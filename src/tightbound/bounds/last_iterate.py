@@ -1,15 +1,22 @@
 """The last iterate in games: descent-ascent, optimism and local Nash equilibria."""
 
+from collections.abc import Iterator
+
 from sympy import Abs, Interval, Max, Rational, Symbol, sin, sqrt
 
 from tightbound import AtLeast, AtMost, Equal, Erratum, Eventually, Part, Theorem
 from tightbound.algorithms.minimax import (
+    GameOracle,
+    Pair,
     continuous_descent_ascent,
     descent_ascent,
     optimistic_descent_ascent,
     optimistic_multiplicative_weights,
-    optimistic_weights_as_printed,
+    reweighted,
 )
+from tightbound.algorithms.schedule import Schedule, schedule
+from tightbound.core.arithmetic import Array
+from tightbound.core.run import built_in
 from tightbound.problems import (
     BilinearGame,
     MatrixGame,
@@ -140,6 +147,23 @@ last_iterate = Theorem(
         "point.",
     ),
 )
+
+
+@built_in
+def optimistic_weights_as_printed(
+    f: GameOracle, x: Array, y: Array, step: Schedule
+) -> Iterator[Pair]:
+    """xᵢ ∝ xᵢ (1 + 2η (Ay)ᵢ − η (Ay⁻)ᵢ); yⱼ ← yⱼ (1 − 2η (Aᵀx)ⱼ + η (Aᵀx⁻)ⱼ), divided by
+    Σ yⱼ (1 − 2η (Aᵀx)ⱼ − η (Aᵀx⁻)ⱼ). Here x⁻ and y⁻ are the pair before, at first the start.
+    """
+    losses, gains = old_losses, old_gains = f.grad(x, y)
+    for eta in schedule(step):
+        x = reweighted(x, 1 + eta * (2 * losses - old_losses))
+        total = (y * (1 - eta * (2 * gains + old_gains))).sum(axis=0)
+        y = y * (1 - eta * (2 * gains - old_gains)) / total
+        yield x, y
+        old_losses, old_gains, (losses, gains) = losses, gains, f.grad(x, y)
+
 
 last_iterate_printed = last_iterate.replace(
     id="omwu.last-iterate.printed",

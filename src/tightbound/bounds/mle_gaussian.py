@@ -7,8 +7,9 @@ from sympy import Derivative, Expr, Max, Rational, harmonic, log, oo, pi, sqrt, 
 from tightbound import AtMost, Equal, Erratum, Part, Theorem, in_expectation, with_probability
 from tightbound.algorithms.stochastic import stochastic_gradient_descent
 from tightbound.bounds.classes.expectations import normal_density, over_normal, z
+from tightbound.bounds.classes.gaussian_law import gaussian_coverage, gaussian_gap
 from tightbound.problems import GaussianMean, distance, gap, last, mean
-from tightbound.problems.likelihood import estimate, gaussian_coverage, gaussian_gap, sample_mean
+from tightbound.problems.likelihood import estimate, sample_mean
 from tightbound.symbols import T, delta, epsilon, t
 
 x, m, start = symbols("x m x_0", real=True)

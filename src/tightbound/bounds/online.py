@@ -4,8 +4,9 @@ from sympy import sqrt
 
 from tightbound import Theorem
 from tightbound.algorithms.online import online_gradient_descent
+from tightbound.bounds.classes.repeated_loss import RepeatedLoss
 from tightbound.problems import OnlineConvex, online_regret
-from tightbound.problems.online import RepeatedLoss, gap_at_mean_play
+from tightbound.problems.online import gap_at_mean_play
 from tightbound.symbols import D, G, T
 
 jensen = Theorem(

@@ -1,9 +1,10 @@
 """The VC dimension of some classes."""
 
+from fractions import Fraction
+
 from sympy import Eq, Rational, log
 
 from tightbound import AtLeast, AtMost, Equal, Erratum, Part, Theorem
-from tightbound.algorithms.sine import labels_after_the_point, labels_before_the_point
 from tightbound.bounds.classes.shattering import (
     FiniteClasses,
     Halfspaces,
@@ -12,6 +13,8 @@ from tightbound.bounds.classes.shattering import (
     span_dimension,
 )
 from tightbound.bounds.classes.sine_labels import SineLabels, mislabelled
+from tightbound.core.arithmetic import Array
+from tightbound.core.run import built_in
 from tightbound.problems import intervals, rectangles, thresholds
 from tightbound.problems.learning import Concepts
 from tightbound.symbols import d, n
@@ -58,6 +61,21 @@ halfspaces = Theorem(
     },
     notes="The printed theorem has no conclusion; this is the one that its proof reaches.",
 )
+
+# Each recipe returns θ/π, exactly.
+
+
+@built_in
+def labels_before_the_point(labels: Array) -> Array:
+    """θ = π (1/2 + Σⱼ (1 − yⱼ) 2ʲ)"""
+    return Fraction(1, 2) + sum((1 - y) * 2**j for j, y in enumerate(labels, 1))
+
+
+@built_in
+def labels_after_the_point(labels: Array) -> Array:
+    """θ = π · 0.y₁y₂…1 in binary, with one digit for each label"""
+    return sum(y * Fraction(1, 2**j) for j, y in enumerate([*labels, 1], 1))
+
 
 sine = Theorem(
     "vc.sine",

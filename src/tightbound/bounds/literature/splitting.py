@@ -74,39 +74,6 @@ def averaged_projections(problem: Any, x: Array) -> Iterator[Array]:
 
 
 @batched
-def dykstra(problem: Any, x: Array) -> Iterator[Array]:
-    """Alternating projections, where each set gets back what it took off last time."""
-    p = q = 0 * x
-    while True:
-        y = problem.X.project(x + p)
-        x, p = problem.Y.project(y + q), x + p - y
-        q = y + q - x
-        yield x
-
-
-@batched
-def past_extragradient(problem: Any, x: Array, step: Array) -> Iterator[Array]:
-    """y = P(x − η A(the previous y)), then x ← P(x − η A(y))"""
-    x = problem.X.project(x)
-    a = problem.A(x)
-    while True:
-        a = problem.A(problem.X.project(x - step * a))
-        x = problem.X.project(x - step * a)
-        yield x
-
-
-@batched
-def optimistic_gradient(problem: Any, x: Array, step: Array) -> Iterator[Array]:
-    """x ← P(x − η (2 A(x) − A(the previous x))). Its first output is the start's projection."""
-    x = problem.X.project(x)
-    before = a = problem.A(x)
-    while True:
-        yield x
-        x = problem.X.project(x - step * (2 * a - before))
-        a, before = problem.A(x), a
-
-
-@batched
 def difference_of_convex(problem: Any, x: Array) -> Iterator[Array]:
     """x ← the minimiser of f less the tangent of g at x"""
     while True:
