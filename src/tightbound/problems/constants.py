@@ -1,11 +1,14 @@
-"""Checks on the constants and options of a problem class."""
+"""What a problem class declares: its constants, its options and its vocabulary."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any
 
 import sympy
 
 from tightbound.core.errors import ClaimError, unknown
 from tightbound.core.expressions import expression
+from tightbound.core.quantity import Quantity
 
 
 def positive(constants: Iterable[sympy.Expr]) -> list[sympy.Basic]:
@@ -43,3 +46,9 @@ def chosen_names(kind: str, given: Sequence[str], valid: Collection[str]) -> lis
         if name not in valid:
             raise unknown(kind, name, valid)
     return names
+
+
+def vocabulary_of(*parts: Quantity | Mapping[str, Any], **others: Any) -> Mapping[str, Any]:
+    """Quantities by their own names, other vocabularies, and any aliases or operators."""
+    named = ({part.name: part} if isinstance(part, Quantity) else part for part in parts)
+    return MappingProxyType({name: term for each in named for name, term in each.items()} | others)

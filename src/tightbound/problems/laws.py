@@ -9,7 +9,7 @@ import sympy
 from tightbound.core.arithmetic import Array, cumulative
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import expression
-from tightbound.core.quantity import OfRun, Operator, Quantity
+from tightbound.core.quantity import OfRun, Operator, Quantity, quantity
 from tightbound.core.rounded import Rounded
 from tightbound.core.run import Run
 from tightbound.core.scope import Scope
@@ -105,15 +105,14 @@ class Risk(Quantity):
             rounded: Rounded = run.remember((quantile, run.steps), lambda: from_law(run))
             return rounded
 
-        quantile = Quantity(
+        quantile = quantity(
             f"{self.name}.quantile({probability})",
+            rf"Q_{{{sympy.latex(probability)}}}\left[{self.latex}\right]",
+            f"the exact ({probability})-quantile, over samples, of {self.words}",
             lambda run: exactly(run).value,
             size=lambda run: 1 + run.size_of_doubt(exactly(run).error),
             at_least=self.at_least,
             at_most=self.at_most,
-            latex=rf"Q_{{{sympy.latex(probability)}}}\left[{self.latex}\right]",
-            words=f"the exact ({probability})-quantile, over samples, of {self.words}",
-            built_in=True,
         )
         return quantile
 

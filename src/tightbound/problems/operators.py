@@ -14,6 +14,7 @@ from tightbound.core.picture import Picture
 from tightbound.core.run import Run
 from tightbound.pep.conditions import Condition, Interpolation
 from tightbound.problems.arrays import clip
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.interpolations import (
     cocoercive,
@@ -142,7 +143,7 @@ class OperatorClass(FunctionClass, built_in=True):
 
     instance: type[ScaledOperator] = ScaledOperator
     oracle: type[RecordingOracle] = OperatorOracle
-    vocabulary = MappingProxyType({q.name: q for q in (residual, distance, move)})
+    vocabulary = vocabulary_of(residual, distance, move)
     momentary = tuple(m.of(pick) for m in (residual, distance) for pick in ("first", "last"))
     is_outermost = True
     takes_families = False

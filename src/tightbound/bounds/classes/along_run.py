@@ -7,7 +7,7 @@ from sympy import S
 
 from tightbound.core.arithmetic import Array, as_float, dot, norm, sqrt
 from tightbound.core.errors import ClaimError
-from tightbound.core.quantity import Quantity, operator
+from tightbound.core.quantity import operator, quantity
 from tightbound.core.rounded import Rounded
 from tightbound.core.scope import Scope
 from tightbound.problems.first_order.trajectory import Trajectory
@@ -28,22 +28,20 @@ def _queried_reach(run: Trajectory) -> Array:
     return norm(as_float(_queried(run) - run.f.minimiser).swapaxes(0, 1)).max(axis=0)
 
 
-linearised_gaps = Quantity(
+linearised_gaps = quantity(
     "linearised_gaps",
+    r"\sum_t \left\langle g_t, x_t - x^* \right\rangle",
+    "the sum of the gaps that the tangents at the queried points predict",
     lambda run: _row_dots(run.gradients, _queried(run)[1:] - run.f.minimiser).sum(axis=0),
     size=lambda run: run.asked[run.steps] * run.f.value_size(_queried_reach(run)),
-    latex=r"\sum_t \left\langle g_t, x_t - x^* \right\rangle",
-    words="the sum of the gaps that the tangents at the queried points predict",
-    built_in=True,
 )
 
-wander = Quantity(
+wander = quantity(
     "wander",
+    r"\max_t \|x_t - x_{\mathrm{last}}\|",
+    "how far the start or any output is from the last output",
     lambda run: norm((run.iterates - run.x).swapaxes(0, 1)).max(axis=0),
     size=lambda run: run.f.position_size(run.reach),
-    latex=r"\max_t \|x_t - x_{\mathrm{last}}\|",
-    words="how far the start or any output is from the last output",
-    built_in=True,
 )
 
 
@@ -126,11 +124,10 @@ def _estimate_by_steps(model: Any, steps: Any, point: Any) -> Any:
     return phi.at(steps)
 
 
-least_estimate = Quantity(
+least_estimate = quantity(
     "least_estimate",
+    r"\min \Phi_{T+1}",
+    "the minimum of the estimate of f built from the T gradients so far",
     _least_estimate,
     size=_least_estimate_size,
-    latex=r"\min \Phi_{T+1}",
-    words="the minimum of the estimate of f built from the T gradients so far",
-    built_in=True,
 )

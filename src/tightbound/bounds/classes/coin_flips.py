@@ -6,7 +6,7 @@ from types import MappingProxyType
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.quantity import Quantity, operator
+from tightbound.core.quantity import operator, quantity
 from tightbound.core.rounded import Rounded
 from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
@@ -54,11 +54,11 @@ def _coin_regret(run: Run) -> Array:
     return chances @ (run.steps / 2 - losses)
 
 
-coin_regret = Quantity(
+coin_regret = quantity(
     "coin_regret",
+    "",
+    "any learner's expected regret against a fair coin: T/2, less the better expert's mean",
     _coin_regret,
-    words="any learner's expected regret against a fair coin: T/2, less the better expert's mean",
-    built_in=True,
 )
 
 

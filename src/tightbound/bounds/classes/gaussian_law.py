@@ -8,7 +8,7 @@ import numpy as np
 from tightbound.algorithms.schedule import schedule
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
-from tightbound.core.quantity import Quantity, operator
+from tightbound.core.quantity import Quantity, operator, quantity
 from tightbound.core.rounded import Rounded
 from tightbound.core.scope import Scope
 from tightbound.problems.first_order.measures import Pick
@@ -41,12 +41,12 @@ def gaussian_gap(pick: Pick) -> Quantity:
         bias, variance = _gaussian_error(run, _weights(pick, run.steps))
         return (bias**2 + variance) / 2
 
-    return Quantity(
+    return quantity(
         f"gaussian_gap({pick})",
+        "",
+        "the expected gap, from the mean and variance of the iterates",
         compute,
         size=lambda run: run.f.value_size(run.f.reach(run.f.start)),
-        words="the expected gap, from the mean and variance of the iterates",
-        built_in=True,
     )
 
 

@@ -11,10 +11,10 @@ import sympy
 from tightbound.core.arithmetic import Array, as_float, divide, log, sqrt
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.problems.arrays import clip
-from tightbound.problems.constants import positive
+from tightbound.problems.constants import positive, vocabulary_of
 from tightbound.problems.lemmas.terms import f, of_instance, subgradient, supplied, theta, x, y
 
 _EXAMPLE = "ConvexOnInterval()"
@@ -130,12 +130,11 @@ def _has_subgradient(run: Run) -> Array:
 
 
 depth = of_instance("depth", r"\mathrm{depth}", "the distance from x to the boundary", _EXAMPLE)
-has_subgradient = Quantity(
+has_subgradient = quantity(
     "has_subgradient",
+    r"\left[\partial f(x) \ne \emptyset\right]",
+    "1 if a real number lies between the one-sided derivatives at x, and 0 if none does",
     _has_subgradient,
-    latex=r"\left[\partial f(x) \ne \emptyset\right]",
-    words="1 if a real number lies between the one-sided derivatives at x, and 0 if none does",
-    built_in=True,
 )
 
 
@@ -147,10 +146,7 @@ class ConvexOnInterval(ProblemClass, built_in=True):
     subdifferential, outward slopes at the ends included.
     """
 
-    vocabulary = MappingProxyType(
-        {"f": f, "subgradient": subgradient}
-        | {term.name: term for term in (x, y, theta, depth, has_subgradient)}
-    )
+    vocabulary = vocabulary_of(x, y, theta, depth, has_subgradient, f=f, subgradient=subgradient)
     batched = precise = True
 
     def __init__(self, L: object = None) -> None:

@@ -10,10 +10,11 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.run import Run
 from tightbound.problems.arrays import one_hot
-from tightbound.problems.markov.base import MarkovClass, check_size, vocabulary_of
+from tightbound.problems.constants import vocabulary_of
+from tightbound.problems.markov.base import MarkovClass, check_size
 from tightbound.problems.markov.families import MOVES, neighbours
 from tightbound.problems.markov.mdp import MDP
-from tightbound.problems.markov.measures import best, quantity
+from tightbound.problems.markov.measures import best, mdp_quantity
 from tightbound.problems.markov.run import MDPRun
 
 _EAST, _SOUTH, _WEST, _NORTH = range(len(MOVES))
@@ -70,17 +71,17 @@ def maze(draw: Draw, gamma: Array) -> Maze:
     )
 
 
-@quantity("moves_to_goal", "d", "the fewest moves from each cell to the goal", size=None)
+@mdp_quantity("moves_to_goal", "d", "the fewest moves from each cell to the goal", size=None)
 def moves_to_goal(run: MDPRun) -> Array:
     return run.instance.distances()
 
 
-@quantity("cell_values", "V^*", "the most that any policy gets from each cell")
+@mdp_quantity("cell_values", "V^*", "the most that any policy gets from each cell")
 def cell_values(run: MDPRun) -> Array:
     return best(run).values[:-1]
 
 
-@quantity("path_values", r"V^{\mathrm{shortest}}", "the values of following a shortest path")
+@mdp_quantity("path_values", r"V^{\mathrm{shortest}}", "the values of following a shortest path")
 def path_values(run: MDPRun) -> Array:
     maze: Maze = run.instance
     nearer = maze.after_moving(maze.distances()).argmin(axis=1)
@@ -94,7 +95,7 @@ class Navigation(MarkovClass, built_in=True):
     """
 
     families = MappingProxyType({"maze": maze})
-    vocabulary = MappingProxyType(vocabulary_of(moves_to_goal, cell_values, path_values))
+    vocabulary = vocabulary_of(moves_to_goal, cell_values, path_values)
     searched = MappingProxyType({"T": (1, 50), "gamma": (0, 0.99)})
     effort = 0.4
 

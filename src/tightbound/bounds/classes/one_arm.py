@@ -9,11 +9,12 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity, operator
+from tightbound.core.quantity import operator, quantity
 from tightbound.core.rounded import Rounded
 from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
 from tightbound.problems.arrays import numbered
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.laws import binomial_law
 
 
@@ -40,15 +41,14 @@ def _deviation(run: Run, wins: Array) -> Array:
     return run.instance.prize * abs(wins / run.at["n"] - run.instance.chance)
 
 
-deviation = Quantity(
+deviation = quantity(
     "deviation",
+    r"\left|\hat\mu_n - \mu\right|",
+    "the distance of the mean of n rewards from the arm's true mean",
     lambda run: _deviation(run, run.wins),
     size=lambda run: 1.0,
-    at_least=lambda run: 0,
+    at_least=0,
     at_most=lambda run: np.maximum(_deviation(run, 0), _deviation(run, run.at["n"])),
-    latex=r"\left|\hat\mu_n - \mu\right|",
-    words="the distance of the mean of n rewards from the arm's true mean",
-    built_in=True,
 )
 
 
@@ -68,7 +68,7 @@ class PulledArm(ProblemClass, built_in=True):
     """One arm with rewards in [0, 1], pulled n times."""
 
     families = MappingProxyType({"bernoulli": _bernoulli, "two points": _two_point})
-    vocabulary = MappingProxyType({"deviation": deviation})
+    vocabulary = vocabulary_of(deviation)
     searched = MappingProxyType({"T": (2, 30), "n": (1, 300)})
     random = batched = True
 

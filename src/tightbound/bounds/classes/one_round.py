@@ -11,8 +11,9 @@ from tightbound.algorithms.bandits import draw_arm, importance_weighted
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import vocabulary_of
 
 
 class Round(NamedTuple):
@@ -41,22 +42,15 @@ def _estimate(run: _RoundRun) -> Array:
     return importance_weighted(run.arm, seen, run.instance.probabilities)
 
 
-costs = Quantity(
-    "costs", lambda run: run.instance.costs, latex="c", words="the arms' costs", built_in=True
-)
-probabilities = Quantity(
+costs = quantity("costs", "c", "the arms' costs", lambda run: run.instance.costs)
+probabilities = quantity(
     "probabilities",
+    "p",
+    "the probability of pulling each arm",
     lambda run: run.instance.probabilities,
-    latex="p",
-    words="the probability of pulling each arm",
-    built_in=True,
 )
-estimated_costs = Quantity(
-    "estimated_costs",
-    _estimate,
-    latex=r"\hat c",
-    words="cost/p for the arm that is pulled, and 0 for the rest",
-    built_in=True,
+estimated_costs = quantity(
+    "estimated_costs", r"\hat c", "cost/p for the arm that is pulled, and 0 for the rest", _estimate
 )
 
 
@@ -64,7 +58,7 @@ class BanditRound(ProblemClass, built_in=True):
     """One round: K costs in [0, 1], of which one is seen, drawn with known probabilities."""
 
     families = MappingProxyType({"any": _any_round})
-    vocabulary = MappingProxyType({q.name: q for q in (costs, probabilities, estimated_costs)})
+    vocabulary = vocabulary_of(costs, probabilities, estimated_costs)
     searched = MappingProxyType({"K": (2, 10)})
     random = batched = precise = True
     effort = 0.15

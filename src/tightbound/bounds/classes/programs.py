@@ -15,6 +15,7 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import Quantity, quantity
 from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.faults import OF_ANSWERS
 from tightbound.problems.lemmas.answer import AnswerRun, answer
 from tightbound.problems.lemmas.terms import supplied
@@ -164,7 +165,7 @@ class Programs(ProblemClass, built_in=True):
     families: Mapping[str, Callable[[Draw], Any]] = MappingProxyType(
         {name: _ending_in(name) for name in _OPERATIONS}
     )
-    vocabulary = MappingProxyType({q.name: q for q in (computed_gradient, symbolic_gradient)})
+    vocabulary = vocabulary_of(computed_gradient, symbolic_gradient)
     searched = MappingProxyType({"T": (1, 1), "d": (1, 3)})
     inputs = 2
     batched = precise = True
@@ -191,7 +192,7 @@ class SquaredErrors(Programs, built_in=True):
     """
 
     families = MappingProxyType({"regression": _regression})
-    vocabulary = MappingProxyType({q.name: q for q in (computed_gradient, weighted_residuals)})
+    vocabulary = vocabulary_of(computed_gradient, weighted_residuals)
     searched = MappingProxyType({"T": (1, 1), "d": (1, 5), "n": (1, 6)})
 
     def assumptions(self) -> Sequence[str]:

@@ -11,9 +11,9 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
-from tightbound.problems.constants import check_count, count_at
+from tightbound.problems.constants import check_count, count_at, vocabulary_of
 from tightbound.problems.learning.concepts import Concepts, by_halfspaces, most_shattered
 
 
@@ -34,21 +34,19 @@ def _shattered(run: Run) -> Array:
     return run.instance.each(lambda points: most_shattered(labellings(points), len(points)))
 
 
-shattered = Quantity(
+shattered = quantity(
     "shattered",
+    r"\mathrm{VCdim}(\mathcal{H}_C)",
+    "the size of the largest subset of the points C that the class shatters",
     _shattered,
-    at_least=lambda run: 0,
+    at_least=0,
     at_most=lambda run: len(run.instance.points),
-    latex=r"\mathrm{VCdim}(\mathcal{H}_C)",
-    words="the size of the largest subset of the points C that the class shatters",
-    built_in=True,
 )
-span_dimension = Quantity(
+span_dimension = quantity(
     "span_dimension",
+    r"\dim \operatorname{span} C",
+    "the dimension of the space that the points span",
     lambda run: run.instance.each(np.linalg.matrix_rank),
-    latex=r"\dim \operatorname{span} C",
-    words="the dimension of the space that the points span",
-    built_in=True,
 )
 
 
@@ -63,7 +61,7 @@ def _within(limit: int, **sizes: int) -> None:
 class PointSets(ProblemClass, built_in=True):
     """A finite set of points C, and a class H of classifiers on it. The measure is `shattered`."""
 
-    vocabulary: Mapping[str, Any] = MappingProxyType({"shattered": shattered})
+    vocabulary = vocabulary_of(shattered)
     batched = precise = True
     effort = 0.3
 
@@ -169,7 +167,7 @@ class Halfspaces(PointSets, built_in=True):
 
     # Small coordinates give zeros, repeats and dependent sets; large ones, general position.
     families = MappingProxyType({"signs": _lattice(1), "lattice": _lattice(50)})
-    vocabulary = MappingProxyType({q.name: q for q in (shattered, span_dimension)})
+    vocabulary = vocabulary_of(shattered, span_dimension)
     searched = MappingProxyType({"d": (1, 4), "n": (1, 5)})
 
     def __init__(self, d: object, n: object) -> None:

@@ -1,7 +1,6 @@
 """The game sin(x + y) on a square, which is neither convex nor concave."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
+from tightbound.problems.constants import vocabulary_of
 
 
 class Position(NamedTuple):
@@ -45,7 +45,7 @@ best_against_y = quantity(
 class SineGame(ProblemClass, built_in=True):
     """f(x, y) = sin(x + y) on [0, width]². An instance is a first move for each player."""
 
-    vocabulary = MappingProxyType({q.name: q for q in (best_against_x, best_against_y)})
+    vocabulary = vocabulary_of(best_against_x, best_against_y)
     batched = True
     effort = 0.1
 

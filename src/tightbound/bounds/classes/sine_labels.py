@@ -11,8 +11,9 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.faults import OF_ANSWERS
 
 
@@ -39,14 +40,13 @@ class LabellingRun(Run):
         self.labels = np.reshape(signs, wanted.shape).astype(int)
 
 
-mislabelled = Quantity(
+mislabelled = quantity(
     "mislabelled",
+    r"\#\{j : h_\theta(2^{-j}) \ne y_j\}",
+    "the points that get the wrong label",
     lambda run: (run.labels != run.instance).sum(axis=0),
-    at_least=lambda run: 0,
+    at_least=0,
     at_most=lambda run: len(run.instance),
-    latex=r"\#\{j : h_\theta(2^{-j}) \ne y_j\}",
-    words="the points that get the wrong label",
-    built_in=True,
 )
 
 
@@ -61,7 +61,7 @@ class SineLabels(ProblemClass, built_in=True):
     """
 
     families = MappingProxyType({"labels": _any_labels})
-    vocabulary = MappingProxyType({"mislabelled": mislabelled})
+    vocabulary = vocabulary_of(mislabelled)
     searched = MappingProxyType({"d": (1, 64)})
     inputs = 1
     batched = precise = exhaustive = True

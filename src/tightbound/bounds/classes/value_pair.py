@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from types import MappingProxyType
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
-from tightbound.problems.markov import measures
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.markov.classes import FiniteMDP
 from tightbound.problems.markov.mdp import MDP
 
@@ -23,13 +23,11 @@ class ValuePair(FiniteMDP, built_in=True):
     They need not be the values of any policy.
     """
 
-    U = measures.quantity("U", "U", "any vector over the states", size=None)(
-        lambda run: run.instance.initial_values
+    U = quantity("U", "U", "any vector over the states", lambda run: run.instance.initial_values)
+    W = quantity(
+        "W", "W", "any other vector over the states", lambda run: run.instance.other_values
     )
-    W = measures.quantity("W", "W", "any other vector over the states", size=None)(
-        lambda run: run.instance.other_values
-    )
-    vocabulary = MappingProxyType({**FiniteMDP.vocabulary, "U": U, "W": W})
+    vocabulary = vocabulary_of(FiniteMDP.vocabulary, U, W)
 
     def promises(self) -> Sequence[str]:
         return ()

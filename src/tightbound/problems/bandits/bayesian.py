@@ -12,11 +12,12 @@ import sympy
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
 from tightbound.core.symbols import K as ARMS
 from tightbound.problems.bandits.instances import Bandit, coin
 from tightbound.problems.bandits.play import BanditRun
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.laws import is_distribution
 
 
@@ -71,23 +72,21 @@ def _entropy(run: Run) -> float:
     return abs(float(sum(p * np.log(p) for p in chances if p > 0)))
 
 
-bayesian_regret = Quantity(
+bayesian_regret = quantity(
     "bayesian_regret",
+    "R_T",
+    "the mean reward lost in T rounds against the best arm of the bandit that was drawn",
     lambda run: run.pulls @ run.instance.gaps[run.truth],
-    size=1,
+    size=lambda run: 1,
     at_least=0,
     at_most=lambda run: run.steps * run.instance.gaps.max(),
-    latex="R_T",
-    words="the mean reward lost in T rounds against the best arm of the bandit that was drawn",
-    built_in=True,
 )
-prior_entropy = Quantity(
+prior_entropy = quantity(
     "prior_entropy",
+    "H(A^*)",
+    "the entropy, in nats, of the first best arm under the prior",
     _entropy,
-    size=1,
-    latex="H(A^*)",
-    words="the entropy, in nats, of the first best arm under the prior",
-    built_in=True,
+    size=lambda run: 1,
 )
 
 
@@ -105,7 +104,7 @@ class BayesianBandit(ProblemClass, built_in=True):
     """
 
     families = MappingProxyType({"needle": needle, "safe arm": safe_arm, "any prior": any_prior})
-    vocabulary = MappingProxyType({q.name: q for q in (bayesian_regret, prior_entropy)})
+    vocabulary = vocabulary_of(bayesian_regret, prior_entropy)
     searched = MappingProxyType({"T": (1, 1000), "K": (2, 6)})
     inputs = 1
     random = True

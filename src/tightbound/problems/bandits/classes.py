@@ -22,7 +22,7 @@ from tightbound.problems.bandits.instances import Bandit
 from tightbound.problems.bandits.measures import gaps, hardness, neglect, regret, total_delay
 from tightbound.problems.bandits.pictures import arms
 from tightbound.problems.bandits.play import BanditRun
-from tightbound.problems.constants import whole
+from tightbound.problems.constants import vocabulary_of, whole
 from tightbound.problems.faults import OF_BANDITS
 
 _GRID = 4000  # of the audit's integration over the noise
@@ -42,7 +42,7 @@ class Bandits(ProblemClass, built_in=True):
             raise ClaimError("only delayed rewards can arrive out of order; give delay= too")
         self.ordered, self.effort = ordered, effort
         if delay is not None:
-            self.vocabulary = MappingProxyType({**self.vocabulary, "total_delay": total_delay})
+            self.vocabulary = vocabulary_of(self.vocabulary, total_delay)
             self.faults = tuple(f for f in self.faults if f.needs != "K")  # that one cannot wait
 
     def promises(self) -> Sequence[str]:
@@ -139,7 +139,7 @@ class StochasticBandit(Bandits, built_in=True):
             "close arms": instances.close_arms,
         }
     )
-    vocabulary = MappingProxyType({q.name: q for q in (regret, gaps, hardness, neglect)})
+    vocabulary = vocabulary_of(regret, gaps, hardness, neglect)
 
     def __init__(self, K: object = ARMS, *, binary: bool = False, **options: Any) -> None:
         """`binary` is for a policy that accepts only the rewards 0 and 1."""
@@ -182,7 +182,7 @@ class AdversarialBandit(Bandits, built_in=True):
         }
     )
     rounds = MappingProxyType({"any table": Rounds("rewards")})
-    vocabulary = MappingProxyType({"regret": regret})
+    vocabulary = vocabulary_of(regret)
 
     def promises(self) -> Sequence[str]:
         return [

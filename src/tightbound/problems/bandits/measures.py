@@ -3,7 +3,7 @@
 import numpy as np
 
 from tightbound.core.arithmetic import Array, divide, first_largest
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.problems.bandits.play import BanditRun
 
@@ -28,43 +28,34 @@ def _neglect(run: BanditRun) -> Array:
     return run.steps - np.where(_gaps(run) == 0, run.played.latest[0], 0).max(axis=0)
 
 
-regret = Quantity(
+regret = quantity(
     "regret",
+    "R_T",
+    "the mean reward lost in T rounds against the best single arm",
     lambda run: (run.played.pulls * _shortfalls(run)).sum(axis=(0, 1)),
     size=lambda run: 1.0,
     at_least=lambda run: (run.instance.rounds(run.steps) * _shortfalls(run).min(axis=1)).sum(
         axis=0
     ),
     at_most=lambda run: (run.instance.rounds(run.steps) * _shortfalls(run).max(axis=1)).sum(axis=0),
-    latex="R_T",
-    words="the mean reward lost in T rounds against the best single arm",
-    built_in=True,
 )
 
-gaps = Quantity(
-    "gaps",
-    _gaps,
-    latex=r"\Delta",
-    words="for each arm, how far its mean lies below the best",
-    built_in=True,
-)
+gaps = quantity("gaps", r"\Delta", "for each arm, how far its mean lies below the best", _gaps)
 
-hardness = Quantity(
+hardness = quantity(
     "hardness",
+    r"\sum_{\Delta_a > 0} \Delta_a^{-1}",
+    "the sum of 1/Δ over the arms that are not best",
     lambda run: divide((_gaps(run) > 0) * 1.0, _gaps(run)).sum(axis=0),
-    latex=r"\sum_{\Delta_a > 0} \Delta_a^{-1}",
-    words="the sum of 1/Δ over the arms that are not best",
-    built_in=True,
 )
 
-neglect = Quantity(
+neglect = quantity(
     "neglect",
+    r"T - \tau^*",
+    "the rounds that have passed since a best arm was last pulled",
     _neglect,
-    at_least=lambda run: 0,
+    at_least=0,
     at_most=lambda run: run.steps * (_gaps(run) > 0).any(axis=0),
-    latex=r"T - \tau^*",
-    words="the rounds that have passed since a best arm was last pulled",
-    built_in=True,
 )
 
 
@@ -73,10 +64,9 @@ def _total_delay(run: Run) -> Array:
     return np.minimum(delays, np.arange(run.steps)[::-1]).sum() + 0 * _gaps(run)[0]
 
 
-total_delay = Quantity(
+total_delay = quantity(
     "total_delay",
+    r"\sum_t d_t",
+    "the sum of the delays, each cut off at the last round",
     _total_delay,
-    latex=r"\sum_t d_t",
-    words="the sum of the delays, each cut off at the last round",
-    built_in=True,
 )

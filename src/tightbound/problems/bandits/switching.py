@@ -9,14 +9,14 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.core.symbols import K as ARMS
 from tightbound.problems.arrays import numbered
 from tightbound.problems.bandits.classes import Bandits
 from tightbound.problems.bandits.instances import Bandit, two_point
 from tightbound.problems.bandits.measures import regret
-from tightbound.problems.constants import whole
+from tightbound.problems.constants import vocabulary_of, whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,15 +69,14 @@ def _gaps(run: Run) -> Array:
     return means.max(axis=1, keepdims=True) - means
 
 
-dynamic_regret = Quantity(
+dynamic_regret = quantity(
     "dynamic_regret",
+    r"R_T^{\mathrm{dyn}}",
+    "the mean reward lost in T rounds against the best arm of each round",
     lambda run: (run.played.pulls * _gaps(run)).sum(axis=(0, 1)),
-    size=1,
+    size=lambda run: 1,
     at_least=0,
     at_most=lambda run: (run.instance.rounds(run.steps) * _gaps(run).max(axis=1)).sum(axis=0),
-    latex=r"R_T^{\mathrm{dyn}}",
-    words="the mean reward lost in T rounds against the best arm of each round",
-    built_in=True,
 )
 
 
@@ -98,7 +97,7 @@ class SwitchingBandit(Bandits, built_in=True):
     families = MappingProxyType(
         {"rotating": rotating, "hidden riser": hidden_riser, "any phases": any_phases}
     )
-    vocabulary = MappingProxyType({q.name: q for q in (dynamic_regret, regret)})
+    vocabulary = vocabulary_of(dynamic_regret, regret)
 
     def __init__(self, K: object = ARMS, S: object = 1, **options: Any) -> None:
         super().__init__(K, **options)

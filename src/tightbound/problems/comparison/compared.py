@@ -11,7 +11,7 @@ from tightbound.core import signature
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
 from tightbound.core.signature import Algorithm
 from tightbound.problems.comparison.parting import Step, compare
@@ -88,21 +88,19 @@ class PairedRun(Run):
         return self.first.trace()
 
 
-difference = Quantity(
+difference = quantity(
     "difference",
+    r"\|a_t - b_t\|_\infty",
+    "how far apart the outputs are, at the step where they part or come closest to it",
     lambda run: run.step.difference,
-    size=0,
-    built_in=True,
-    latex=r"\|a_t - b_t\|_\infty",
-    words="how far apart the outputs are, at the step where they part or come closest to it",
+    size=lambda run: 0,
 )
-rounding = Quantity(
+rounding = quantity(
     "rounding",
+    r"\mathrm{rounding}_t",
+    "how much of that rounding could explain, with its effect at kinks and ties",
     lambda run: run.step.explained,
-    size=0,
-    built_in=True,
-    latex=r"\mathrm{rounding}_t",
-    words="how much of that rounding could explain, with its effect at kinks and ties",
+    size=lambda run: 0,
 )
 
 

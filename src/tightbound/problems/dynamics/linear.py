@@ -95,7 +95,7 @@ def _system(draw: Draw, form: Schur, kept: Array, growth: Array) -> System:
 
 
 class _Spectral(ProblemClass, built_in=True):
-    vocabulary = MappingProxyType(measures.VOCABULARY)
+    vocabulary = measures.VOCABULARY
     searched = MappingProxyType({"T": (1, 40), "d": (1, 4)})
     momentary = (measures.state_norm, measures.start_norm)
     inputs = 2

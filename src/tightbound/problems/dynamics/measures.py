@@ -7,6 +7,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float, dot, matvec, norm
 from tightbound.core.quantity import OfRun, Quantity, quantity
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.matrices import diagonal, product, spectral_norm, transposed
 
 _UNDERFLOW = 1e-130  # below this a norm's squares lose digits
@@ -152,4 +153,4 @@ image = quantity(
     "image", "Ax", "the image of x", lambda run: matvec(run.f.matrix, run.f.start), _matrix_size
 )
 
-VOCABULARY = {q.name: q for q in globals().values() if isinstance(q, Quantity)}
+VOCABULARY = vocabulary_of(*(q for q in globals().values() if isinstance(q, Quantity)))

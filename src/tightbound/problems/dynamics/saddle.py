@@ -10,8 +10,9 @@ import sympy
 from tightbound.core.arithmetic import Array, dot, indices, matvec, norm
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_direction, draw_start
@@ -89,21 +90,19 @@ def _last_distance(run: Trajectory) -> Array:
     return np.where(np.isnan(last) & np.isinf(_distances(run)).any(axis=0), np.inf, last)[()]
 
 
-saddle_distance = Quantity(
+saddle_distance = quantity(
     "saddle_distance",
+    r"\|x_T\|",
+    "the distance from the saddle after T steps",
     _last_distance,
-    at_least=lambda run: 0,
-    latex=r"\|x_T\|",
-    words="the distance from the saddle after T steps",
-    built_in=True,
+    at_least=0,
 )
-farthest = Quantity(
+farthest = quantity(
     "farthest",
+    r"\max_{t \le T} \|x_t\|",
+    "the greatest distance from the saddle so far",
     lambda run: np.fmax.reduce(_distances(run)),
-    at_least=lambda run: 0,
-    latex=r"\max_{t \le T} \|x_t\|",
-    words="the greatest distance from the saddle so far",
-    built_in=True,
+    at_least=0,
 )
 
 
@@ -124,7 +123,7 @@ class StrictSaddle(ProblemClass, built_in=True):
     f is C² and 2-smooth.
     """
 
-    vocabulary = MappingProxyType({q.name: q for q in (saddle_distance, farthest)})
+    vocabulary = vocabulary_of(saddle_distance, farthest)
     searched = MappingProxyType({"T": (1, 40), "d": (1, 3)})
     inputs = 2
     anytime = batched = random = True

@@ -18,7 +18,7 @@ from tightbound.core.picture import Picture
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
 from tightbound.pep.conditions import Interpolation, Summand
-from tightbound.problems.constants import positive
+from tightbound.problems.constants import positive, vocabulary_of
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order import (
     interpolant,
@@ -55,7 +55,7 @@ class FunctionClass(ProblemClass, built_in=True):
 
     oracle: type[RecordingOracle] = RecordingOracle
     is_modelled = True  # whether its oracle answers from its conditions alone, as a table would
-    vocabulary = MappingProxyType(VOCABULARY)
+    vocabulary = VOCABULARY
     searched = MappingProxyType({"T": (1, 100), "d": (1, 8)})
     inputs = 2
     anytime = batched = precise = True
@@ -291,9 +291,8 @@ class SmoothStronglyConvex(FunctionClass, built_in=True):
 
     def __init__(self, L: object, mu: object, R: object = None) -> None:
         super().__init__(L=L, mu=mu, R=R)
-        self.vocabulary = MappingProxyType(
-            {**VOCABULARY, "kappa": self.constants["L"] / self.constants["mu"]}
-        )
+        kappa = self.constants["L"] / self.constants["mu"]
+        self.vocabulary = vocabulary_of(VOCABULARY, kappa=kappa)
 
     def conditions(self) -> Sequence[sympy.Basic]:
         ordered = sympy.Le(self.constants["mu"], self.constants["L"], evaluate=False)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from types import MappingProxyType
 from typing import Any, Literal
 
 import numpy as np
@@ -15,7 +14,7 @@ from tightbound.core.fault import wrapped
 from tightbound.core.proxies import Intercepted
 from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import Algorithm
-from tightbound.problems.constants import check_count, whole
+from tightbound.problems.constants import check_count, vocabulary_of, whole
 from tightbound.problems.first_order.audit import points_to_try, sizes_at
 from tightbound.problems.first_order.classes import (
     FunctionClass,
@@ -201,8 +200,7 @@ class Matrices(Wrapper, built_in=True):
             self.constants[role] = whole(count, role)
             check_count(self.constants[role], role)
         self.is_modelled = self.takes_families = False
-        added = {q.name: q for q in (nuclear_gradient_norm, spectral_distance)}
-        self.vocabulary = MappingProxyType({**self.vocabulary, **added})
+        self.vocabulary = vocabulary_of(self.vocabulary, nuclear_gradient_norm, spectral_distance)
 
     def assumptions(self) -> Sequence[str]:
         shape = f"x is a {self.constants['rows']} × {self.constants['columns']} matrix."

@@ -10,9 +10,10 @@ import sympy
 
 from tightbound.core.arithmetic import Array, as_float, indices, norm
 from tightbound.core.errors import ClaimError
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import Quantity, quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.sets import bounded
@@ -214,14 +215,13 @@ gradient_norm = PointMeasure(
     lambda f, reach: f.gradient_size(reach),
     "gradient_norm",
 ).at_last
-move = Quantity(
+move = quantity(
     "move",
+    r"\|x_{\mathrm{last}} - x_{\mathrm{previous}}\|",
+    "the length of the last step",
     lambda run: norm(run.outputs[run.steps] - run.outputs[max(run.steps - 1, 0)]),
     size=lambda run: run.f.position_size(run.reach),
     at_least=0,
-    latex=r"\|x_{\mathrm{last}} - x_{\mathrm{previous}}\|",
-    words="the length of the last step",
-    built_in=True,
 )
 
 
@@ -230,23 +230,21 @@ def _sum_of_squares(run: Trajectory) -> Array:
     return (g * g).sum(axis=(0, 1))
 
 
-squared_gradients = Quantity(
+squared_gradients = quantity(
     "squared_gradients",
+    r"\sum_t \|g_t\|^2",
+    "the sum of the squared norms of the gradients that the method was given",
     _sum_of_squares,
-    at_least=lambda run: 0,
-    latex=r"\sum_t \|g_t\|^2",
-    words="the sum of the squared norms of the gradients that the method was given",
-    built_in=True,
+    at_least=0,
 )
 
 
-diameter = Quantity(
+diameter = quantity(
     "diameter",
+    r"\operatorname{diam}(X)",
+    "the greatest distance between two points of the set",
     lambda run: bounded(run.instance.feasible, "diameter").diameter(len(run.instance.start)),
     size=lambda run: run.instance.position_size(0),
-    latex=r"\operatorname{diam}(X)",
-    words="the greatest distance between two points of the set",
-    built_in=True,
 )
 
-VOCABULARY = {q.name: q for q in (gap, distance, gradient_norm, move, squared_gradients, diameter)}
+VOCABULARY = vocabulary_of(gap, distance, gradient_norm, move, squared_gradients, diameter)

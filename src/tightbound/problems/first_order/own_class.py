@@ -18,11 +18,7 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
-from tightbound.problems.first_order.audit import (
-    broken_assumptions,
-    points_to_try,
-    sizes_at,
-)
+from tightbound.problems.first_order.audit import broken_assumptions, points_to_try, sizes_at
 from tightbound.problems.first_order.blur import BlurredFunction, Sizes
 from tightbound.problems.first_order.function import (
     Function,
@@ -130,7 +126,7 @@ class Functions(ProblemClass, built_in=True):
         constants: the class's symbols. A family or a test receives those that it names.
     """
 
-    vocabulary = MappingProxyType(VOCABULARY)
+    vocabulary = VOCABULARY
     searched = MappingProxyType({"T": (1, 100), "d": (1, 8)})
     inputs = 2
     anytime = batched = True

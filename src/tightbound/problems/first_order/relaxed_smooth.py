@@ -80,7 +80,7 @@ class RelaxedSmooth(ProblemClass, built_in=True):
     f need not be convex, and ‖∇²f(x)‖ ≤ 2 + (3)·‖∇f(x)‖.
     """
 
-    vocabulary = MappingProxyType(VOCABULARY)
+    vocabulary = VOCABULARY
     searched = MappingProxyType({"T": (1, 100), "d": (1, 8)})
     inputs = 2
     anytime = batched = True

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import Quantity, quantity
 from tightbound.problems.first_order.blur import state_size
 from tightbound.problems.first_order.trajectory import Trajectory
 
@@ -38,4 +38,4 @@ def state(
         return 0.0 if run.setup.is_trusted else state_size(read(run), run.sizes)
 
     words = f"the method's own {name}"
-    return Quantity(name, read, size=size, latex=latex, words=words, built_in=True)
+    return quantity(name, latex, words, read, size=size)

@@ -10,6 +10,7 @@ from tightbound.core.arithmetic import Array, matvec, norm
 from tightbound.core.draw import Draw
 from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.games.game import Game, GameClass
 from tightbound.problems.games.measures import OF_FREE_PLAY
 from tightbound.problems.matrices import draw_rotation, identity, product, transposed
@@ -46,8 +47,8 @@ class BilinearGame(GameClass, built_in=True):
     families = MappingProxyType(
         {"diagonal": lambda draw, name, size: identity(draw, size), "dense": draw_rotation}
     )
-    quantities = (*OF_FREE_PLAY, least_singular_value)
-    momentary = quantities
+    momentary = (*OF_FREE_PLAY, least_singular_value)
+    vocabulary = vocabulary_of(*momentary)
     rational_steps = 30
 
     def __init__(self, L: object, *, square: bool = True) -> None:

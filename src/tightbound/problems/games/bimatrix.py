@@ -13,6 +13,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.games.game import Game, GameRun
 from tightbound.problems.games.matrix import OnSimplices
 from tightbound.problems.games.measures import if_feasible, infeasibility, value_size
@@ -130,7 +131,9 @@ class BimatrixGame(OnSimplices, built_in=True):
         {"three-levels": _three_levels, "aligned": _aligned, "cyclic": _cyclic, "dense": _dense}
     )
     momentary = (exploitability, infeasibility)
-    quantities = (*momentary, mean_exploitability, coarse_correlated_gap, correlated_gap)
+    vocabulary = vocabulary_of(
+        *momentary, mean_exploitability, coarse_correlated_gap, correlated_gap
+    )
 
     def assumptions(self) -> Sequence[str]:
         low, high = self.constants.values()

@@ -13,6 +13,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.problems.arrays import clip
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.games.game import Game, GameClass, GameRun
 from tightbound.problems.games.measures import OF_CONSTRAINED_PLAY, duality_gap
 from tightbound.problems.sets import Box
@@ -96,7 +97,7 @@ class ConvexConcaveGame(GameClass, built_in=True):
 
     families = MappingProxyType({"affine": _affine, "curved": _curved})
     searched = MappingProxyType({"T": (1, 40), "n": (1, 3), "m": (1, 3)})
-    quantities = (*OF_CONSTRAINED_PLAY, steepest, farthest_corner)
+    vocabulary = vocabulary_of(*OF_CONSTRAINED_PLAY, steepest, farthest_corner)
     momentary = (duality_gap,)
 
     def assumptions(self) -> Sequence[str]:

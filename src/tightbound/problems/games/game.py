@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from types import MappingProxyType
 from typing import Any
 
@@ -14,7 +13,6 @@ from tightbound.core.arithmetic import Array, as_float, dot, matvec
 from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.picture import Picture, Series
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order.blur import Sizes
@@ -158,16 +156,11 @@ class GameClass(ProblemClass, built_in=True):
     `f.payoffs` is the A of the term xᵀAy. To show more, yield `{"x": x, "y": y, name: value}`.
     """
 
-    quantities: Sequence[Quantity] = ()
     searched = MappingProxyType({"T": (1, 100), "n": (1, 4), "m": (1, 4)})
     inputs = 3
     anytime = batched = precise = True
     effort = 0.4
     faults = OF_ORACLES
-
-    @cached_property
-    def vocabulary(self) -> Mapping[str, Any]:  # type: ignore[override]
-        return {quantity.name: quantity for quantity in self.quantities}
 
     def run(self, setup: Setup) -> GameRun:
         return GameRun(setup)

@@ -11,6 +11,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import OfRun, Quantity, quantity
 from tightbound.core.run import Run
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.laws import is_distribution
 
 
@@ -83,11 +84,6 @@ total_variation = _of_pair(
     lambda pair: abs(pair.p - pair.q).sum(axis=0) / 2,
 )
 
-_QUANTITIES = (
-    *(gan_objective, generator_cost, discriminator_error),
-    *(divergences_from_mixture, total_variation),
-)
-
 
 class DiscreteGAN(ProblemClass, built_in=True):
     """Any two distributions on n points, the data's p and the generator's q, and any
@@ -100,7 +96,13 @@ class DiscreteGAN(ProblemClass, built_in=True):
     """
 
     families = MappingProxyType({"unrelated": _unrelated, "nearby": _nearby})
-    vocabulary = MappingProxyType({q.name: q for q in _QUANTITIES})
+    vocabulary = vocabulary_of(
+        gan_objective,
+        generator_cost,
+        discriminator_error,
+        divergences_from_mixture,
+        total_variation,
+    )
     searched = MappingProxyType({"n": (1, 8)})
     batched = precise = True
     effort = 0.4

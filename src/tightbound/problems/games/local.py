@@ -13,6 +13,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.games.game import Game, GameClass, GameRun
 from tightbound.problems.games.measures import OF_FREE_PLAY
 from tightbound.problems.matrices import diagonal, eigenvalues, spectral_norm, transposed
@@ -127,14 +128,8 @@ class QuadraticGame(GameClass, built_in=True):
     f(x, y) is quadratic, with a critical point at 0.
     """
 
-    quantities = (
-        *OF_FREE_PLAY,
-        gda_radius,
-        ogda_radius,
-        abscissa,
-        field_radius,
-        field_norm,
-        own_curvature,
+    vocabulary = vocabulary_of(
+        *OF_FREE_PLAY, gda_radius, ogda_radius, abscissa, field_radius, field_norm, own_curvature
     )
     momentary = OF_FREE_PLAY
     searched = MappingProxyType({"T": (1, 40), "n": (1, 2), "m": (1, 2)})

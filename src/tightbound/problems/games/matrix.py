@@ -14,8 +14,17 @@ from tightbound.core.draw import Draw
 from tightbound.core.quantity import quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
-from tightbound.problems.games import measures, value
+from tightbound.problems.constants import vocabulary_of
+from tightbound.problems.games import value
 from tightbound.problems.games.game import Game, GameClass, GameRun
+from tightbound.problems.games.measures import (
+    OF_CONSTRAINED_PLAY,
+    duality_gap,
+    equilibrium,
+    equilibrium_distance,
+    infeasibility,
+    start_distance,
+)
 from tightbound.problems.matrices import product, transposed
 from tightbound.problems.sets import Simplex
 
@@ -87,7 +96,7 @@ def _solver_size(run: GameRun) -> Array:
 
 
 def _divergence(run: GameRun, step: int) -> Array:
-    best, z = measures.equilibrium(run), run.points[step]
+    best, z = equilibrium(run), run.points[step]
     counts = (best > 0) & (z > 0)
     terms = best * log(np.where(counts, divide(best, z), 0 * best + 1))
     return np.where(((best > 0) & (z <= 0)).any(axis=0), np.inf, terms.sum(axis=0))[()]
@@ -169,16 +178,17 @@ class MatrixGame(OnSimplices, built_in=True):
     f(x, y) = xᵀAy for mixed strategies x and y, with payoffs from 0 to 1.
     """
 
-    momentary = (
-        measures.equilibrium_distance,
-        measures.duality_gap,
-        measures.infeasibility,
+    momentary = (equilibrium_distance, duality_gap, infeasibility, divergence)
+    vocabulary = vocabulary_of(
+        *OF_CONSTRAINED_PLAY,
+        equilibrium_distance,
+        start_distance,
         divergence,
-    )
-    quantities = (
-        *measures.OF_CONSTRAINED_PLAY,
-        *(measures.equilibrium_distance, measures.start_distance, divergence, start_divergence),
-        *(pure_minimax, pure_maximin, minimax, maximin),
+        start_divergence,
+        pure_minimax,
+        pure_maximin,
+        minimax,
+        maximin,
     )
 
     def __init__(self, low: object = 0, high: object = 1, *, unique: bool = False) -> None:

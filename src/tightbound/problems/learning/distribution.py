@@ -10,8 +10,9 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.laws import draw_points, is_distribution, law_of_points_seen, members
 from tightbound.problems.learning.classifier import Classifier
 from tightbound.problems.learning.separable import Examples, Separable
@@ -113,28 +114,26 @@ def _mean_inverse_squared_margin(run: Run) -> Array:
     return (law_of_points_seen(masses, run.at["T"]) * margins).sum(axis=0)
 
 
-average_risk = Quantity(
+average_risk = quantity(
     "average_risk",
+    r"\frac{1}{T} \sum_t \mathrm{err}(w_t)",
+    "the true error of the classifier held before an example chosen uniformly at random",
     lambda run: _mean(run.risks),
-    at_least=lambda run: 0,
-    at_most=lambda run: 1,
-    latex=r"\frac{1}{T} \sum_t \mathrm{err}(w_t)",
-    words="the true error of the classifier held before an example chosen uniformly at random",
-    built_in=True,
+    at_least=0,
+    at_most=1,
 )
-expected_average_risk = Quantity(
+expected_average_risk = quantity(
     "expected_average_risk",
+    "",
+    "the expectation of that error, from running the learner on every possible sample",
     _over_every_sample,
-    words="the expectation of that error, from running the learner on every possible sample",
-    built_in=True,
 )
-inverse_squared_margin = Quantity(
+inverse_squared_margin = quantity(
     "inverse_squared_margin",
+    r"\mathbb{E}\left[1/\gamma_S^2\right]",
+    "the expectation of 1/γ², where γ is the widest margin of the sample itself",
     _mean_inverse_squared_margin,
     size=lambda run: 2**_LARGEST_SUPPORT / run.setup.constants["gamma"] ** 4,
-    latex=r"\mathbb{E}\left[1/\gamma_S^2\right]",
-    words="the expectation of 1/γ², where γ is the widest margin of the sample itself",
-    built_in=True,
 )
 
 
@@ -158,7 +157,7 @@ class SeparableDistribution(Separable, built_in=True):
     The T examples are independent draws from one distribution.
     """
 
-    vocabulary = MappingProxyType({q.name: q for q in (average_risk, inverse_squared_margin)})
+    vocabulary = vocabulary_of(average_risk, inverse_squared_margin)
     random = True
     effort = 0.3
 

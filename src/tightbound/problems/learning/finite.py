@@ -13,7 +13,7 @@ from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
 from tightbound.problems.arrays import numbered
-from tightbound.problems.constants import check_count
+from tightbound.problems.constants import check_count, vocabulary_of
 from tightbound.problems.faults import OF_CHOICES
 from tightbound.problems.laws import Law, Risk, binomial_law
 from tightbound.problems.learner import as_array
@@ -134,7 +134,7 @@ class FiniteHypotheses(ProblemClass, built_in=True):
     """
 
     families = MappingProxyType({"equal errors": _equal, "one better": _one_better})
-    vocabulary = MappingProxyType({q.name: q for q in (deviation, excess_risk)})
+    vocabulary = vocabulary_of(deviation, excess_risk)
     searched = MappingProxyType({"T": (1, 1000), "n": (1, 1024), "delta": (0.001, 0.5)})
     inputs = 1
     random = batched = True

@@ -11,8 +11,9 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.faults import OF_CLASSIFIERS
 from tightbound.problems.laws import (
     Law,
@@ -140,12 +141,11 @@ worst_consistent_risk = Risk.with_law(
     latex=r"\max_{h :\, \mathrm{err}_S(h) = 0} \mathrm{err}(h)",
     words="the largest true error of a hypothesis that fits the sample",
 )
-vc_dimension = Quantity(
+vc_dimension = quantity(
     "vc_dimension",
+    "d",
+    "the class's VC dimension, found by shattering",
     lambda run: run.instance.layout.concepts.vc_dimension,
-    latex="d",
-    words="the class's VC dimension, found by shattering",
-    built_in=True,
 )
 
 
@@ -179,7 +179,7 @@ class Realisable(ProblemClass, built_in=True):
     """
 
     families = MappingProxyType({"equal masses": _equal_masses, "any masses": _any_masses})
-    vocabulary = MappingProxyType({q.name: q for q in (risk, worst_consistent_risk, vc_dimension)})
+    vocabulary = vocabulary_of(risk, worst_consistent_risk, vc_dimension)
     searched = MappingProxyType({"T": (1, 1000), "delta": (0.001, 0.5)})
     random = batched = True
     faults = OF_CLASSIFIERS

@@ -9,8 +9,9 @@ from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.draw import Draw
 from tightbound.core.picture import Picture
 from tightbound.core.problem import Rounds
-from tightbound.core.quantity import OfRun, Quantity
+from tightbound.core.quantity import OfRun, Quantity, quantity
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.learning.classifier import Classifier
 from tightbound.problems.learning.pictures import in_a_plane
 from tightbound.problems.learning.separable import Examples, Separable, axes, cone, cycle, lopsided
@@ -54,15 +55,14 @@ class StreamRun(Run):
 
 
 def _count(name: str, rounds: OfRun, latex: str, words: str) -> Quantity:
-    return Quantity(
+    return quantity(
         name,
+        latex,
+        words,
         lambda run: rounds(run).sum(axis=0),
         size=lambda run: run.size_of_doubt(run.doubtful_rounds()),
-        at_least=lambda run: 0,
+        at_least=0,
         at_most=lambda run: run.steps,
-        latex=latex,
-        words=words,
-        built_in=True,
     )
 
 
@@ -110,9 +110,7 @@ class SeparableStream(Separable, built_in=True):
         {"axes": axes, "lopsided": lopsided, "cycle": cycle, "any examples": cone}
     )
     rounds = MappingProxyType({"any examples": Rounds("across", has_edges=True)})
-    vocabulary = MappingProxyType(
-        {"misclassified": misclassified, "mistakes": misclassified, "margin_errors": margin_errors}
-    )
+    vocabulary = vocabulary_of(misclassified, margin_errors, mistakes=misclassified)
     searched = MappingProxyType({"T": (1, 100), "d": (1, 12), "gamma": (0.1, 1)})
     precise = True
     rational_steps = 100

@@ -8,6 +8,7 @@ from tightbound.core.arithmetic import Array, as_float, norm
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.first_order.constrained import REGIONS
 from tightbound.problems.lemmas.terms import project, theta, x, y
 from tightbound.problems.sets import FeasibleSet
@@ -41,7 +42,7 @@ class ConvexSets(ProblemClass, built_in=True):
     """
 
     families = MappingProxyType(REGIONS)
-    vocabulary = MappingProxyType({"x": x, "y": y, "theta": theta, "project": project})
+    vocabulary = vocabulary_of(x, y, theta, project=project)
     searched = MappingProxyType({"d": (1, 8)})
     batched = precise = True
 

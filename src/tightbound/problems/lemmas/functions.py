@@ -10,9 +10,10 @@ import numpy as np
 from tightbound.core.arithmetic import Array, exp, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.pep.conditions import Condition, Interpolation
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.first_order import interpolations, lipschitz_convex
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.shape import Family, Shape, draw_start
@@ -75,13 +76,12 @@ def _least_curvature(run: Run) -> Array:
     return f.steepness / f.radius * f.shape.numbers[_LEAST]
 
 
-least_curvature = Quantity(
+least_curvature = quantity(
     "least_curvature",
+    r"\lambda_{\min}",
+    "the infimum, over all points, of the Hessian's least eigenvalue",
     _least_curvature,
     size=lambda run: run.instance.steepness / run.instance.radius,
-    latex=r"\lambda_{\min}",
-    words="the infimum, over all points, of the Hessian's least eigenvalue",
-    built_in=True,
 )
 
 
@@ -92,7 +92,7 @@ class TwiceDifferentiable(FunctionClass, built_in=True):
     at its edge. With `convex=True` only functions that are convex by their form are drawn.
     """
 
-    vocabulary = MappingProxyType({**FunctionClass.vocabulary, "least_curvature": least_curvature})
+    vocabulary = vocabulary_of(FunctionClass.vocabulary, least_curvature)
 
     def __init__(self, L: object, R: object, *, convex: bool = False) -> None:
         super().__init__(L=L, R=R)

@@ -1,7 +1,6 @@
 """Lemmas about a function at a few points."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from types import MappingProxyType
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import expression
 from tightbound.core.run import Run
 from tightbound.core.symbols import T
-from tightbound.problems.constants import check_count
+from tightbound.problems.constants import check_count, vocabulary_of
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import draw_direction
@@ -60,7 +59,7 @@ class Points(Wrapper, built_in=True):
             self.constants["count"] = expression(count, "count")
             check_count(self.constants["count"].subs(T, T + 1), "the count of Points")
         own = {name: getattr(terms, name) for name in (*_NAMES, *("ys", "vs") * bool(count))}
-        self.vocabulary = MappingProxyType({**functions.vocabulary, **own})
+        self.vocabulary = vocabulary_of(functions.vocabulary, own)
 
     def assumptions(self) -> Sequence[str]:
         R, stated = self.constants["R"], self.functions.assumptions()

@@ -36,7 +36,7 @@ def _x(run: Run) -> Array:
     return run.x if isinstance(run, Trajectory) else supplied(run.instance, "x", "x", _FUNCTIONS)
 
 
-x = Quantity("x", _x, latex="x", words="a point; after a run, the last output", built_in=True)
+x = quantity("x", "x", "a point; after a run, the last output", _x)
 y = of_instance("y", "y", "any point")
 v = of_instance("v", "v", "any vector, to be used as a slope or a direction")
 ys = of_instance("ys", "y_i", "any further points", "Points(SmoothConvex(L, R), n)")

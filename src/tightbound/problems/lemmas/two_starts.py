@@ -2,16 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array, norm
 from tightbound.core.errors import ClaimError
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import Quantity, quantity
 from tightbound.core.run import Setup
 from tightbound.pep.tracer import Tracer
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.lemmas.points import Points
@@ -29,14 +29,13 @@ def _separation(name: str, latex: str, words: str, step: Callable[[Trajectory], 
     def size(run: Trajectory) -> Array:
         return run.f.position_size(np.maximum(run.reach, other(run).upto(run.steps).reach))
 
-    return Quantity(
+    return quantity(
         name,
+        latex,
+        words,
         lambda run: _length(run.outputs[step(run)] - other(run).outputs[step(run)]),
         size=size,
         at_least=0,
-        latex=latex,
-        words=words,
-        built_in=True,
     )
 
 
@@ -71,8 +70,8 @@ class TwoStarts(Points, built_in=True):
         super().__init__(functions)
         if functions.random:
             raise ClaimError("TwoStarts takes a class without noise, such as SmoothConvex(L, R)")
-        own = {quantity.name: quantity for quantity in (separation, start_separation)}
-        self.vocabulary, self.momentary = MappingProxyType({**self.vocabulary, **own}), ()
+        self.vocabulary = vocabulary_of(self.vocabulary, separation, start_separation)
+        self.momentary = ()
 
     def assumptions(self) -> Sequence[str]:
         within = "in X, " * self.functions.is_constrained + f"within {self.constants['R']}"

@@ -7,16 +7,15 @@ from types import MappingProxyType
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.faults import OF_ANSWERS
 from tightbound.problems.lemmas.answer import AnswerRun, answer
 from tightbound.problems.lemmas.terms import of_instance, theta, v, x, y
 
 g = of_instance("g", "g", "the gradient", "Directions()")
-direction = Quantity(
-    "direction", answer, latex="d", words="the direction that the method picks", built_in=True
-)
+direction = quantity("direction", "d", "the direction that the method picks", answer)
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ class Vectors(ProblemClass, built_in=True):
     """Any two vectors `x` and `y` of one dimension d, and a weight `theta` from 0 to 1."""
 
     families = MappingProxyType({"vectors": _pair})
-    vocabulary = MappingProxyType({"x": x, "y": y, "theta": theta})
+    vocabulary = vocabulary_of(x, y, theta)
     searched = MappingProxyType({"d": (1, 8)})
     batched = precise = True
 
@@ -76,7 +75,7 @@ class Directions(ProblemClass, built_in=True):
     """
 
     families = MappingProxyType({"whole-numbers": _whole_gradient, "vectors": _any_gradient})
-    vocabulary = MappingProxyType({"g": g, "v": v, "direction": direction})
+    vocabulary = vocabulary_of(g, v, direction)
     searched = MappingProxyType({"T": (1, 1), "d": (1, 8)})
     inputs = 1
     batched = precise = True

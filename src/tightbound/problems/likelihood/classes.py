@@ -1,7 +1,6 @@
 """Three models. The method minimises the expected negative log-likelihood of a sample."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from types import MappingProxyType
 
 import numpy as np
 import sympy
@@ -10,11 +9,12 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order.measures import VOCABULARY
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import OfPoint, Shape
-from tightbound.problems.likelihood import measures
+from tightbound.problems.likelihood.measures import estimate, sample_mean
 from tightbound.problems.sets import Box
 from tightbound.problems.stochastic.noise import Answer, Noise, finite, with_noise
 from tightbound.problems.stochastic.run import StochasticRun
@@ -27,7 +27,7 @@ _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 class Likelihood(ProblemClass, built_in=True):
     """`f.grad(x)` draws a sample z and differentiates −log pₓ(z). x is an array of one entry."""
 
-    vocabulary = MappingProxyType(VOCABULARY | measures.VOCABULARY)
+    vocabulary = vocabulary_of(VOCABULARY, estimate, sample_mean)
     inputs = 2
     random = batched = True
     effort = 0.4  # an instance is one or two numbers

@@ -4,7 +4,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.problems.stochastic.run import StochasticRun
 
 
@@ -14,20 +14,17 @@ def _sample_mean(run: StochasticRun) -> Array:
     return np.mean(run.drawn, axis=0)
 
 
-estimate = Quantity(
+estimate = quantity(
     "estimate",
+    r"x_{\mathrm{last}}",
+    "the last output",
     lambda run: run.x[0],
     size=lambda run: run.f.position_size(run.reach),
-    latex=r"x_{\mathrm{last}}",
-    words="the last output",
-    built_in=True,
 )
-sample_mean = Quantity(
+sample_mean = quantity(
     "sample_mean",
+    r"\bar{z}",
+    "the mean of the samples that the method has used",
     _sample_mean,
     size=lambda run: np.abs(run.drawn).max(axis=0),
-    latex=r"\bar{z}",
-    words="the mean of the samples that the method has used",
-    built_in=True,
 )
-VOCABULARY = {q.name: q for q in (estimate, sample_mean)}

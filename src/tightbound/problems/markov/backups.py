@@ -7,7 +7,7 @@ from tightbound.core.quantity import operator
 from tightbound.core.rounded import Rounded
 from tightbound.core.scope import Scope
 from tightbound.problems.markov.mdp import MDP, discounted_sum
-from tightbound.problems.markov.measures import best, quantity
+from tightbound.problems.markov.measures import best, mdp_quantity
 from tightbound.problems.markov.run import MDPRun
 
 
@@ -41,17 +41,19 @@ def _worst_error(v: Rounded) -> Array:
     return np.broadcast_to(v.error, np.shape(v.value)).max(axis=0)
 
 
-@quantity("optimal_q", "Q^*", "the value of taking an action, and then acting optimally")
+@mdp_quantity("optimal_q", "Q^*", "the value of taking an action, and then acting optimally")
 def optimal_q(run: MDPRun) -> Array:
     return run.instance.q_values(best(run).values)
 
 
-@quantity("best_action_q", r"\max_b Q^*(\cdot, b)", "each state's largest Q*")
+@mdp_quantity("best_action_q", r"\max_b Q^*(\cdot, b)", "each state's largest Q*")
 def best_action_q(run: MDPRun) -> Array:
     return optimal_q.compute(run).max(axis=1)
 
 
-@quantity("greedy_values", r"V^{\mathrm{greedy}}", "the values of a policy that is greedy for V*")
+@mdp_quantity(
+    "greedy_values", r"V^{\mathrm{greedy}}", "the values of a policy that is greedy for V*"
+)
 def greedy_values(run: MDPRun) -> Array:
     return run.instance.evaluate(optimal_q.compute(run).argmax(axis=1))
 
@@ -63,19 +65,21 @@ def _pair_chain(run: MDPRun) -> Array:
     return chain.reshape(mdp.states * mdp.actions, mdp.states * mdp.actions, *run.setup.batch)
 
 
-@quantity("policy_q", r"Q^{\pi}", "w (I − γP^π)⁻¹ r, solved over pairs of a state and an action")
+@mdp_quantity(
+    "policy_q", r"Q^{\pi}", "w (I − γP^π)⁻¹ r, solved over pairs of a state and an action"
+)
 def policy_q(run: MDPRun) -> Array:
     mdp: MDP = run.instance
     rewards = mdp.r.reshape(-1, *run.setup.batch) * mdp.weight
     return discounted_sum(_pair_chain(run), mdp.gamma, rewards).reshape(mdp.r.shape)
 
 
-@quantity("own_action_q", r"Q^{\pi}(s, \pi(s))", "Q^π, averaged over the policy's own action")
+@mdp_quantity("own_action_q", r"Q^{\pi}(s, \pi(s))", "Q^π, averaged over the policy's own action")
 def own_action_q(run: MDPRun) -> Array:
     return (run.instance.probabilities(run.output("policy")) * policy_q.compute(run)).sum(axis=1)
 
 
-@quantity(
+@mdp_quantity(
     "inverse_norm",
     r"\|(I - \gamma P^{\pi})^{-1}\|_\infty",
     "the inverse's largest sum of absolute values along a row",

@@ -1,7 +1,6 @@
 """What the classes of MDPs, mazes and Markov games share."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import sympy
@@ -9,17 +8,12 @@ import sympy
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.errors import ClaimError
 from tightbound.core.problem import ProblemClass
-from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run, Setup
 from tightbound.problems.faults import OF_MODELS
 from tightbound.problems.markov.run import MDPRun
 
 _MOST_TRANSITIONS = 20_000  # entries of P
 _TOLERANCE = 1e-9
-
-
-def vocabulary_of(*quantities: Quantity) -> dict[str, Any]:
-    return {quantity.name: quantity for quantity in quantities}
 
 
 class MarkovClass(ProblemClass, built_in=True):

@@ -3,22 +3,16 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
-from typing import Any
 
 import sympy
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.run import Run
-from tightbound.problems.constants import count_at
+from tightbound.problems.constants import count_at, vocabulary_of
 from tightbound.problems.markov import families, measures, slopes
 from tightbound.problems.markov.backups import bellman, sup_norm
-from tightbound.problems.markov.base import (
-    MarkovClass,
-    check_size,
-    describe_transitions,
-    vocabulary_of,
-)
+from tightbound.problems.markov.base import MarkovClass, check_size, describe_transitions
 from tightbound.problems.markov.mdp import MDP
 from tightbound.problems.markov.optimum import MOST_ENUMERATED, optimum
 
@@ -66,16 +60,15 @@ class FiniteMDP(MarkovClass, built_in=True):
     """
 
     families = MappingProxyType(families.FAMILIES)
-    vocabulary: Mapping[str, Any] = MappingProxyType(
-        vocabulary_of(
-            measures.value_error,
-            measures.value_change,
-            measures.evaluation_error,
-            measures.policy_loss,
-            measures.policy_values,
-            measures.optimal_values,
-        )
-        | {"bellman": bellman, "sup_norm": sup_norm}
+    vocabulary = vocabulary_of(
+        measures.value_error,
+        measures.value_change,
+        measures.evaluation_error,
+        measures.policy_loss,
+        measures.policy_values,
+        measures.optimal_values,
+        bellman=bellman,
+        sup_norm=sup_norm,
     )
     searched = MappingProxyType({"T": (1, 50), "S": (1, 6), "A": (1, 4), "gamma": (0, 0.99)})
     rational_steps = 100
@@ -155,18 +148,14 @@ class ExploringMDP(FiniteMDP, built_in=True):
     The MDP has 2 states, 3 actions, rewards in [0, 1] and discount 1/2.
     """
 
-    vocabulary = MappingProxyType(
-        {
-            **FiniteMDP.vocabulary,
-            **vocabulary_of(
-                slopes.start_value,
-                slopes.start_loss,
-                slopes.squared_move,
-                slopes.mismatch,
-                slopes.visit_ratio,
-                slopes.best_slope,
-            ),
-        }
+    vocabulary = vocabulary_of(
+        FiniteMDP.vocabulary,
+        slopes.start_value,
+        slopes.start_loss,
+        slopes.squared_move,
+        slopes.mismatch,
+        slopes.visit_ratio,
+        slopes.best_slope,
     )
     searched = MappingProxyType({**FiniteMDP.searched, "S": (1, 4), "A": (1, 3)})
     rational_steps = 3

@@ -4,7 +4,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, dot
 from tightbound.problems.markov.markov_game import MarkovGame, for_many_policies
-from tightbound.problems.markov.measures import quantity
+from tightbound.problems.markov.measures import mdp_quantity
 from tightbound.problems.markov.optimum import optimum
 from tightbound.problems.markov.run import MDPRun
 from tightbound.problems.markov.slopes import share_size, steepest_rise, visits_against
@@ -24,19 +24,21 @@ def _policy(run: MDPRun) -> Array:
     return run.instance.probabilities(run.output("policy"))
 
 
-@quantity("potential", r"\Phi(\pi)", "the potential, with the first state drawn from ρ")
+@mdp_quantity("potential", r"\Phi(\pi)", "the potential, with the first state drawn from ρ")
 def potential(run: MDPRun) -> Array:
     return dot(run.instance.rho, run.instance.potential(_policy(run)))
 
 
-@quantity("potential_range", r"\Delta\Phi", "the largest potential of any policy, less the least")
+@mdp_quantity(
+    "potential_range", r"\Delta\Phi", "the largest potential of any policy, less the least"
+)
 def potential_range(run: MDPRun) -> Array:
     game: MarkovGame = run.instance
     ends = (optimum(game.team(sign * game.stage_potential)).values for sign in (1, -1))
     return run.remember("range", lambda: dot(game.rho, sum(ends)))
 
 
-@quantity(
+@mdp_quantity(
     "worst_mismatch",
     "D",
     "the largest d(s)/ρ(s) under any policy, where d is the discounted share of time in s",
@@ -54,7 +56,7 @@ def worst_mismatch(run: MDPRun) -> Array:
     return run.remember("mismatch", lambda: np.max(list(shares), axis=0))
 
 
-@quantity(
+@mdp_quantity(
     "nash_gap",
     r"\operatorname{gap}(\pi)",
     "the most that an agent could gain from ρ by changing its policy alone, at the last output",
@@ -64,7 +66,7 @@ def nash_gap(run: MDPRun) -> Array:
     return _gains_from_start(run.instance, _policy(run)).max(axis=0)
 
 
-@quantity(
+@mdp_quantity(
     "least_nash_gap",
     r"\min_{t \ge 1} \operatorname{gap}(\pi_t)",
     "the most that an agent could gain from ρ by changing its policy alone, at the best output",
@@ -79,7 +81,7 @@ def least_nash_gap(run: MDPRun) -> Array:
     return run.remember("gaps", by_output)[min(1, run.last) : run.last + 1].min(axis=0)
 
 
-@quantity(
+@mdp_quantity(
     "maximiser_gain",
     r"\max_{i, s} \left(\max_{\pi_i} V^i_s(\pi_i, \pi^*_{-i}) - V^i_s(\pi^*)\right)",
     "the most that any agent could gain, from any state, by leaving a deterministic policy π* "
@@ -92,7 +94,7 @@ def maximiser_gain(run: MDPRun) -> Array:
     return gains(game, np.array(np.unravel_index(joint, [actions] * agents))).max(axis=(0, 1))
 
 
-@quantity(
+@mdp_quantity(
     "agent_gains",
     r"V^i_\rho(\pi^*_i, \pi_{-i}) - V^i_\rho(\pi)",
     "what each agent i would gain by its best response π*ᵢ",
@@ -101,7 +103,7 @@ def agent_gains(run: MDPRun) -> Array:
     return _gains_from_start(run.instance, _policy(run))
 
 
-@quantity(
+@mdp_quantity(
     "agent_visit_ratios",
     r"\|d^{\pi^*_i, \pi_{-i}}/d^{\pi}\|_\infty",
     "how many times more some state is visited once agent i takes its best response",
@@ -113,7 +115,7 @@ def agent_visit_ratios(run: MDPRun) -> Array:
     return np.array([visits_against(mdp, optimum(mdp).policy, own) for mdp, own in faced])
 
 
-@quantity(
+@mdp_quantity(
     "agent_slopes",
     r"\max_{\pi'_i} \langle \pi'_i - \pi_i, \nabla_i V^i_\rho(\pi) \rangle",
     "the steepest rise that agent i's gradient promises towards any other policy of its own",

@@ -10,14 +10,9 @@ from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.run import Run
-from tightbound.problems.constants import count_at
+from tightbound.problems.constants import count_at, vocabulary_of
 from tightbound.problems.markov import families, nash
-from tightbound.problems.markov.base import (
-    MarkovClass,
-    check_size,
-    describe_transitions,
-    vocabulary_of,
-)
+from tightbound.problems.markov.base import MarkovClass, check_size, describe_transitions
 from tightbound.problems.markov.markov_game import MarkovGame
 from tightbound.problems.markov.slopes import squared_move
 
@@ -81,15 +76,13 @@ class MarkovPotentialGame(MarkovClass, built_in=True):
             "stage-games": stage_games,
         }
     )
-    vocabulary = MappingProxyType(
-        vocabulary_of(
-            nash.nash_gap,
-            nash.least_nash_gap,
-            nash.potential,
-            nash.potential_range,
-            nash.worst_mismatch,
-            squared_move,
-        )
+    vocabulary = vocabulary_of(
+        nash.nash_gap,
+        nash.least_nash_gap,
+        nash.potential,
+        nash.potential_range,
+        nash.worst_mismatch,
+        squared_move,
     )
     searched = MappingProxyType(
         {"T": (1, 50), "n": (2, 3), "S": (1, 3), "A": (2, 3), "gamma": (0, 0.99)}

@@ -1,8 +1,9 @@
 """The terms of policy gradient, which need a distribution ρ of the first state."""
 
 from tightbound.core.arithmetic import Array, as_float, dot
+from tightbound.core.quantity import quantity
 from tightbound.problems.markov.mdp import MDP
-from tightbound.problems.markov.measures import best, largest_value, quantity, values_of_policy
+from tightbound.problems.markov.measures import best, largest_value, mdp_quantity, values_of_policy
 from tightbound.problems.markov.run import MDPRun
 
 
@@ -11,12 +12,14 @@ def share_size(run: MDPRun) -> Array:
     return 1 / ((1 - run.instance.gamma) ** 2 * run.instance.rho.min(axis=0))
 
 
-@quantity("start_value", r"V_\rho(\pi)", "the policy's value, with the first state drawn from ρ")
+@mdp_quantity(
+    "start_value", r"V_\rho(\pi)", "the policy's value, with the first state drawn from ρ"
+)
 def start_value(run: MDPRun) -> Array:
     return dot(run.instance.rho, values_of_policy(run))
 
 
-@quantity(
+@mdp_quantity(
     "start_loss",
     r"V^*_\rho - V_\rho(\pi)",
     "what the policy loses against the optimum, with the first state drawn from ρ",
@@ -36,11 +39,12 @@ squared_move = quantity(
     "squared_move",
     r"\|\pi - \pi_{\mathrm{previous}}\|^2",
     "the squared length of the last step, over all the probabilities",
+    _squared_move,
     size=lambda run: as_float(_squared_move(run)) ** 0.5,
-)(_squared_move)
+)
 
 
-@quantity(
+@mdp_quantity(
     "mismatch",
     "D",
     "the largest d*(s)/ρ(s), where d* is an optimal policy's discounted share of time in s",
@@ -50,7 +54,7 @@ def mismatch(run: MDPRun) -> Array:
     return (run.instance.visitation(best(run).policy) / run.instance.rho).max(axis=0)
 
 
-@quantity(
+@mdp_quantity(
     "visit_ratio",
     r"\|d^*/d^{\pi}\|_\infty",
     "how many times more an optimal policy visits some state than this policy does",
@@ -60,7 +64,7 @@ def visit_ratio(run: MDPRun) -> Array:
     return visits_against(run.instance, best(run).policy, run.output("policy"))
 
 
-@quantity(
+@mdp_quantity(
     "best_slope",
     r"\max_{\pi'} \langle \pi' - \pi, \nabla V_\rho(\pi) \rangle",
     "the steepest rise that the gradient promises towards any other policy",

@@ -17,7 +17,7 @@ from tightbound.core.estimation import TABLE, Estimator
 from tightbound.core.expressions import expression
 from tightbound.core.problem import ProblemClass, Rounds
 from tightbound.core.run import Run, Setup
-from tightbound.problems.constants import positive
+from tightbound.problems.constants import positive, vocabulary_of
 from tightbound.problems.faults import OF_ONLINE_ORACLES
 from tightbound.problems.first_order.estimator import FirstOrderEstimator
 from tightbound.problems.first_order.measures import squared_gradients
@@ -90,9 +90,8 @@ class OnlineConvex(ProblemClass, built_in=True):
         }
     )
     rounds = MappingProxyType({"raw linear": Rounds("slopes")})
-    vocabulary = MappingProxyType(
-        {q.name: q for q in (online_regret, gap_at_mean_play, squared_gradients, squared_partials)}
-        | {"regret": online_regret}
+    vocabulary = vocabulary_of(
+        online_regret, gap_at_mean_play, squared_gradients, squared_partials, regret=online_regret
     )
     searched = MappingProxyType({"T": (1, 300), "d": (1, 4)})
     inputs = 2

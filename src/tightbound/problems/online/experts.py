@@ -8,7 +8,7 @@ import numpy as np
 from tightbound.core.arithmetic import as_float
 from tightbound.core.problem import ProblemClass, Rounds
 from tightbound.core.run import Run, Setup
-from tightbound.problems.constants import check_count, count_at
+from tightbound.problems.constants import check_count, count_at, vocabulary_of
 from tightbound.problems.faults import OF_EXPERTS
 from tightbound.problems.online import advice
 from tightbound.problems.online.experts_run import (
@@ -54,9 +54,8 @@ class Experts(ProblemClass, built_in=True):
     ... )
     """
 
-    vocabulary = MappingProxyType(
-        {q.name: q for q in (mistakes, expected_loss, best_loss, expert_regret)}
-        | {"regret": expert_regret}
+    vocabulary = vocabulary_of(
+        mistakes, expected_loss, best_loss, expert_regret, regret=expert_regret
     )
     rounds = MappingProxyType({"raw bits": Rounds("wrong")})
     searched = MappingProxyType({"T": (1, 100), "n": (2, 16)})

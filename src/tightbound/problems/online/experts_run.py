@@ -10,7 +10,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float
 from tightbound.core.errors import ClaimError, UnusableOutputError
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
 from tightbound.problems.learner import as_array, play, start_learner
@@ -124,42 +124,38 @@ def _rounds(run: ExpertsRun) -> int:
     return run.steps
 
 
-mistakes = Quantity(
+mistakes = quantity(
     "mistakes",
+    "M_T",
+    "the rounds in which the wrong experts held at least half of the weight",
     lambda run: run.votes[0].sum(axis=0),
     size=lambda run: run.size_of_doubt(run.votes[1].sum(axis=0)),
-    at_least=lambda run: 0,
+    at_least=0,
     at_most=_rounds,
-    latex="M_T",
-    words="the rounds in which the wrong experts held at least half of the weight",
-    built_in=True,
 )
-expected_loss = Quantity(
+expected_loss = quantity(
     "expected_loss",
+    r"\sum_t \langle p_t, \ell_t \rangle",
+    "the expected total loss of following an expert drawn in proportion to its weight",
     _expected_loss,
     size=_rounds,
-    at_least=lambda run: 0,
+    at_least=0,
     at_most=_rounds,
-    latex=r"\sum_t \langle p_t, \ell_t \rangle",
-    words="the expected total loss of following an expert drawn in proportion to its weight",
-    built_in=True,
 )
-best_loss = Quantity(
+best_loss = quantity(
     "best_loss",
+    "B_T",
+    "the best expert's total loss, or number of mistakes",
     _best_loss,
-    at_least=lambda run: 0,
+    at_least=0,
     at_most=_rounds,
-    latex="B_T",
-    words="the best expert's total loss, or number of mistakes",
-    built_in=True,
 )
-expert_regret = Quantity(
+expert_regret = quantity(
     "expert_regret",
+    r"\mathrm{Regret}_T",
+    "the learner's expected total loss, less the best expert's",
     lambda run: _expected_loss(run) - _best_loss(run),
     size=_rounds,
     at_least=lambda run: -run.steps,
     at_most=_rounds,
-    latex=r"\mathrm{Regret}_T",
-    words="the learner's expected total loss, less the best expert's",
-    built_in=True,
 )

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from types import MappingProxyType
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.expressions import expression
 from tightbound.core.run import Run, Setup
-from tightbound.problems.constants import chosen_names
+from tightbound.problems.constants import chosen_names, vocabulary_of
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.composite import Composite
 from tightbound.problems.first_order.objective import Objective
@@ -37,7 +36,7 @@ class RandomOracle(Variation, built_in=True):
         super().__init__(functions)
         if functions.random:
             raise ClaimError(f"{functions!r} has a random oracle already; use one at a time")
-        self.vocabulary = MappingProxyType({**self.vocabulary, **measures.VOCABULARY})
+        self.vocabulary = vocabulary_of(self.vocabulary, measures.VOCABULARY)
 
     def accepts(self, functions: FunctionClass) -> bool:
         return super().accepts(functions) or isinstance(functions, Composite)

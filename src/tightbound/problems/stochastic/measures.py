@@ -2,8 +2,9 @@
 
 from tightbound.core.arithmetic import Array, as_float, dot, norm
 from tightbound.core.errors import ClaimError, UnusableOutputError
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
+from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.stochastic.run import StochasticRun
 
 
@@ -13,29 +14,26 @@ def _answer_size(run: StochasticRun) -> Array:
     )
 
 
-true_gradient = Quantity(
+true_gradient = quantity(
     "true_gradient",
+    r"\nabla f(x)",
+    "the gradient at the last output, or at the start if there is none",
     lambda run: run.f.grad(run.x),
     size=lambda run: run.f.gradient_size(run.reach),
-    latex=r"\nabla f(x)",
-    words="the gradient at the last output, or at the start if there is none",
-    built_in=True,
 )
-mean_answer = Quantity(
+mean_answer = quantity(
     "mean_answer",
+    r"\mathbb{E}[v \mid x]",
+    "the mean of the oracle's answer at that point, summed over its outcomes",
     lambda run: run.f.noise.mean(run.x),
     size=_answer_size,
-    latex=r"\mathbb{E}[v \mid x]",
-    words="the mean of the oracle's answer at that point, summed over its outcomes",
-    built_in=True,
 )
-second_moment = Quantity(
+second_moment = quantity(
     "second_moment",
+    r"\mathbb{E}[\|v\|^2 \mid x]",
+    "the mean squared norm of the oracle's answer at that point",
     lambda run: run.f.noise.mean(run.x, lambda v: dot(v, v)),
     size=lambda run: _answer_size(run) ** 2,
-    latex=r"\mathbb{E}[\|v\|^2 \mid x]",
-    words="the mean squared norm of the oracle's answer at that point",
-    built_in=True,
 )
 
 
@@ -47,14 +45,13 @@ def _noise_at_minimiser(run: Run) -> Array:
     return f.noise.mean(f.minimiser, lambda v: dot(v - centre, v - centre))
 
 
-noise_at_minimiser = Quantity(
+noise_at_minimiser = quantity(
     "noise_at_minimiser",
+    r"\sigma_*^2",
+    "the variance of the oracle's answer at x*",
     _noise_at_minimiser,
     size=lambda run: run.instance.gradient_size(0) ** 2,
     at_least=0,
-    latex=r"\sigma_*^2",
-    words="the variance of the oracle's answer at x*",
-    built_in=True,
 )
 
 
@@ -75,32 +72,22 @@ def _linear_size(run: StochasticRun) -> Array:
     return run.f.value_size(reach) + norm(as_float(v)) * run.f.position_size(reach)
 
 
-linear_gap = Quantity(
+linear_gap = quantity(
     "linear_gap",
+    r"v_t^\top (x_t - x^*)",
+    "the gap as the oracle's last answer predicts it, at the point that was asked about",
     _linear_gap,
     size=_linear_size,
-    latex=r"v_t^\top (x_t - x^*)",
-    words="the gap as the oracle's last answer predicts it, at the point that was asked about",
-    built_in=True,
 )
-queried_gap = Quantity(
+queried_gap = quantity(
     "queried_gap",
+    "f(x_t) - f^*",
+    "the value above the minimum, at the point that was last asked about",
     lambda run: run.f.gap(_last_query(run)[0]),
     size=_linear_size,
-    at_least=lambda run: 0,
-    latex="f(x_t) - f^*",
-    words="the value above the minimum, at the point that was last asked about",
-    built_in=True,
+    at_least=0,
 )
 
-VOCABULARY = {
-    q.name: q
-    for q in (
-        true_gradient,
-        mean_answer,
-        second_moment,
-        linear_gap,
-        queried_gap,
-        noise_at_minimiser,
-    )
-}
+VOCABULARY = vocabulary_of(
+    true_gradient, mean_answer, second_moment, linear_gap, queried_gap, noise_at_minimiser
+)

@@ -9,9 +9,9 @@ import sympy
 
 from tightbound.core.arithmetic import Array, dot, norm, sqrt
 from tightbound.core.draw import Draw
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.pep.conditions import Condition, Interpolation
-from tightbound.problems.constants import chosen_names
+from tightbound.problems.constants import chosen_names, vocabulary_of
 from tightbound.problems.first_order import lipschitz_convex
 from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.interpolations import strongly_convex
@@ -80,24 +80,22 @@ def _moment_limit(run: StochasticRun) -> Array:
     return _longest_gradient(run) if run.is_certain else run.f.noise.limit
 
 
-longest_gradient = Quantity(
+longest_gradient = quantity(
     "longest_gradient",
+    r"\max_t \|\nabla f(x_t)\|",
+    "the longest true gradient at the points asked about, and at the last output",
     _longest_gradient,
     size=lambda run: run.f.gradient_size(run.reach),
-    latex=r"\max_t \|\nabla f(x_t)\|",
-    words="the longest true gradient at the points asked about, and at the last output",
-    built_in=True,
 )
-moment_limit = Quantity(
+moment_limit = quantity(
     "rho",
+    r"\rho",
+    "a limit on √E‖v‖² at every point that the method asks about, and at its last output; "
+    "with no noise, the longest gradient at those points",
     _moment_limit,
     size=lambda run: run.f.gradient_size(run.reach),
     at_least=_moment_limit,
     at_most=_moment_limit,
-    latex=r"\rho",
-    words="a limit on √E‖v‖² at every point that the method asks about, and at its last output; "
-    "with no noise, the longest gradient at those points",
-    built_in=True,
 )
 
 
@@ -123,7 +121,7 @@ class NoisyStronglyConvex(RandomOracle, built_in=True):
     def __init__(self, mu: object, R: object, *, noises: Sequence[str] = NOISES) -> None:
         super().__init__(_StronglyConvex(mu=mu, R=R))
         self.noises = chosen_names("noise", noises, NOISES)
-        self.vocabulary = MappingProxyType({**self.vocabulary, "rho": moment_limit})
+        self.vocabulary = vocabulary_of(self.vocabulary, moment_limit)
 
     def conditions(self) -> Sequence[sympy.Basic]:
         return [*super().conditions(), longest_gradient <= moment_limit, moment_limit > 0]
