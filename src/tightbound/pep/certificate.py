@@ -21,23 +21,8 @@ _MOST_DENOMINATOR = 10**2000
 _MOST_INEQUALITIES = 200
 _MOST_TERMS = 5000
 # The fields that a file leaves out where they have these values.
-_LEFT_OUT: dict[str, object] = {"part": 0, "start": 1, "unit": 1} | {
-    name: []
-    for name in (
-        *(
-            "plus",
-            "addends",
-            "weights",
-            "sets",
-            "start_in",
-            "agreeing",
-            "where",
-            "along",
-            "formulas",
-        ),
-        *("products", "values", "members"),
-    )
-}
+_LISTS = "plus addends weights sets start_in agreeing where along formulas products values members"
+_LEFT_OUT = {"part": 0, "start": 1, "unit": 1} | {name: list[Any]() for name in _LISTS.split()}
 _DIGITS = 10  # of a certified value, which is rounded up
 MOST_POWER = 8
 
@@ -79,13 +64,9 @@ def in_units(pep: PEP, bound: Fraction) -> float:
     """From a bound on the program's objective to one on the metric, rounded up."""
     metric, per = pep.metric, pep.per
     is_negative = bound < 0 and metric.measure == "formula" and metric.power == 1 and not per
-    factors = [
-        (
-            abs(bound) if is_negative else max(bound, Fraction(0)),
-            Fraction(metric.power) / metric.modelled_power,
-        )
-    ]
-    factors += [(pep.unit(metric), Fraction(metric.power))]
+    size = abs(bound) if is_negative else max(bound, Fraction(0))
+    power = Fraction(metric.power)
+    factors = [(size, power / metric.modelled_power), (pep.unit(metric), power)]
     factors += [(pep.unit(per), -Fraction(per.power))] if per else []
     # The value may be a root, so it is compared through a whole power of it.
     root = math.lcm(*(exponent.denominator for _, exponent in factors))

@@ -75,10 +75,7 @@ def _pivots_are_nonnegative(rows: list[list[int]]) -> bool:
             rows = [row[1:] for row in rows]
             continue
         rows = [
-            [
-                (pivot * entry - first * above) // before
-                for entry, above in zip(row, top, strict=True)
-            ]
+            [(pivot * a - first * b) // before for a, b in zip(row, top, strict=True)]
             for first, *row in rows
         ]
         before = pivot

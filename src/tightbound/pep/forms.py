@@ -33,8 +33,10 @@ class Linear:
     def of(cls, key: Key) -> "Linear":
         return cls([(key, 1)])
 
-    def in_floats(self) -> "Linear":
-        return Linear((key, float(weight)) for key, weight in self)
+    def at(self, vectors: Mapping[str, Any]) -> Any:
+        """The combination of these arrays, in floats. A name that they lack stands for 0."""
+        zero = 0 * next(iter(vectors.values()))
+        return sum((float(weight) * vectors.get(name, 0) for name, weight in self), zero)
 
     def __iter__(self) -> Iterator[tuple[Any, Number]]:
         return iter(self.terms.items())

@@ -54,9 +54,8 @@ class GramModel:
         self._constraints: dict[str, Linear] = {}
         self._equalities: dict[str, Linear] = {}
         self._points: dict[frozenset[object], tuple[str, Linear]] = {}
-        self._moves: list[
-            tuple[set[frozenset[object]], Linear]
-        ] = []  # of searches, with their spans
+        # Those of the searches, each with its span.
+        self._moves: list[tuple[set[frozenset[object]], Linear]] = []
         self._blocks: dict[frozenset[object], list[Linear]] = {}
 
         for call in pep.method.calls:
@@ -71,10 +70,8 @@ class GramModel:
         self._constraints["start"] = size - _ONE
         stated = enumerate(map(self.form, pep.where))
         self._constraints |= {f"where({k})": form for k, form in stated if form}
-        if (
-            sum(len(p.samples) ** 2 * len(p.inequalities) for p in self.parts)
-            > 2 * _MOST_CONSTRAINTS
-        ):
+        pairs = sum(len(part.samples) ** 2 * len(part.inequalities) for part in self.parts)
+        if pairs > 2 * _MOST_CONSTRAINTS:
             raise NoWorstCaseError("the method asks too many questions; lower T")
 
     @cached_property

@@ -1,11 +1,11 @@
 """A condition at given constants, as the coefficients that a program and a certificate use."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.estimation import NoWorstCaseError
@@ -26,6 +26,13 @@ class Inequality:
     @cached_property
     def form(self) -> Linear:
         return Linear((_key(name), Fraction(weight)) for name, weight in self.terms.items())
+
+    def evaluated(
+        self, value: Callable[[str], Any], product: Callable[[str, str], Any], one: Any
+    ) -> Iterator[tuple[Fraction, Any]]:
+        """Each weight with its term, such as `value("fa")`, `product("ga", "xb")` or `one`."""
+        for key, weight in self.form:
+            yield weight, value(key) if isinstance(key, str) else product(*key) if key else one
 
 
 def _key(name: str) -> str | tuple[str, ...]:
@@ -58,10 +65,7 @@ def is_same_both_ways(inequality: Inequality) -> bool:
 
 def _is_unchanged(inequality: Inequality, added: Mapping[str, Linear]) -> bool:
     new = {name: Linear.of(name) + added.get(name, 0) for name in (*VECTORS, *VALUES)}
-    terms = (
-        (w, new[key] if isinstance(key, str) else new[key[0]] @ new[key[1]] if key else constant(1))
-        for key, w in inequality.form
-    )
+    terms = inequality.evaluated(new.__getitem__, lambda u, v: new[u] @ new[v], constant(1))
     return not combination(terms) - inequality.form
 
 

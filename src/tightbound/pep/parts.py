@@ -122,10 +122,8 @@ class Region(Part):
         """Whether x is an average of points that are known to be in the set."""
         corners = {key for s in self.samples.values() if len(s.x.terms) == 1 for key, _ in s.x}
         is_average = all(key in corners and weight > 0 for key, weight in x)
-        if (
-            is_held := (is_average and sum(x.terms.values()) <= _WHOLE)
-            or frozenset(x) in self.samples
-        ):
+        is_held = (is_average and sum(x.terms.values()) <= _WHOLE) or frozenset(x) in self.samples
+        if is_held:
             self.members[frozenset(x)] = x
         return is_held
 

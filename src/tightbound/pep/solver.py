@@ -74,8 +74,7 @@ class Solution:
         return {name: self.sizes.get(name, 1.0) * value for name, value in named}
 
     def place(self, v: Linear) -> Array:
-        zero = 0 * next(iter(self._vectors.values()))
-        return sum((float(weight) * self._vectors.get(name, 0) for name, weight in v), zero)
+        return v.at(self._vectors)
 
     def inside(self) -> "Solution":
         """A point that is nearly as good, at which every inequality holds strictly."""
@@ -207,11 +206,9 @@ def _widened(program: Program, used: Array, excess: Array) -> Array:
     worst = np.flatnonzero(is_new)[np.argsort(-excess[is_new], kind="stable")]
     more = used.copy()
     more[worst[: 2 * int((excess[is_new] > 0).sum())]] = True
-    return (
-        used | is_new
-        if more.sum() > 0.6 * (used | is_new).sum() > used.sum() < more.sum()
-        else more
-    )
+    every = used | is_new
+    is_most = more.sum() > 0.6 * every.sum() > used.sum()
+    return every if is_most else more
 
 
 def _converged(path: list[Iterate], unit: float) -> list[Iterate]:
@@ -219,10 +216,8 @@ def _converged(path: list[Iterate], unit: float) -> list[Iterate]:
     best = min(range(len(path)), key=lambda k: path[k].error)
     if path[best].error < 1e-3:
         return path[: best + 1]
-    if (
-        path[-1].value > 1e12 * unit * max(path[-1].primal_residual, 1e-3)
-        or path[-1].value > 1e29 * unit
-    ):
+    last = path[-1]
+    if last.value > 1e12 * unit * max(last.primal_residual, 1e-3) or last.value > 1e29 * unit:
         raise UnboundedError
     raise NoWorstCaseError("the solver does not converge")
 

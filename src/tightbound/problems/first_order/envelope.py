@@ -50,7 +50,7 @@ class Envelope:
     def __init__(self, slopes: Array, offsets: Array, tau: Fraction) -> None:
         # Over one denominator, since products of whole numbers are far quicker than of fractions.
         self._slopes, self._unit = _over_one_denominator(slopes)
-        self._gram, self.offsets, self.tau = self._slopes @ self._slopes.T, offsets, tau
+        self._gram, self.offsets = self._slopes @ self._slopes.T, offsets
         self._curvature = tau * self._unit**2
         self._penalties = self._curvature / 2 * self._gram.diagonal()
         self._known: dict[tuple[Fraction, ...], tuple[Fraction, Array]] = {}

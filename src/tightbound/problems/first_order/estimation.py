@@ -177,17 +177,13 @@ def _may_be_negative(size: Metric, weights: Sequence[float]) -> bool:
 
 def _searches(model: GramModel, solution: Solution) -> dict[int, list[float]]:
     """How far each search goes along its directions, once it is moved into their span."""
-    found, at = {}, solution.coordinates(0)
-
-    def place(v: Linear) -> Array:
-        return sum((float(weight) * at.get(name, 0) for name, weight in v), 0 * at["x0"])
-
+    found, known = {}, solution.coordinates(0)
     for k, call in enumerate(model.pep.method.calls):
         if call.asks == "search":
-            x = place(model.vector([call.start, *call.at]))
-            along = np.array([place(model.vector(row)) for row in call.along]).T
-            found[k] = np.linalg.lstsq(along, at[f"v{k}"] - x, rcond=1e-5)[0].tolist()
-            at[f"v{k}"] = x + along @ found[k]
+            x = model.vector([call.start, *call.at]).at(known)
+            along = np.array([model.vector(row).at(known) for row in call.along]).T
+            found[k] = np.linalg.lstsq(along, known[f"v{k}"] - x, rcond=1e-5)[0].tolist()
+            known[f"v{k}"] = x + along @ found[k]
     return found
 
 

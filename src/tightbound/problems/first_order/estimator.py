@@ -98,8 +98,8 @@ class FirstOrderEstimator:
         where = [*required, *(each for formulas in stated for each in formulas or ())]
 
         method = Method([*recording.calls()], posing.outputs)
-        pep = PEP(*self._class_of(summands, constants, method), metric, per, method, plus)
         own = summands[: len(summands) - self._is_constrained]
+        pep = PEP(*self._class_of(own, constants, method), metric, per, method, plus)
         weights = tuple(tidy(summand.weight) for summand in own)
         pep = replace(
             certificate.posed(pep, own, constants),
@@ -134,7 +134,6 @@ class FirstOrderEstimator:
         self, summands: Sequence[Summand], constants: Mapping[str, float], method: Method
     ) -> tuple[Label, float, float, float]:
         """Its label, L, mu and R."""
-        summands = summands[: len(summands) - self._is_constrained]
         interpolation, each = summands[0].interpolation, [s.constants(constants) for s in summands]
         listed = ", ".join(
             name for _, name in dict.fromkeys((s.prefix, s.interpolation.name) for s in summands)

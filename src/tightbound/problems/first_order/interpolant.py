@@ -4,7 +4,7 @@ Like any family it is in the class whatever numbers it draws, so a solver's erro
 the attained value smaller.
 """
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property, partial
@@ -16,6 +16,7 @@ from tightbound.core.arithmetic import Array, as_float, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import UnsuitableError
 from tightbound.core.estimation import Candidate
+from tightbound.pep.conditions import Sample
 from tightbound.pep.forms import Linear
 from tightbound.pep.gram import GramModel
 from tightbound.pep.solver import Solution
@@ -63,9 +64,8 @@ class Hull:
 class Extension(NamedTuple):
     """How a table of samples becomes a function of the class."""
 
-    shape: Callable[
-        [Array, Array, Array, Array], tuple[Shape, Array]
-    ]  # and the tilt, as it is used
+    # From the start, the rows, their heights and a tilt. It also gives the tilt as it is used.
+    shape: Callable[[Array, Array, Array, Array], tuple[Shape, Array]]
     pieces: Callable[[Array, Array, Array], tuple[Array, Array]]  # from points, gradients, values
     # By how much a piece leads at its own point. Only a smooth convex function forgives a near
     # tie: on the others the run would leave the solver's points.
@@ -170,43 +170,45 @@ def _on_hull(shape: Shape, p: Array, corners: Array) -> Shape:
     )
 
 
+def through(
+    extension: Extension, start: Array, samples: Sample, hull: tuple[Array, Array] | None
+) -> Candidate:
+    """The numbers with which `interpolant` meets the samples. A set is its tilt and vertices."""
+    rows, heights = extension.pieces(*samples)
+    values = {"start": start, "rows": rows, "heights": heights.clip(0)}
+    sizes = {"d": len(start), "rows": len(rows)}
+    if hull:
+        values["tilt"], values["vertices"] = hull
+        sizes["vertices"] = len(values["vertices"])
+    return Candidate(FAMILY, sizes, values, np.inf)
+
+
 def candidates(
     extension: Extension, model: GramModel, solution: Solution, promise: float
 ) -> Iterator[Candidate]:
-    """The numbers with which `interpolant` passes through the solution's points."""
+    """Those that pass through the solution's points."""
     by_rank = {len(c["x0"]): c for c in map(solution.coordinates, _CUTOFFS)}
-    for d, coordinates in by_rank.items():
-        values = _numbers(extension, model, solution, coordinates)
-        sizes = {"d": d} | {
-            name: len(values[name]) for name in ("rows", "vertices") if name in values
-        }
-        tidy = {name: _shorter(v.clip(-_LIMIT, _LIMIT)) for name, v in values.items()}
-        yield Candidate(FAMILY, sizes, tidy, promise)
+    for coordinates in by_rank.values():
+        found = _through_solution(extension, model, solution, coordinates)
+        tidy = {name: _shorter(v.clip(-_LIMIT, _LIMIT)) for name, v in found.values.items()}
+        yield Candidate(FAMILY, found.sizes, tidy, promise)
 
 
-def _numbers(
+def _through_solution(
     extension: Extension, model: GramModel, solution: Solution, coordinates: dict[str, Array]
-) -> dict[str, Array]:
-    start = coordinates["x0"]
+) -> Candidate:
+    start, hull = coordinates["x0"], None
     # Where the bound is relative, the instance may be of any size, and the class wants R.
     scale = 1 / max(float(np.linalg.norm(start)), 1e-6) if model.pep.per else 1.0
 
-    def place(v: Linear) -> Array:
-        return scale * sum(
-            (w * coordinates.get(name, 0.0) for name, w in v.in_floats()), np.zeros(len(start))
-        )
+    def places(vectors: Iterable[Linear]) -> Array:
+        return scale * np.reshape([v.at(coordinates) for v in vectors], (-1, len(start)))
 
-    samples = list(model.parts[0].samples.values())
-    samples = samples[1:] or samples
-    x, g = (
-        np.array([place(v) for v in side])
-        for side in zip(*((s.x, s.grad) for s in samples), strict=True)
-    )
+    solved, *samples = model.parts[0].samples.values()
+    samples = samples or [solved]
+    x, g = places(s.x for s in samples), places(s.grad for s in samples)
     f = scale**2 * np.array([solution.evaluate(sample.value) for sample in samples])
-    rows, heights = extension.pieces(x, g, f)
-    values = {"start": place(model.start), "rows": rows, "heights": heights.clip(0)}
     for region in model.parts[1:]:
         solved, _, *corners = region.samples.values()
-        vertices = np.reshape([place(s.x) for s in corners], (-1, len(start)))
-        values |= {"tilt": -place(solved.grad), "vertices": vertices}
-    return values
+        hull = -scale * solved.grad.at(coordinates), places(s.x for s in corners)
+    return through(extension, scale * start, Sample(x, g, f), hull)

@@ -15,10 +15,10 @@ from tightbound.problems.sets import Box, bounded
 _FAR = 10**30
 
 
-def huber(draw: Draw, start: Array, m: Array, k: Array, suffix: str = "") -> Shape:
+def huber(draw: Draw, start: Array, m: Array, k: Array) -> Shape:
     """Its curvature lies between m and k."""
-    c = (k - m) * draw.fraction(f"curvature{suffix}", len(start))
-    h = draw.scale(f"threshold{suffix}", 1e-4, 1e2, len(start))
+    c = (k - m) * draw.fraction("curvature", len(start))
+    h = draw.scale("threshold", 1e-4, 1e2, len(start))
 
     def value(u: Array) -> Array:
         inner = clip(u, -h, h)
@@ -36,9 +36,9 @@ def huber(draw: Draw, start: Array, m: Array, k: Array, suffix: str = "") -> Sha
     )
 
 
-def kink(draw: Draw, start: Array, m: Array, k: Array, suffix: str = "") -> Shape:
+def kink(draw: Draw, start: Array, m: Array, k: Array) -> Shape:
     """Its slopes reach k on either side of the origin."""
-    up, down = (k * draw.fraction(side + suffix, len(start)) for side in ("right", "left"))
+    up, down = (k * draw.fraction(side, len(start)) for side in ("right", "left"))
 
     def slope(u: Array) -> Array:
         return np.where(u > 0, up, np.where(u < 0, -down, 0 * u))

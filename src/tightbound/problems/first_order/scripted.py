@@ -92,9 +92,6 @@ class Scripted(Tables):
         self._solved.append((asked, to, y))
         return y
 
-    def size(self, name: str) -> int:
-        return int(self._sizes[name])
-
     def violation(self, part: int, u: Array) -> Array:
         return 0.0  # the real instance will show an output that is outside
 
@@ -110,9 +107,6 @@ class Scripted(Tables):
             rows.append(self._rows(None)[0])
             self.excesses += [dot(rows[-1], rows[-1]) - 1] * is_near
         return rows[k]
-
-    def dot(self, u: Array, v: Array) -> Array:
-        return dot(u, v)
 
     def require(self, excess: Array) -> None:
         self.excesses.append(excess)
@@ -142,9 +136,8 @@ class Scripted(Tables):
     def _sampled(self, k: int, u: Array) -> tuple[Array, Array]:
         (part, x), tilt = self._real(k, u), self.pieces[k].tilt
         value = (part(x) - part(part.minimiser)) / part.height if part.has_values else 0
-        return self._net(k, part.grad(x) / part.steepness), value - (
-            0 if tilt is None else tilt[: len(x)] @ u[: len(x)]
-        )
+        tilted = 0 if tilt is None else tilt[: len(x)] @ u[: len(x)]
+        return self._net(k, part.grad(x) / part.steepness), value - tilted
 
     def _implicit(self, k: int, c: int, t: Array, u: Array) -> tuple[Array, Array]:
         part, x = self._real(k, u)
@@ -173,11 +166,8 @@ class Script:
         units = decimal(float(self.like.radius)), decimal(float(self.like.steepness))
         self._stated = [inequalities(*each, *units, 0) for each in own]
         self.is_tilted = [len(own) > 1 and may_be_tilted(at_any_values(*each)) for each in own]
-        self._m = (
-            constants["mu"] / constants["L"]
-            if {"mu", "L"} <= own[0][1].keys() and given.extension
-            else 0
-        )
+        is_strong = {"mu", "L"} <= own[0][1].keys() and given.extension
+        self._m = constants["mu"] / constants["L"] if is_strong else 0
         # In as many dimensions as there are rows, no relation between the answers is forced.
         self.is_steep = False
         count = len(self._guessed(setup, claim, len(self.like.start), rng))
@@ -243,9 +233,8 @@ class Script:
         tables, _, _ = self._from(setup, claim, unknowns)
         _, lengths, axes = np.linalg.svd(unknowns.reshape(self._shape)[:, :-1], full_matrices=False)
         fewer = axes[lengths > 3e-3 * lengths[0]].T
-        bases = [fewer] * (fewer.shape[1] < len(fewer) and "d" not in setup.at) + [
-            np.eye(len(fewer))
-        ]
+        is_lower = fewer.shape[1] < len(fewer) and "d" not in setup.at
+        bases = [fewer] * is_lower + [np.eye(len(fewer))]
         if self.given.extension and not tables.supplied:
             yield from (self._interpolant(tables, basis) for basis in bases)
         if self.given.has_tables:
@@ -255,15 +244,12 @@ class Script:
         assert self.given.extension is not None
         x, g, f = map(np.array, zip(*tables.samples[0][1:] or tables.samples[0], strict=True))
         x, g, m = x @ basis, g @ basis, self._m
-        convex = (g - m * x) / (1 - m), (f - m * (x * x).sum(axis=1) / 2) / (1 - m)
-        rows, heights = self.given.extension.pieces(x, *convex)
-        values = {"start": tables.start @ basis, "rows": rows, "heights": heights.clip(0)}
-        sizes = {"d": basis.shape[1], "rows": len(rows)}
+        convex = Sample(x, (g - m * x) / (1 - m), (f - m * (x * x).sum(axis=1) / 2) / (1 - m))
+        hull = None
         if self.given.is_constrained:
-            corners = np.reshape([s.x for s in tables.samples[1][2:]], (-1, len(basis))) @ basis
-            values |= {"tilt": tables.tilts[0] @ basis, "vertices": corners}
-            sizes["vertices"] = len(corners)
-        return Candidate(interpolant.FAMILY, sizes, values, np.inf)
+            corners = np.reshape([s.x for s in tables.samples[1][2:]], (-1, len(basis)))
+            hull = tables.tilts[0] @ basis, corners @ basis
+        return interpolant.through(self.given.extension, tables.start @ basis, convex, hull)
 
 
 def _table(tables: Scripted) -> Candidate:
@@ -292,21 +278,16 @@ def _excesses(samples: list[Sample], stated: Sequence[Inequality], count: int) -
     x, g, f = map(np.array, zip(*samples, *samples[:1] * (count - len(samples)), strict=True))
     vectors = np.moveaxis(np.concatenate([x, g]), (0, 1), (-2, -1))
     gram = np.moveaxis(vectors @ vectors.swapaxes(-1, -2), (-2, -1), (0, 1))
-    for each in stated:
+
+    def excess_of(each: Inequality) -> Array:
         a, b = np.nonzero(~np.eye(count, dtype=bool))
         if each.over != "pairs":
             a = np.arange(each.over == "solution", count)
             b = a * (each.over == "points")
         rows = {"xa": a, "xb": b, "ga": count + a, "gb": count + b, "fa": a, "fb": b}
-        excess = 0 * f[a]
-        for key, weight in each.form:
-            term = (
-                f[rows[key]]
-                if isinstance(key, str)
-                else gram[rows[key[0]], rows[key[1]]]
-                if key
-                else 1
-            )
-            excess = excess + float(weight) * term
+        terms = each.evaluated(lambda v: f[rows[v]], lambda u, v: gram[rows[u], rows[v]], 1)
+        excess = sum((float(weight) * term for weight, term in terms), 0 * f[a])
         excess[np.maximum(a, b) >= len(samples)] = -1
-        yield excess
+        return excess
+
+    return map(excess_of, stated)

@@ -138,9 +138,8 @@ class SumOf(FunctionClass, built_in=True):
     @property
     def summands(self) -> Sequence[Summand]:
         found = {name: p.summands[0]._replace(prefix=f"{name}.") for name, p in self.parts.items()}
-        for (
-            name
-        ) in self._relative:  # f = a·(Lh + f) + (a − 1)·(Lh − f), or just the first if convex
+        for name in self._relative:
+            # f = a·(Lh + f) + (a − 1)·(Lh − f), or just the first if it is convex.
             kernel = self._kernels[0]
             found[kernel] = found[kernel]._replace(weight=found[name].weight - 1)
         return [*found.values()]

@@ -15,7 +15,6 @@ from tightbound.core.blur import is_blurring
 from tightbound.core.draw import Draw
 from tightbound.core.errors import NotOfferedError, UnsuitableError
 from tightbound.core.rounded import ROUNDING
-from tightbound.pep.forms import ONE
 from tightbound.pep.inequality import Inequality
 from tightbound.pep.recording import MOST_CALLS
 from tightbound.problems.first_order.line_search import conjugated
@@ -112,16 +111,17 @@ class Table:
         vectors, f = {"x": whole(x), "g": whole(g)}, whole(f) * unit
         products = {u + v: vectors[u] @ vectors[v].T for u, v in ("xx", "gx", "gg")}
         a, b = np.indices((len(x), len(x)))
+
+        def product(*names: str) -> Array:
+            u, v = sorted(names)
+            return products[u[0] + v[0]][sides[u[1]], sides[v[1]]]
+
+        sides = {"a": a}
         for each in stated:
-            sides = {"a": a, "b": {"pairs": b, "points": a, "solution": 0 * b}[each.over]}
-            common, excess = math.lcm(*(weight.denominator for _, weight in each.form)), 0
-            for key, weight in each.form:
-                if key == ONE or isinstance(key, str):
-                    term = f[sides[key[1]]] if key else unit**2
-                else:
-                    (u, i), (v, j) = sorted(key)
-                    term = products[u + v][sides[i], sides[j]]
-                excess = excess + int(weight * common) * term
+            sides["b"] = {"pairs": b, "points": a, "solution": 0 * b}[each.over]
+            common = math.lcm(*(weight.denominator for _, weight in each.form))
+            terms = each.evaluated(lambda name: f[sides[name[1]]], product, unit**2)
+            excess = sum(int(weight * common) * term for weight, term in terms)
             is_over = excess >= 0 if is_strict else excess > 0
             if np.any(is_over & ((a != b) | (each.over != "pairs"))):
                 raise UnsuitableError("the table breaks a condition of its class")

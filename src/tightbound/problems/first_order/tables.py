@@ -49,9 +49,10 @@ class Tables(ABC):
     radius: Array
     slope: Array
     pieces: Sequence[Piece]
+    _sizes: Mapping[str, Any]
 
-    @abstractmethod
-    def size(self, name: str) -> int: ...
+    def size(self, name: str) -> int:
+        return int(self._sizes[name])
 
     @abstractmethod
     def root(self, c: int, weights: Weights, to: Array) -> Array:
@@ -69,8 +70,8 @@ class Tables(ABC):
     def vectors(self, name: str) -> Supply:
         """Any vectors at all, but for what is then required of them."""
 
-    @abstractmethod
-    def dot(self, u: Array, v: Array) -> Any: ...
+    def dot(self, u: Array, v: Array) -> Any:
+        return dot(u, v)
 
     @abstractmethod
     def require(self, excess: Any) -> None:
@@ -96,7 +97,7 @@ class Tables(ABC):
 
     def _shape(self, k: int, value: Any, grad: Any, formula: str, **others: Any) -> Shape:
         if self.summands[k].is_set:
-            region = _Region(self, k)
+            region = _TabulatedSet(self, k)
             return Shape(
                 lambda u: 0, lambda u: 0 * u, self.start, formula, feasible=region, **others
             )
@@ -141,7 +142,7 @@ class Tabulable(Protocol):
 
 
 @dataclass(frozen=True)
-class _Region:
+class _TabulatedSet:
     tables: Tables
     part: int
     origin: Array = 0
@@ -159,7 +160,7 @@ class _Region:
     def diameter(self, d: int) -> Array:
         raise NotOfferedError("a diameter")
 
-    def placed(self, origin: Array, scale: Array) -> "_Region":
+    def placed(self, origin: Array, scale: Array) -> "_TabulatedSet":
         return replace(self, origin=origin, scale=scale)
 
     def describe(self) -> Mapping[str, object]:
@@ -177,10 +178,8 @@ class Drawn(Tables):
         self._constants = {role: float(value) for role, value in constants.items()}
         d = draw.size("d", 1, MOST_ROWS)
         self.start = _within_one(draw.uniform("start", -1, 1, d))
-        self.minimiser, self.radius = (
-            0 * self.start,
-            constants.get("R", constants.get("D", 1)) * draw.constant(1),
-        )
+        self.minimiser, self._sizes = 0 * self.start, draw.sizes
+        self.radius = constants.get("R", constants.get("D", 1)) * draw.constant(1)
         self.slope = draw.scale("slope", 1e-100, 1e100)
         weights = [draw.constant(summand.weight) for summand in summands]
         tilts = self._tilts(lambda k: draw.uniform(f"tilt{_suffix(k)}", -LIMIT, LIMIT, d), weights)
@@ -204,9 +203,6 @@ class Drawn(Tables):
             line_search=table.line_search,
         )
         return Piece(shape, weight, p if is_tilted else None, 0 * self.radius)
-
-    def size(self, name: str) -> int:
-        return self._draw.sizes[name]
 
     def root(self, c: int, weights: Weights, to: Array) -> Array:
         *others, last = sorted(weights, key=lambda k: self.summands[k].is_set)
@@ -240,9 +236,6 @@ class Drawn(Tables):
         count = self._draw.size(f"rows of {name}", 0, MOST_ROWS)
         rows = self._draw.uniform(name, -limit, limit, (count, len(self.start)))
         return lambda k: rows[k] if k < count else 0 * self.start
-
-    def dot(self, u: Array, v: Array) -> Array:
-        return dot(u, v)
 
     def require(self, excess: Array) -> None:
         self._is_spoilt |= not excess <= 0
@@ -314,9 +307,6 @@ class Traced(Tables):
             line_search=lambda u, directions: ask("search", lambda _: u, k, along=directions),
         )
         return Piece(shape, weight, None, 0.0 if self.summands[k].is_set else scalar("level", v=k))
-
-    def size(self, name: str) -> int:
-        return int(self._sizes[name])
 
     def root(self, c: int, weights: Weights, to: Array) -> Array:
         ask, (k, *others) = self.recording.ask, weights

@@ -111,9 +111,5 @@ def project(scope: Scope, point: Rounded) -> Rounded:
 
 
 # The method of the instance that each applies, for a worst case to read it by.
-f.applies, grad.applies, subgradient.applies, project.applies = (
-    "__call__",
-    "grad",
-    "grad",
-    "project",
-)
+f.applies, project.applies = "__call__", "project"
+grad.applies = subgradient.applies = "grad"
