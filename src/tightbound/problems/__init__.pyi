@@ -95,9 +95,9 @@ from .lemmas.two_starts import TwoStarts as TwoStarts
 from .lemmas.two_starts import separation as separation
 from .lemmas.two_starts import start_separation as start_separation
 from .lemmas.vectors import Vectors as Vectors
-from .likelihood.classes import CoinBias as CoinBias
-from .likelihood.classes import GaussianMean as GaussianMean
-from .likelihood.classes import GaussianMixture as GaussianMixture
+from .likelihood import CoinBias as CoinBias
+from .likelihood import GaussianMean as GaussianMean
+from .likelihood import GaussianMixture as GaussianMixture
 from .markov.classes import ExploringMDP as ExploringMDP
 from .markov.classes import FiniteMDP as FiniteMDP
 from .markov.measures import optimal_values as optimal_values

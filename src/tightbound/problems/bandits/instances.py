@@ -12,6 +12,7 @@ from tightbound.problems.arrays import numbered
 
 _LONGEST_TABLE = 100
 _COIN = "1 with probability equal to the mean, else 0"
+TWO_POINT = "(1 − spread)·mean, plus spread with probability equal to the mean"
 
 # A reward from its mean, its spread and a number that is uniform on [0, 1).
 Reward = Callable[[Array, Array, Array], Array]
@@ -43,6 +44,11 @@ class Bandit:
     spread: Array = 0.0  # by arm
     switch: Array | None = None  # the rounds in the first of two phases; without it they cycle
     delays: tuple[int, ...] = ()  # by round, repeated: the choices made before its reward is seen
+
+    @property
+    def gaps(self) -> Array:
+        """By phase and arm: how far the mean lies below the best."""
+        return self.means.max(axis=1, keepdims=True) - self.means
 
     def phase(self, elapsed: Array) -> Array:
         return elapsed % len(self.means) if self.switch is None else elapsed >= self.switch
@@ -93,8 +99,7 @@ def continuous(draw: Draw, K: int) -> Bandit:
 def mixed(draw: Draw, K: int) -> Bandit:
     """Any means, and arms from safe to as risky as a coin."""
     means = draw.uniform("means", 0, 1, K, simplest=0.5)
-    law = "(1 − spread)·mean, plus spread with probability equal to the mean"
-    return Bandit(means[None], law, two_point, draw.uniform("spread", 0, 1, K, simplest=1))
+    return Bandit(means[None], TWO_POINT, two_point, draw.uniform("spread", 0, 1, K, simplest=1))
 
 
 def _switch(draw: Draw, simplest: float) -> Array:

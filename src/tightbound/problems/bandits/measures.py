@@ -20,8 +20,7 @@ def _shortfalls(run: Run) -> Array:
 
 
 def _gaps(run: Run) -> Array:
-    means = run.instance.means[0]
-    return means.max(axis=0) - means
+    return run.instance.gaps[0]
 
 
 def _neglect(run: BanditRun) -> Array:

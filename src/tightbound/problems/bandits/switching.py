@@ -10,11 +10,10 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.quantity import quantity
-from tightbound.core.run import Run
 from tightbound.core.symbols import K as ARMS
 from tightbound.problems.arrays import numbered
 from tightbound.problems.bandits.classes import Bandits
-from tightbound.problems.bandits.instances import Bandit, two_point
+from tightbound.problems.bandits.instances import TWO_POINT, Bandit, two_point
 from tightbound.problems.bandits.measures import regret
 from tightbound.problems.constants import vocabulary_of, whole
 
@@ -32,10 +31,9 @@ class Switching(Bandit):
 
 def _switching(draw: Draw, means: Array, times: Array) -> Switching:
     """Arms run from safe to as risky as a coin."""
-    law = "(1 − spread)·mean, plus spread with probability equal to the mean"
     spread = draw.uniform("spread", 0, 1, means.shape[1])
     switches = np.floor(np.sort(times, axis=0) * draw.steps).astype(int)
-    return Switching(means, law, two_point, spread, switches=switches)
+    return Switching(means, TWO_POINT, two_point, spread, switches=switches)
 
 
 def _evenly(draw: Draw, S: int) -> Array:
@@ -64,19 +62,16 @@ def any_phases(draw: Draw, K: int, S: int) -> Switching:
     return _switching(draw, means, draw.uniform("switches", 0, 1, S, simplest=0.5))
 
 
-def _gaps(run: Run) -> Array:
-    means = run.instance.means
-    return means.max(axis=1, keepdims=True) - means
-
-
 dynamic_regret = quantity(
     "dynamic_regret",
     r"R_T^{\mathrm{dyn}}",
     "the mean reward lost in T rounds against the best arm of each round",
-    lambda run: (run.played.pulls * _gaps(run)).sum(axis=(0, 1)),
+    lambda run: (run.played.pulls * run.instance.gaps).sum(axis=(0, 1)),
     size=lambda run: 1,
     at_least=0,
-    at_most=lambda run: (run.instance.rounds(run.steps) * _gaps(run).max(axis=1)).sum(axis=0),
+    at_most=lambda run: (run.instance.rounds(run.steps) * run.instance.gaps.max(axis=1)).sum(
+        axis=0
+    ),
 )
 
 

@@ -14,6 +14,7 @@ from tightbound.core.claims import Claim
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.core.estimation import TABLE, Estimator
+from tightbound.core.fault import Fault
 from tightbound.core.picture import Picture
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup
@@ -46,27 +47,48 @@ from tightbound.problems.first_order.tables import Drawn, Tables
 from tightbound.problems.first_order.trajectory import ConvexOracle, RecordingOracle, Trajectory
 
 
-class FunctionClass(ProblemClass, built_in=True):
+class FirstOrderClass(ProblemClass, built_in=True):
+    """Its instances are `Objective`s, on which `method(f, x, ...)` makes a `Trajectory`."""
+
+    oracle: type[RecordingOracle] = RecordingOracle
+    vocabulary = VOCABULARY
+    searched = MappingProxyType({"T": (1, 100), "d": (1, 8)})
+    inputs = 2
+    anytime = batched = True
+    is_smooth = True  # whether L limits the gradient's change, or else its norm
+    faults: Sequence[Fault] = OF_ORACLES
+
+    def placed(self, shape: Shape, draw: Draw, R: Array, L: Array) -> Objective:
+        radius = R * draw.constant(1)
+        height = L * (radius**2 if self.is_smooth else radius)
+        minimiser = radius * draw.signed("shift", 100, len(shape.start))
+        minimum = height * draw.signed("level", 100)
+        return Objective(shape, minimiser, minimum, radius, height, self.is_smooth)
+
+    def run(self, setup: Setup) -> Trajectory:
+        return Trajectory(setup, self.oracle)
+
+    def describe(self, run: Run) -> Mapping[str, object]:
+        objective: Objective = run.instance
+        added = (extra for extra in objective.extras.values() if hasattr(extra, "describe"))
+        return {k: v for part in (objective, *added) for k, v in part.describe().items()}
+
+
+class FunctionClass(FirstOrderClass, built_in=True):
     """Functions with a minimiser within R of the start. An algorithm is `method(f, x, ...)`.
 
     A subclass states its `interpolation` once, and that gives its assumptions in words, the audit
     of its `families` and its exact worst cases.
     """
 
-    oracle: type[RecordingOracle] = RecordingOracle
     is_modelled = True  # whether its oracle answers from its conditions alone, as a table would
-    vocabulary = VOCABULARY
-    searched = MappingProxyType({"T": (1, 100), "d": (1, 8)})
-    inputs = 2
-    anytime = batched = precise = True
+    precise = True
     rational_steps = 100
-    is_smooth = True  # whether L limits the gradient's change, or else its norm
     takes_families = True  # whether a value and a gradient are all that `with_families` must give
     is_confined = False  # whether its families are all of its instances that are meant
     is_outermost = False  # whether a `Variation` of it would lose what it adds
     # The quantities that depend on the instance and the last output alone.
     momentary = tuple(m.of(pick) for m in (gap, distance, gradient_norm) for pick in (first, last))
-    faults = OF_ORACLES
     needs_radius = True
     is_constrained = False
     is_proximable = False  # whether a sum's families can make a part of this class
@@ -190,16 +212,6 @@ class FunctionClass(ProblemClass, built_in=True):
         """The instance that gets its answers from these."""
         return tables.objective()
 
-    def placed(self, shape: Shape, draw: Draw, R: Array, L: Array) -> Objective:
-        radius = R * draw.constant(1)
-        height = L * (radius**2 if self.is_smooth else radius)
-        minimiser = radius * draw.signed("shift", 100, len(shape.start))
-        minimum = height * draw.signed("level", 100)
-        return Objective(shape, minimiser, minimum, radius, height, self.is_smooth)
-
-    def run(self, setup: Setup) -> Trajectory:
-        return Trajectory(setup, self.oracle)
-
     def audit(self, run: Run) -> Iterable[str]:
         assert isinstance(run, Trajectory)
         constants = {role: float(run.setup.constants[role]) for role in self.constants}
@@ -214,11 +226,6 @@ class FunctionClass(ProblemClass, built_in=True):
     def orbit(self, run: Run) -> Array:
         assert isinstance(run, Trajectory)
         return run.iterates
-
-    def describe(self, run: Run) -> Mapping[str, object]:
-        objective: Objective = run.instance
-        added = (extra for extra in objective.extras.values() if hasattr(extra, "describe"))
-        return {k: v for part in (objective, *added) for k, v in part.describe().items()}
 
     def pictures(self, run: Run) -> Sequence[Picture]:
         is_drawn = isinstance(run, Trajectory) and "tables" not in run.f.extras

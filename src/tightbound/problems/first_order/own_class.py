@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -15,11 +14,12 @@ from tightbound.core.blame import cause_of, in_family
 from tightbound.core.blur import Blur
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
-from tightbound.core.problem import ProblemClass
+from tightbound.core.fault import OF_PARAMETERS
 from tightbound.core.rounded import ROUNDING
-from tightbound.core.run import Run, Setup
+from tightbound.core.run import Run
 from tightbound.problems.first_order.audit import broken_assumptions, points_to_try, sizes_at
 from tightbound.problems.first_order.blur import BlurredFunction, Sizes
+from tightbound.problems.first_order.classes import FirstOrderClass
 from tightbound.problems.first_order.function import (
     Function,
     OwnFamily,
@@ -27,7 +27,6 @@ from tightbound.problems.first_order.function import (
     by_name,
     made_by,
 )
-from tightbound.problems.first_order.measures import VOCABULARY
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.first_order.trajectory import Trajectory
@@ -115,7 +114,7 @@ def _last_bit(value: float) -> float:
     return min((numerator & -numerator) / denominator or EPS, _COARSEST_GRAIN)
 
 
-class Functions(ProblemClass, built_in=True):
+class Functions(FirstOrderClass, built_in=True):
     """Your own class of functions. Algorithms and measures are those of `SmoothConvex`.
 
     Args:
@@ -126,10 +125,7 @@ class Functions(ProblemClass, built_in=True):
         constants: the class's symbols. A family or a test receives those that it names.
     """
 
-    vocabulary = VOCABULARY
-    searched = MappingProxyType({"T": (1, 100), "d": (1, 8)})
-    inputs = 2
-    anytime = batched = True
+    faults = OF_PARAMETERS
 
     def __init__(
         self,
@@ -162,9 +158,6 @@ class Functions(ProblemClass, built_in=True):
                 raise ClaimError("L= is for with_families; here, build the constant into f")
             return Unscaled.of(f)
 
-    def run(self, setup: Setup) -> Trajectory:
-        return Trajectory(setup)
-
     def audit(self, run: Run) -> Iterator[str]:
         assert isinstance(run, Trajectory)
         points = points_to_try(run)
@@ -179,10 +172,6 @@ class Functions(ProblemClass, built_in=True):
                     at = f"x = {numbers(x.tolist())}, y = {numbers(y.tolist())}"
                     yield f'"{sentence}" fails at {at}, where {sides}'
                     break
-
-    def describe(self, run: Run) -> Mapping[str, object]:
-        f: Unscaled = run.instance
-        return f.describe()
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
         return (steps + 1) * sizes.get("d", 1)

@@ -8,13 +8,12 @@ import sympy
 
 from tightbound.core.arithmetic import Array, norm
 from tightbound.core.draw import Draw
-from tightbound.core.problem import Family, ProblemClass
-from tightbound.core.run import Run, Setup
+from tightbound.core.problem import Family
+from tightbound.core.run import Run
 from tightbound.problems.constants import positive
-from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order import smooth_convex, smooth_nonconvex
 from tightbound.problems.first_order.audit import points_to_try, sizes_at
-from tightbound.problems.first_order.measures import VOCABULARY
+from tightbound.problems.first_order.classes import FirstOrderClass
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape, draw_start
 from tightbound.problems.first_order.trajectory import Trajectory
@@ -65,7 +64,7 @@ def cliff(draw: Draw, rate: Array) -> Shape:
     return _exponential(draw, rate, falls=True)
 
 
-class RelaxedSmooth(ProblemClass, built_in=True):
+class RelaxedSmooth(FirstOrderClass, built_in=True):
     """(L₀, L₁)-smooth functions: ‖∇²f(x)‖ ≤ L₀ + L₁‖∇f(x)‖ almost everywhere.
 
     The families are exponential walls and cliffs, and those of L₀-smooth functions.
@@ -79,12 +78,6 @@ class RelaxedSmooth(ProblemClass, built_in=True):
     >>> print(RelaxedSmooth(L0=2, L1=3).assumptions()[0])
     f need not be convex, and ‖∇²f(x)‖ ≤ 2 + (3)·‖∇f(x)‖.
     """
-
-    vocabulary = VOCABULARY
-    searched = MappingProxyType({"T": (1, 100), "d": (1, 8)})
-    inputs = 2
-    anytime = batched = True
-    faults = OF_ORACLES
 
     def __init__(self, L0: object, L1: object, R: object = None, *, convex: bool = False) -> None:
         super().__init__(L0=L0, L1=L1, **({} if R is None else {"R": R}))
@@ -108,14 +101,8 @@ class RelaxedSmooth(ProblemClass, built_in=True):
     def build(self, family: str, draw: Draw, **constants: Array) -> Objective:
         L0, L1, make = constants["L0"], constants["L1"], self.families[family]
         R = constants["R"] if "R" in constants else draw.scale("radius", 1e-3, 1e3) / L1
-        radius = R * draw.constant(1)
-        shape = make(draw, L1 * radius) if make in (wall, cliff) else make(draw)
-        height = L0 * radius**2
-        minimiser = radius * draw.signed("shift", 100, len(shape.start))
-        return Objective(shape, minimiser, height * draw.signed("level", 100), radius, height, True)
-
-    def run(self, setup: Setup) -> Trajectory:
-        return Trajectory(setup)
+        shape = make(draw, L1 * R * draw.constant(1)) if make in (wall, cliff) else make(draw)
+        return self.placed(shape, draw, R, L0)
 
     def audit(self, run: Run) -> Iterator[str]:
         """By Grönwall's inequality the bound on the Hessian limits f's distance from a tangent."""
@@ -133,10 +120,6 @@ class RelaxedSmooth(ProblemClass, built_in=True):
                 yield "the curvature is over L0 + L1·‖∇f‖"
             if f.gap(x) < -slack or (self.convex and above < -slack):
                 yield "f* is not the minimum, or f is not convex as promised"
-
-    def describe(self, run: Run) -> Mapping[str, object]:
-        f: Objective = run.instance
-        return f.describe()
 
     def cost(self, steps: int, sizes: Mapping[str, int]) -> float:
         return (steps + 1) * sizes.get("d", 1) * sizes.get("rows", 2)

@@ -1,4 +1,7 @@
-"""Three models. The method minimises the expected negative log-likelihood of a sample."""
+"""Maximum likelihood for one parameter, from one sample per step.
+
+The method minimises the expected negative log-likelihood of a sample.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -7,14 +10,15 @@ import sympy
 
 from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
+from tightbound.core.errors import UnusableOutputError
 from tightbound.core.problem import ProblemClass
+from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
 from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.faults import OF_ORACLES
 from tightbound.problems.first_order.measures import VOCABULARY
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import OfPoint, Shape
-from tightbound.problems.likelihood.measures import estimate, sample_mean
 from tightbound.problems.sets import Box
 from tightbound.problems.stochastic.noise import Answer, Noise, finite, with_noise
 from tightbound.problems.stochastic.run import StochasticRun
@@ -22,6 +26,30 @@ from tightbound.problems.stochastic.run import StochasticRun
 _HALF_LOG_2PI = float(np.log(2 * np.pi) / 2)
 _NODES = np.linspace(-9, 9, 433)
 _WEIGHTS = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
+
+
+def _sample_mean(run: StochasticRun) -> Array:
+    if not run.drawn:
+        raise UnusableOutputError("the claim is about the samples; call f.grad in each step")
+    return np.mean(run.drawn, axis=0)
+
+
+estimate = quantity(
+    "estimate",
+    r"x_{\mathrm{last}}",
+    "the last output",
+    lambda run: run.x[0],
+    size=lambda run: run.f.position_size(run.reach),
+)
+
+
+sample_mean = quantity(
+    "sample_mean",
+    r"\bar{z}",
+    "the mean of the samples that the method has used",
+    _sample_mean,
+    size=lambda run: np.abs(run.drawn).max(axis=0),
+)
 
 
 class Likelihood(ProblemClass, built_in=True):
