@@ -9,11 +9,11 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import ClaimError
 
-Shape: TypeAlias = tuple[int, ...]
-Shapes: TypeAlias = Sequence[Shape] | Callable[[int], Sequence[Shape]]
+ArrayShape: TypeAlias = tuple[int, ...]
+Shapes: TypeAlias = Sequence[ArrayShape] | Callable[[int], Sequence[ArrayShape]]
 
 
-def two_matrices(d: int) -> list[Shape]:
+def two_matrices(d: int) -> list[ArrayShape]:
     """Half of the coordinates each, as nearly square as they can be.
 
     >>> two_matrices(1), two_matrices(7)
@@ -39,7 +39,7 @@ def checked_shapes(shapes: Shapes) -> Shapes:
     return tuple(shapes)
 
 
-def _fitted(shapes: Shapes, d: int) -> list[Shape]:
+def _fitted(shapes: Shapes, d: int) -> list[ArrayShape]:
     """A length of -1 takes the coordinates that are left."""
     asked = checked_shapes(shapes(d)) if callable(shapes) else shapes
     assert not callable(asked)
@@ -94,7 +94,7 @@ class FlatProblem:
         return tuple(np.split(z, self._shape)) if self.is_game else z.reshape(self._shape)
 
 
-def split(z: Array, shapes: Sequence[Shape]) -> list[Array]:
+def split(z: Array, shapes: Sequence[ArrayShape]) -> list[Array]:
     """Views of z, row by row."""
     pieces, used = [], 0
     for shape in shapes:

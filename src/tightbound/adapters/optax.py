@@ -10,8 +10,8 @@ import numpy as np
 
 from tightbound.adapters.factory import DType, Factory, checked, global_seed
 from tightbound.adapters.layout import (
+    ArrayShape,
     FlatProblem,
-    Shape,
     Shapes,
     checked_shapes,
     needs_values,
@@ -54,7 +54,7 @@ def from_optax(
     dtype, shapes = checked(dtype), checked_shapes(shapes)
 
     @cache
-    def compiled(layout: Sequence[Shape], is_game: bool, /, **static: Any) -> Any:
+    def compiled(layout: Sequence[ArrayShape], is_game: bool, /, **static: Any) -> Any:
         import jax
         import optax
 
@@ -140,7 +140,7 @@ def _loss(ticket: Array) -> Any:
     """The oracle as a function that JAX can differentiate. It is asked only if it is used."""
     import jax
 
-    def ask(question: str, z: Array, shape: Shape) -> Array:
+    def ask(question: str, z: Array, shape: ArrayShape) -> Array:
         # Floats travel as bytes, since the thread that answers may not have float64 enabled.
         def answer(ticket: Array, raw: Array) -> Array:
             model, errors = _LENT[int(ticket)]

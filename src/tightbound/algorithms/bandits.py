@@ -13,14 +13,14 @@ import numpy as np
 from tightbound.core.arithmetic import Array, cumulative, indices
 from tightbound.core.run import built_in
 
-Shape = tuple[int, ...]
+BatchShape = tuple[int, ...]
 
 _BLOCK = 8192  # random numbers that are drawn at one time
 _ONE = np.array(1.0)  # NumPy would convert a Python float in every round
 _FAINT = np.array(1e-100)  # a sum of weights below which they are scaled up again
 
 
-def _uniforms(rng: np.random.Generator, shape: Shape) -> Iterator[Array]:
+def _uniforms(rng: np.random.Generator, shape: BatchShape) -> Iterator[Array]:
     """Blocks with a row for each round. They grow, so that a short run wastes few."""
     rows = 1
     while True:
@@ -35,7 +35,7 @@ class _Averaging:
     touches one cell of each bandit and `argmax` runs along contiguous memory.
     """
 
-    def __init__(self, K: int, batch: Shape) -> None:
+    def __init__(self, K: int, batch: BatchShape) -> None:
         self.K, self.batch, self.round = K, batch, 0
         self.first_cell = K * np.arange(math.prod(batch)).reshape(batch)
         self.pulls, self.totals, self.means = np.zeros((3, K * math.prod(batch)))
@@ -71,7 +71,7 @@ class ExploreFirst(_Averaging):
     1
     """
 
-    def __init__(self, K: int, samples: int, batch: Shape = ()) -> None:
+    def __init__(self, K: int, samples: int, batch: BatchShape = ()) -> None:
         super().__init__(K, batch)
         self.exploring = K * math.ceil(samples)
         self.winner: Array = 0
@@ -110,7 +110,7 @@ class EpsilonGreedy(_Averaging):
         K: int,
         epsilon: Callable[[int], Array] | Array,
         rng: np.random.Generator,
-        batch: Shape = (),
+        batch: BatchShape = (),
     ) -> None:
         super().__init__(K, batch)
         self.epsilon = epsilon if callable(epsilon) else lambda t: epsilon
@@ -147,7 +147,7 @@ class UCB(_Averaging):
     1
     """
 
-    def __init__(self, K: int, T: int, batch: Shape = ()) -> None:
+    def __init__(self, K: int, T: int, batch: BatchShape = ()) -> None:
         super().__init__(K, batch)
         self.squared_radius = np.array(2 * math.log(T))  # after one pull
         self.upper = np.full_like(self.means, np.inf)
@@ -179,7 +179,7 @@ class Elimination(_Averaging):
     0
     """
 
-    def __init__(self, K: int, T: int, batch: Shape = ()) -> None:
+    def __init__(self, K: int, T: int, batch: BatchShape = ()) -> None:
         super().__init__(K, batch)
         self.squared_radius = np.array(2 * math.log(T))
         self.last = np.full(math.prod(batch), K - 1)  # the active arm that ends a sweep
@@ -243,7 +243,9 @@ class Exp3:
     array([0.25, 0.75])
     """
 
-    def __init__(self, K: int, step: Array, rng: np.random.Generator, batch: Shape = ()) -> None:
+    def __init__(
+        self, K: int, step: Array, rng: np.random.Generator, batch: BatchShape = ()
+    ) -> None:
         self.rate = np.asarray(-step)
         self.levels = chain.from_iterable(1 - u for u in _uniforms(rng, batch))
         self.columns = np.arange(math.prod(batch)).reshape(batch)

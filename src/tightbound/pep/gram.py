@@ -26,7 +26,7 @@ from tightbound.pep.forms import (
     square,
 )
 from tightbound.pep.inequality import ignores_shifts, may_be_tilted
-from tightbound.pep.parts import NORMAL_CONE, ZERO, Part, Region
+from tightbound.pep.parts import NORMAL_CONE, ZERO, Region, SampledPart
 from tightbound.pep.problem import PEP, Call, Formula, Metric
 
 _ONE = constant(1)
@@ -114,13 +114,13 @@ class GramModel:
         terms += [(decimal(w) * radius * self.pep.slope, form) for w, form in values]
         return (cancelling(terms) + decimal(formula.constant)) / (unit or 1)
 
-    def _parts(self) -> list[Part]:
+    def _parts(self) -> list[SampledPart]:
         pep, addends = self.pep, self.pep.parts
         if not all(ignores_shifts(each) for addend in addends for each in addend.inequalities):
             raise NoWorstCaseError("a condition depends on where x* or f* lies; use differences")
         if not pep.addends:
             p = Linear.of("p") if pep.kind.constrained else ZERO
-            f = Part(
+            f = SampledPart(
                 *("", pep.inequalities, p),
                 is_tilted=may_be_tilted(pep.inequalities),
                 is_differentiable=pep.kind.differentiable,
@@ -139,7 +139,7 @@ class GramModel:
         return [
             Region(f"{k}.", a.inequalities, p, self.start if k in pep.start_in else None)
             if k in pep.sets
-            else Part(
+            else SampledPart(
                 *(f"{k}.", a.inequalities, p),
                 is_tilted=may_be_tilted(a.inequalities),
                 is_differentiable=a.differentiable,
@@ -198,7 +198,7 @@ class GramModel:
         return unknown - self.start if call.asks == "point" else self.step_unit * unknown
 
     def _root(
-        self, c: Fraction | int, weights: Mapping[Part, Fraction | int], to: Linear
+        self, c: Fraction | int, weights: Mapping[SampledPart, Fraction | int], to: Linear
     ) -> Linear:
         """The y with c·y + Σ weight · answer(y) = to. A set's normal may have any length."""
         regions = [part for part in weights if isinstance(part, Region)]

@@ -14,7 +14,7 @@ _WHOLE = 1 + 1e-12  # weights that add up to 1, but for their rounding
 NORMAL_CONE = Inequality("set", "pairs", {"ga*xb": "1", "ga*xa": "-1"})
 
 
-class Unknown(NamedTuple):
+class GramSample(NamedTuple):
     """A sample of φ."""
 
     name: str
@@ -30,7 +30,7 @@ class Constraint(NamedTuple):
     is_repeat: bool = False
 
 
-class Part:
+class SampledPart:
     """f = tilt · x + m‖x‖²/2 + (1 − m)φ(x), with x* = 0 and f(x*) = 0.
 
     In a class that is closed under adding a linear function, `tilt` is the answer at x*. It then
@@ -50,22 +50,22 @@ class Part:
         self.label, self.inequalities, self.m = label, inequalities, m
         self.is_differentiable = is_differentiable
         self.tilt, rest = (at_solution, ZERO) if is_tilted else (ZERO, at_solution)
-        self.samples = {frozenset(ZERO): Unknown(f"{label}*", ZERO, rest, ZERO)}
+        self.samples = {frozenset(ZERO): GramSample(f"{label}*", ZERO, rest, ZERO)}
         self.implicit = {f"{label}*"} if at_solution else set()  # where no oracle chose the answer
 
-    def fresh(self) -> Unknown:
+    def fresh(self) -> GramSample:
         name = f"{self.label}{len(self.samples) - 1}"
-        return Unknown(name, ZERO, Linear.of(f"g{name}"), Linear.of(f"f{name}"))
+        return GramSample(name, ZERO, Linear.of(f"g{name}"), Linear.of(f"f{name}"))
 
-    def sample(self, x: Linear) -> Unknown:
+    def sample(self, x: Linear) -> GramSample:
         return self.samples.setdefault(frozenset(x), self.fresh()._replace(x=x))
 
-    def add_implicit(self, sample: Unknown) -> None:
+    def add_implicit(self, sample: GramSample) -> None:
         if self.samples.setdefault(frozenset(sample.x), sample).grad - sample.grad:
             raise NoWorstCaseError("two implicit steps end at one point")
         self.implicit.add(sample.name)
 
-    def answer(self, sample: Unknown) -> Linear:
+    def answer(self, sample: GramSample) -> Linear:
         return self.tilt + self.m * sample.x + (1 - self.m) * sample.grad
 
     def asked(self, x: Linear) -> Linear:
@@ -98,12 +98,12 @@ class Part:
                     name = f"{each.name}({a.name},{b.name})"
                     yield Constraint(name, found, is_distant, is_symmetric and i > j)
 
-    def _leads(self, a: Unknown, b: Unknown, slack: float) -> bool:
+    def _leads(self, a: GramSample, b: GramSample, slack: float) -> bool:
         keys = {*a.x.terms, *b.x.terms}
         return any(abs(float(a.x[key]) - float(b.x[key])) > slack for key in keys)
 
 
-class Region(Part):
+class Region(SampledPart):
     """A closed convex set. Its samples are points of it, and their answers are normals there."""
 
     def __init__(
@@ -112,11 +112,11 @@ class Region(Part):
         super().__init__(label, inequalities, normal, is_tilted=False, is_differentiable=False)
         self.members: dict[frozenset[object], Linear] = {}  # the points found to lie in it
         if start is not None:
-            self.samples[frozenset(start)] = Unknown(f"{label}x0", start, ZERO, ZERO)
+            self.samples[frozenset(start)] = GramSample(f"{label}x0", start, ZERO, ZERO)
 
-    def fresh(self) -> Unknown:
+    def fresh(self) -> GramSample:
         name = f"{self.label}x{len(self.implicit - {self.label + '*'}) + 1}"
-        return Unknown(name, Linear.of(name), ZERO, ZERO)
+        return GramSample(name, Linear.of(name), ZERO, ZERO)
 
     def holds(self, x: Linear) -> bool:
         """Whether x is an average of points that are known to be in the set."""
@@ -135,11 +135,11 @@ class Region(Part):
             raise NoWorstCaseError("an output may lie outside the set, where the gap is infinite")
         return ZERO
 
-    def _leads(self, a: Unknown, b: Unknown, slack: float) -> bool:
+    def _leads(self, a: GramSample, b: GramSample, slack: float) -> bool:
         return bool(a.x)
 
 
-def _between(form: Linear, a: Unknown, b: Unknown) -> Linear:
+def _between(form: Linear, a: GramSample, b: GramSample) -> Linear:
     """An inequality at these two samples, each of whose fields has one term or none."""
     fields = {"xa": a.x, "ga": a.grad, "fa": a.value, "xb": b.x, "gb": b.grad, "fb": b.value}
     terms: list[tuple[Key, Number]] = []

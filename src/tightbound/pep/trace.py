@@ -19,7 +19,7 @@ _COARSE_ROUNDING = 1e-4  # allows for float32
 Outcomes = Sequence[tuple[float, Any]]
 
 
-class Stage(NamedTuple):
+class Traceable(NamedTuple):
     """What a class gives a trace."""
 
     instance: Callable[[Recording], Any]  # one that gets all its answers from the recording
@@ -35,10 +35,10 @@ class Trace(NamedTuple):
     doubt: str  # why it earns no certificate, if only runs on numbers suggest that it is linear
 
 
-def trace(setup: Setup, stage: Stage) -> Trace:
+def trace(setup: Setup, traceable: Traceable) -> Trace:
     recording, given = Recording(), dict[str, Array]()
     try:
-        outcomes = _follow(setup, stage, recording, given, seed=0, on_tracers=True)
+        outcomes = _follow(setup, traceable, recording, given, seed=0, on_tracers=True)
     except NoWorstCaseError:
         raise
     except Exception as error:
@@ -48,7 +48,7 @@ def trace(setup: Setup, stage: Stage) -> Trace:
         if deed:
             recording = Recording()
             recording.tolerance = _COARSE_ROUNDING
-            outcomes = _follow(setup, stage, recording, given, seed=0)
+            outcomes = _follow(setup, traceable, recording, given, seed=0)
         weights = _points(recording, outcomes)
         if not np.isfinite(weights).all():
             raise NoWorstCaseError(not_linear(deed) if deed else "the coefficients overflow")
@@ -56,7 +56,7 @@ def trace(setup: Setup, stage: Stage) -> Trace:
         for seed, scale in enumerate(_SCALES if setup.algorithm else (), 1):
             basis = scale * np.random.default_rng(seed).standard_normal((WIDTH, WIDTH))
             other = Recording(basis, [index for index, _ in recording.log])
-            points = _points(other, _follow(setup, stage, other, given, seed))
+            points = _points(other, _follow(setup, traceable, other, given, seed))
             moved = abs(weights) @ abs(basis) + abs(basis[0]) * abs(weights).max(axis=1)[:, None]
             allowed = (_COARSE_ROUNDING if deed else ROUNDING) * (moved + abs(basis[0]))
             is_same = [q[:3] for _, q in other.log] == [q[:3] for _, q in recording.log]
@@ -80,7 +80,7 @@ def _points(recording: Recording, outcomes: Outcomes) -> Array:
 
 def _follow(
     setup: Setup,
-    stage: Stage,
+    traceable: Traceable,
     recording: Recording,
     given: dict[str, Array],
     seed: int,
@@ -91,7 +91,7 @@ def _follow(
     random.seed(seed)
     np.random.seed(seed)
     algorithm, seeded = setup.algorithm, global_generators()
-    border = Border(recording.refusals, WIDTH, stage.names)
+    border = Border(recording.refusals, WIDTH, traceable.names)
     recording.random_values = None if on_tracers else np.random.default_rng(seed)
 
     def followed(*inputs: Any, **arguments: Any) -> Any:
@@ -103,14 +103,14 @@ def _follow(
         arguments |= {name: border.inwards(arguments[name]) for name in given}
         return map(border.outwards, algorithm(*border.inwards(inputs), **arguments))
 
-    setup = replace(setup, instance=stage.instance(recording), algorithm=algorithm and followed)
+    setup = replace(setup, instance=traceable.instance(recording), algorithm=algorithm and followed)
     if seed == 0:
         recording.is_reading = True
-        given |= stage.given(recording, stage.run(replace(setup, algorithm=None, steps=0)))
+        given |= traceable.given(recording, traceable.run(replace(setup, algorithm=None, steps=0)))
         recording.is_reading = False
-    run = stage.run(setup)
+    run = traceable.run(setup)
     if global_generators() != seeded:  # a rare branch would go unseen in a few runs
         recording.refusals.append("draws random numbers")
-    if not (outcomes := run.outcomes() if stage.is_random else [(1.0, run)]):
+    if not (outcomes := run.outcomes() if traceable.is_random else [(1.0, run)]):
         raise NoWorstCaseError("the oracle has too many outcomes to list at this horizon")
     return outcomes

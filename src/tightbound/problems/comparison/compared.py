@@ -14,7 +14,7 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.quantity import quantity
 from tightbound.core.run import Run, Setup
 from tightbound.core.signature import Algorithm
-from tightbound.problems.comparison.parting import Step, compare
+from tightbound.problems.comparison.parting import ComparedStep, compare
 
 _LONGEST = 100  # by default; two implementations that differ mostly do so early
 _Parameter = inspect.Parameter
@@ -66,7 +66,7 @@ class Twins:
 class PairedRun(Run):
     """To the inner class's own quantities it is the run of the first implementation."""
 
-    def __init__(self, setup: Setup, first: Run, second: Run, step: Step) -> None:
+    def __init__(self, setup: Setup, first: Run, second: Run, step: ComparedStep) -> None:
         super().__init__(setup)
         self.first, self._second, self.step, self.eps = first, second, step, first.eps
 

@@ -39,7 +39,7 @@ _Rerun = tuple[Mapping[str, Outputs], Mapping[str, Outputs]]
 
 
 @dataclass(frozen=True)
-class Step:
+class ComparedStep:
     """The two outputs of one kind at one step."""
 
     number: int = 0
@@ -81,7 +81,7 @@ class _Track:
         apart = np.nan_to_num(_largest(one - other), nan=np.inf, posinf=np.inf)
         self.spread = np.maximum(self.spread, np.maximum.accumulate(apart))
 
-    def telling(self) -> Step:
+    def telling(self) -> ComparedStep:
         """The first step at which they part, or else the one at which they come closest to it."""
         is_lost = np.isinf(self.spread) | (
             np.isinf(self.difference) & (self.spread > _SENSITIVE * self.plain)
@@ -92,14 +92,14 @@ class _Track:
         parts = difference > explained
         k = int(parts.argmax() if parts.any() else (difference / explained).argmax())
         outputs = tuple(rows[k] for rows in self.rows)
-        return Step(k + 1, self.kind, outputs, float(difference[k]), float(explained[k]))
+        return ComparedStep(k + 1, self.kind, outputs, float(difference[k]), float(explained[k]))
 
 
-def compare(given: ProblemClass, setups: Sequence[Setup]) -> tuple[Run, Run, Step]:
+def compare(given: ProblemClass, setups: Sequence[Setup]) -> tuple[Run, Run, ComparedStep]:
     """The two runs, and the most telling step."""
     (run, a), (other, b) = (_named(given, setup) for setup in setups)
     if not run.steps:
-        return run, other, Step()
+        return run, other, ComparedStep()
     eps = run.eps = max(run.eps, other.eps)
     tracks = [_Track(kind, a[kind], b[kind], eps) for kind in a if kind in b]
     if not tracks:

@@ -18,36 +18,36 @@ from tightbound.problems.matrices import draw_axis
 from tightbound.problems.sets import Affine, Ball, Box, FeasibleSet, Simplex
 
 # A set that holds the origin, and a vector s with s · u ≥ 0 all over it.
-Region = tuple[FeasibleSet, Array]
+SetWithNormal = tuple[FeasibleSet, Array]
 
 
-def box(draw: Draw, d: int) -> Region:
+def box(draw: Draw, d: int) -> SetWithNormal:
     is_active = draw.integers("active", 0, 1, d, simplest=1)
     low, high = draw.scale("below", 1e-3, 10, d), draw.scale("above", 1e-3, 10, d)
     return Box(-low * (1 - is_active), high), is_active * draw.fraction("push", d)
 
 
-def ball(draw: Draw, d: int) -> Region:
+def ball(draw: Draw, d: int) -> SetWithNormal:
     is_active, inward = draw.integers("active", 0, 1, simplest=1), draw_direction(draw, "inward", d)
     radius, depth = draw.scale("radius", 0.1, 10), (1 - is_active) * draw.fraction("depth")
     return Ball(radius * (1 - depth) * inward, radius), is_active * inward
 
 
-def simplex(draw: Draw, d: int) -> Region:
+def simplex(draw: Draw, d: int) -> SetWithNormal:
     is_active = draw.integers("active", 0, 1, d, simplest=1)
     is_active = is_active * (indices(is_active) != d - 1)
     weights = draw.scale("below", 1e-3, 10, d) * (1 - is_active)
     return Simplex(-weights, weights.sum(axis=0)), is_active * draw.fraction("push", d)
 
 
-def affine(draw: Draw, d: int) -> Region:
+def affine(draw: Draw, d: int) -> SetWithNormal:
     count = min(draw.size("normals", 1, min(d - 1, 4)), d)
     reflect = draw_reflection(draw, d)
     normals = np.array([reflect(draw_axis(draw, d, k)) for k in range(count)])
     return Affine(draw.constant(0, d), normals), normals[0]
 
 
-REGIONS: dict[str, Callable[[Draw, int], Region]] = {
+REGIONS: dict[str, Callable[[Draw, int], SetWithNormal]] = {
     "box": box,
     "simplex": simplex,
     "affine": affine,

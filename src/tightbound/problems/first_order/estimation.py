@@ -17,7 +17,7 @@ from tightbound.pep.conditions import Sample
 from tightbound.pep.faces import faces
 from tightbound.pep.forms import Linear, Program, square
 from tightbound.pep.gram import GramModel
-from tightbound.pep.parts import Region, Unknown
+from tightbound.pep.parts import GramSample, Region
 from tightbound.pep.problem import PEP, Metric
 from tightbound.pep.solver import Solution, solve
 from tightbound.problems.first_order import interpolant
@@ -140,7 +140,7 @@ class FirstOrderEstimation:
         for part in model.parts:
             solved, *samples = part.samples.values()
             members = part.members.values() if isinstance(part, Region) else ()
-            samples += [Unknown("", x, Linear(), Linear()) for x in members]
+            samples += [GramSample("", x, Linear(), Linear()) for x in members]
             samples = samples or [solved]
             x, rest = places(s.x for s in samples), float(1 - part.m)
             own = scale**2 * np.array([solution.evaluate(s.value) for s in samples])

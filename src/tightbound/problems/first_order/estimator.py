@@ -18,7 +18,7 @@ from tightbound.pep.conditions import Summand
 from tightbound.pep.problem import PEP, Call, Formula, Label, Method, Metric, Row, Term
 from tightbound.pep.recording import MOST_STEPS, Recording, tidy
 from tightbound.pep.scalars import Scalar, UntraceableError
-from tightbound.pep.trace import Outcomes, Stage, trace
+from tightbound.pep.trace import Outcomes, Traceable, trace
 from tightbound.pep.tracer import Tracer
 from tightbound.problems.first_order.estimation import FirstOrderEstimation
 from tightbound.problems.first_order.formulas import FormulaReader
@@ -84,8 +84,8 @@ class FirstOrderEstimator:
 
         supplied = {k: v for k, v in setup.arguments.items() if isinstance(v, sympy.Basic)}
         parameters = partial(_parameters, supplied, reader)
-        stage = Stage(instance, given.run, self._names, given.random, parameters)
-        recording, outcomes, doubt = trace(setup, stage)
+        traceable = Traceable(instance, given.run, self._names, given.random, parameters)
+        recording, outcomes, doubt = trace(setup, traceable)
         # By its name, the gradient is that of the whole sum; a composite's leaves the penalty out.
         may_name = not (self._reads_gradient and hasattr(type(outcomes[0][1].instance), "penalty"))
         posing = _Posing(recording, reader(recording), outcomes, setup.at, given.random, may_name)

@@ -16,8 +16,8 @@ from tightbound.core.arithmetic import (
 from tightbound.core.draw import Draw
 from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.shape import (
-    Family,
     Shape,
+    ShapeFamily,
     draw_direction,
     draw_rows,
     draw_start,
@@ -148,8 +148,8 @@ def soft_max_norm(draw: Draw) -> Shape:
     return Shape(lambda u: soft_max(u) - soft_max(0 * u), grad, start, formula, numbers)
 
 
-DIFFERENTIABLE: dict[str, Family] = {"rounded-l1": rounded_l1, "soft-max-norm": soft_max_norm}
-FAMILIES: dict[str, Family] = {
+DIFFERENTIABLE: dict[str, ShapeFamily] = {"rounded-l1": rounded_l1, "soft-max-norm": soft_max_norm}
+FAMILIES: dict[str, ShapeFamily] = {
     "weighted-l1": weighted_l1,
     "rounded-l1": rounded_l1,
     "wedge": wedge,

@@ -13,7 +13,7 @@ from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.function import OwnFamily, by_name, made_by
-from tightbound.problems.first_order.shape import Family, Shape, draw_start
+from tightbound.problems.first_order.shape import Shape, ShapeFamily, draw_start
 
 _C = TypeVar("_C", bound=FunctionClass)
 
@@ -40,7 +40,7 @@ def with_families(functions: _C, *families: OwnFamily, only: bool = False) -> _C
     return extended
 
 
-def _at_unit_constants(name: str, family: OwnFamily, is_smooth: bool) -> Family:
+def _at_unit_constants(name: str, family: OwnFamily, is_smooth: bool) -> ShapeFamily:
     @wraps(family)
     def shape(draw: Draw) -> Shape:
         with in_family(name):

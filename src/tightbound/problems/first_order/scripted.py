@@ -28,7 +28,7 @@ from tightbound.problems.first_order.tables import Supply, Tables, Tabulable, as
 from tightbound.problems.first_order.weighted_sum import Piece, Sum, Weights
 
 Guess = Callable[[], tuple[Array, Array]]  # what a real instance would have put in a row
-Rows = Callable[[Guess | None], tuple[Array, Array]]  # gives the next vector and value
+NextRow = Callable[[Guess | None], tuple[Array, Array]]  # gives the next vector and value
 
 _MOST_ROWS = 48
 _MOST_UNKNOWNS = 300
@@ -42,7 +42,7 @@ class Scripted(Tables):
 
     samples: list[list[Sample]]
 
-    def __init__(self, script: "Script", setup: Setup, rows: Rows) -> None:
+    def __init__(self, script: "Script", setup: Setup, rows: NextRow) -> None:
         self.summands, self.steps, self._sizes = script.summands, setup.steps, setup.at
         self._rows, self._like, like = rows, script.like, script.like
         self.start, _ = rows(lambda: (like.shape.start, 0))
@@ -200,7 +200,7 @@ class Script:
         self._counts = [len(samples) for samples in tables.samples], len(tables.excesses)
         return np.array(rows)
 
-    def _played(self, setup: Setup, claim: Claim, rows: Rows) -> tuple[Scripted, Scope, Array]:
+    def _played(self, setup: Setup, claim: Claim, rows: NextRow) -> tuple[Scripted, Scope, Array]:
         tables = Scripted(self, setup, rows)
         instance = self.given.from_tables(tables, **setup.constants)
         lifted = replace(setup, instance=instance, sizes={"d": len(tables.start)})

@@ -44,7 +44,7 @@ class Shape:
     ramp: Ramp | None = None  # its gradient, where it has that form
 
 
-Family: TypeAlias = Callable[[Draw], Shape]
+ShapeFamily: TypeAlias = Callable[[Draw], Shape]
 
 
 def draw_direction(draw: Draw, name: str, d: int) -> Array:

@@ -9,8 +9,8 @@ from tightbound.core.arithmetic import Array, dot, exp, indices, log, matvec, un
 from tightbound.core.draw import Draw
 from tightbound.problems.arrays import clip
 from tightbound.problems.first_order.shape import (
-    Family,
     Shape,
+    ShapeFamily,
     draw_reflection,
     draw_rows,
     draw_start,
@@ -198,7 +198,7 @@ def strengthened(shape: Shape, ratio: Array) -> Shape:
     )
 
 
-FAMILIES: dict[str, Family] = {
+FAMILIES: dict[str, ShapeFamily] = {
     "quadratic": quadratic,
     "huber": huber,
     "asymmetric-huber": asymmetric_huber,

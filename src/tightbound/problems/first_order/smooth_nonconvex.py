@@ -5,7 +5,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array, cos, dot, exp, floor, sin
 from tightbound.core.draw import Draw
 from tightbound.problems.first_order import smooth_convex
-from tightbound.problems.first_order.shape import Family, Shape, draw_start
+from tightbound.problems.first_order.shape import Shape, ShapeFamily, draw_start
 from tightbound.problems.matrices import diagonal
 
 
@@ -89,7 +89,7 @@ def shelf(draw: Draw) -> Shape:
     return Shape(value, grad, draw.constant(1, 1), formula, {"rim": rim, "s": slope})
 
 
-FAMILIES: dict[str, Family] = {
+FAMILIES: dict[str, ShapeFamily] = {
     "quadratic": smooth_convex.quadratic,
     "asymmetric-huber": smooth_convex.asymmetric_huber,
     "staircase": staircase,

@@ -9,19 +9,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, count, permutations, product
 
-Point = tuple[float, ...]
-Points = Sequence[Point]
+Coordinates = tuple[float, ...]
 
 
 def _bits(truths: Iterable[bool]) -> int:
     return sum(int(truth) << i for i, truth in enumerate(truths))
 
 
-def by_thresholds(points: Points) -> set[int]:
+def by_thresholds(points: Sequence[Coordinates]) -> set[int]:
     return {0} | {_bits(x <= cut for x in points) for cut in points}
 
 
-def by_boxes(points: Points) -> set[int]:
+def by_boxes(points: Sequence[Coordinates]) -> set[int]:
     labellings = {2 ** len(points) - 1}
     for axis in zip(*points, strict=True):
         slabs = {_bits(low <= x <= high for x in axis) for low in axis for high in axis}
@@ -76,8 +75,8 @@ class Concepts:
     """
 
     name: str
-    labellings: Callable[[Points], set[int]]
-    faces: tuple[Point, ...]  # the outward normals of one concept, each at distance 1 from 0
+    labellings: Callable[[Sequence[Coordinates]], set[int]]
+    faces: tuple[Coordinates, ...]  # the outward normals of one concept, each at distance 1 from 0
 
     @property
     def dimension(self) -> int:

@@ -16,7 +16,7 @@ from tightbound.pep.conditions import Condition, Interpolation
 from tightbound.problems.constants import vocabulary_of
 from tightbound.problems.first_order import interpolations, lipschitz_convex
 from tightbound.problems.first_order.classes import FunctionClass, Variation
-from tightbound.problems.first_order.shape import Family, Shape, draw_start
+from tightbound.problems.first_order.shape import Shape, ShapeFamily, draw_start
 from tightbound.problems.first_order.smooth_convex import (
     dense_quadratic,
     log_sum_exp,
@@ -125,7 +125,7 @@ class TwiceDifferentiable(FunctionClass, built_in=True):
             yield "a Hessian has an eigenvalue below the least curvature"
 
 
-def _with_unit_slope(family: Family, steepest: Callable[[Array], Array]) -> Family:
+def _with_unit_slope(family: ShapeFamily, steepest: Callable[[Array], Array]) -> ShapeFamily:
     """The family divided by its largest slope, which `steepest` gives from its width."""
 
     def scaled(draw: Draw) -> Shape:

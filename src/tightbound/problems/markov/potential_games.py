@@ -16,25 +16,26 @@ from tightbound.problems.markov.base import MarkovClass, check_size, describe_tr
 from tightbound.problems.markov.markov_game import MarkovGame
 from tightbound.problems.markov.slopes import squared_move
 
-Tables = tuple[Array, Array, Array]  # the transitions, each agent's rewards, the stage potential
+# The transitions, each agent's rewards, and the stage potential.
+GameDynamics = tuple[Array, Array, Array]
 
 _MOST_AGENTS = 8
 _AUDITED_CHANGES = 4  # for each agent
 
 
-def deterministic_team(draw: Draw, n: int, S: int, A: int, gamma: Array) -> Tables:
+def deterministic_team(draw: Draw, n: int, S: int, A: int, gamma: Array) -> GameDynamics:
     """All agents get one reward, and each joint action leads to one state."""
     P, reward = families.deterministic(draw, S, A**n, gamma)
     return P, np.array([reward] * n), reward
 
 
-def dense_team(draw: Draw, n: int, S: int, A: int, gamma: Array) -> Tables:
+def dense_team(draw: Draw, n: int, S: int, A: int, gamma: Array) -> GameDynamics:
     """All agents get one reward, and a joint action may lead anywhere."""
     P, reward = families.dense(draw, S, A**n, gamma)
     return P, np.array([reward] * n), reward
 
 
-def stage_games(draw: Draw, n: int, S: int, A: int, gamma: Array) -> Tables:
+def stage_games(draw: Draw, n: int, S: int, A: int, gamma: Array) -> GameDynamics:
     """A potential game in each state: a common reward, plus a term that only the others decide.
 
     Actions must not move the state, or that term would become each agent's own concern.
