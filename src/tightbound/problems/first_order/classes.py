@@ -1,4 +1,4 @@
-"""The classes of functions for first-order methods."""
+"""The bases of the classes for first-order methods, and the smooth convex classes."""
 
 import copy
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,13 +21,7 @@ from tightbound.core.run import Run, Setup
 from tightbound.pep.conditions import Interpolation, Summand
 from tightbound.problems.constants import positive, vocabulary_of
 from tightbound.problems.faults import OF_ORACLES
-from tightbound.problems.first_order import (
-    interpolant,
-    interpolations,
-    lipschitz_convex,
-    smooth_convex,
-    smooth_nonconvex,
-)
+from tightbound.problems.first_order import interpolant, interpolations, smooth_convex
 from tightbound.problems.first_order.audit import broken_assumptions, points_to_try
 from tightbound.problems.first_order.estimator import FirstOrderEstimator
 from tightbound.problems.first_order.measures import (
@@ -235,26 +229,6 @@ class FunctionClass(FirstOrderClass, built_in=True):
         return (steps + 1) * sizes.get("d", 1) * sizes.get("rows", 2 * sizes.get("pieces", 0) or 1)
 
 
-class Smooth(FunctionClass, built_in=True):
-    """Functions with an L-Lipschitz gradient, convex or not.
-
-    Nesterov, "Lectures on convex optimization", 2018, section 1.2.
-
-    Args:
-        L: the gradient's Lipschitz constant.
-        R: the greatest distance from the start to a minimiser.
-
-    >>> print(Smooth(L=1, R=2).assumptions()[0])
-    f need not be convex, and its gradient is 1-Lipschitz.
-    """
-
-    families = MappingProxyType(smooth_nonconvex.FAMILIES)
-    interpolation = interpolations.SMOOTH
-
-    def __init__(self, L: object, R: object) -> None:
-        super().__init__(L=L, R=R)
-
-
 class SmoothConvex(FunctionClass, built_in=True):
     """Convex functions with an L-Lipschitz gradient.
 
@@ -308,35 +282,6 @@ class SmoothStronglyConvex(FunctionClass, built_in=True):
     def shape(self, family: str, draw: Draw, **constants: Array) -> Shape:
         ratio = constants["mu"] / constants["L"] * draw.constant(1)
         return smooth_convex.strengthened(super().shape(family, draw), ratio)
-
-
-class LipschitzConvex(FunctionClass, built_in=True):
-    """Convex functions that are L-Lipschitz. At a kink `f.grad` gives some subgradient.
-
-    Bubeck, "Convex optimization: algorithms and complexity", 2015, section 3.1.
-
-    Args:
-        L: the limit on a subgradient's norm.
-        R: the greatest distance from the start to a minimiser.
-        differentiable: leave out the functions with kinks.
-
-    >>> print(LipschitzConvex(L=1, R=2).assumptions()[0])
-    f is convex and 1-Lipschitz.
-    """
-
-    is_smooth = False
-    oracle = ConvexOracle
-
-    def __init__(self, L: object, R: object = None, *, differentiable: bool = False) -> None:
-        super().__init__(L=L, R=R)
-        self.differentiable, self.is_proximable = differentiable, not differentiable
-        self.families = MappingProxyType(
-            lipschitz_convex.DIFFERENTIABLE if differentiable else lipschitz_convex.FAMILIES
-        )
-
-    @property
-    def interpolation(self) -> Interpolation:
-        return interpolations.lipschitz_convex(differentiable=self.differentiable)
 
 
 class Variation(FunctionClass, built_in=True):

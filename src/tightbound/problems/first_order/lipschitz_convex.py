@@ -1,4 +1,6 @@
-"""Convex shapes that are 1-Lipschitz."""
+"""Lipschitz convex functions, and their families."""
+
+from types import MappingProxyType
 
 import numpy as np
 
@@ -14,7 +16,10 @@ from tightbound.core.arithmetic import (
     unit,
 )
 from tightbound.core.draw import Draw
+from tightbound.pep.conditions import Interpolation
 from tightbound.problems.arrays import clip
+from tightbound.problems.first_order import interpolations
+from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.shape import (
     Shape,
     ShapeFamily,
@@ -23,6 +28,7 @@ from tightbound.problems.first_order.shape import (
     draw_start,
     one_per_step,
 )
+from tightbound.problems.first_order.trajectory import ConvexOracle
 from tightbound.problems.matrices import draw_axis
 
 
@@ -157,3 +163,30 @@ FAMILIES: dict[str, ShapeFamily] = {
     "max-affine": max_affine,
     "euclidean-norm": euclidean_norm,
 }
+
+
+class LipschitzConvex(FunctionClass, built_in=True):
+    """Convex functions that are L-Lipschitz. At a kink `f.grad` gives some subgradient.
+
+    Bubeck, "Convex optimization: algorithms and complexity", 2015, section 3.1.
+
+    Args:
+        L: the limit on a subgradient's norm.
+        R: the greatest distance from the start to a minimiser.
+        differentiable: leave out the functions with kinks.
+
+    >>> print(LipschitzConvex(L=1, R=2).assumptions()[0])
+    f is convex and 1-Lipschitz.
+    """
+
+    is_smooth = False
+    oracle = ConvexOracle
+
+    def __init__(self, L: object, R: object = None, *, differentiable: bool = False) -> None:
+        super().__init__(L=L, R=R)
+        self.differentiable, self.is_proximable = differentiable, not differentiable
+        self.families = MappingProxyType(DIFFERENTIABLE if differentiable else FAMILIES)
+
+    @property
+    def interpolation(self) -> Interpolation:
+        return interpolations.lipschitz_convex(differentiable=self.differentiable)

@@ -16,16 +16,12 @@ from tightbound.core.run import Run, Setup, yields_steps
 from tightbound.core.signature import Algorithm
 from tightbound.problems.constants import check_count, vocabulary_of, whole
 from tightbound.problems.first_order.audit import points_to_try, sizes_at
-from tightbound.problems.first_order.classes import (
-    FunctionClass,
-    LipschitzConvex,
-    Smooth,
-    SmoothConvex,
-    Variation,
-)
+from tightbound.problems.first_order.classes import FunctionClass, SmoothConvex, Variation
+from tightbound.problems.first_order.lipschitz_convex import LipschitzConvex
 from tightbound.problems.first_order.measures import PointMeasure
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.shape import Shape
+from tightbound.problems.first_order.smooth_nonconvex import Smooth
 from tightbound.problems.first_order.trajectory import Trajectory
 from tightbound.problems.first_order.wrapper import Wrapper
 from tightbound.problems.matrices import draw_rotation

@@ -1,14 +1,19 @@
-"""Convex functions whose prox has a closed form, since they act on each coordinate alone."""
+"""Closed convex functions. Their families act on each coordinate alone, so a prox is explicit."""
 
 from collections.abc import Sequence
+from types import MappingProxyType
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float, divide, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import NotOfferedError, UnusableOutputError
+from tightbound.pep.conditions import Interpolation
 from tightbound.problems.arrays import clip
-from tightbound.problems.first_order.shape import Ramp, Shape
+from tightbound.problems.first_order import interpolations
+from tightbound.problems.first_order.classes import FunctionClass
+from tightbound.problems.first_order.shape import Ramp, Shape, draw_start
+from tightbound.problems.first_order.trajectory import ConvexOracle
 from tightbound.problems.first_order.weighted_sum import Piece, Weights
 from tightbound.problems.sets import Box, bounded
 
@@ -56,6 +61,39 @@ def kink(draw: Draw, start: Array, m: Array, k: Array) -> Shape:
 
 
 FAMILIES = {"huber": huber, "kink": kink}
+
+
+class Convex(FunctionClass, built_in=True):
+    """Closed convex functions. `f.grad(x)` is some subgradient, and `f.prox(x, step)` the prox.
+
+    Parikh and Boyd, "Proximal algorithms", 2014.
+
+    Args:
+        R: the greatest distance from the start to a minimiser. A part of a `SumOf` has none.
+        mu: f − μ‖x‖²/2 is convex.
+
+    >>> print(Convex(R=1, mu=2).assumptions()[0])
+    f is closed and 2-strongly convex.
+    """
+
+    families = MappingProxyType(FAMILIES)
+    oracle = ConvexOracle
+    is_proximable = True
+    takes_families = False
+    is_outermost = True
+
+    def __init__(self, R: object = None, mu: object = 0) -> None:
+        super().__init__(**({"mu": mu} if mu != 0 else {}), R=R)
+
+    @property
+    def interpolation(self) -> Interpolation:
+        return interpolations.closed_convex(strongly="mu" in self.constants)
+
+    def shape(self, family: str, draw: Draw, **constants: Array) -> Shape:
+        m = constants.get("mu", 0) / constants["L"] * draw.constant(1)
+        start = draw_start(draw, draw.size("d", 1, 3))
+        shape: Shape = self.families[family](draw, start, m, draw.constant(1))
+        return shape
 
 
 def root(pieces: Sequence[Piece], c: int, weights: Weights, to: Array) -> Array:

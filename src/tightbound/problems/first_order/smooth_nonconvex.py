@@ -1,10 +1,13 @@
-"""Shapes whose gradient is 1-Lipschitz and that need not be convex."""
+"""Smooth functions that need not be convex, and their families."""
+
+from types import MappingProxyType
 
 import numpy as np
 
 from tightbound.core.arithmetic import Array, cos, dot, exp, floor, sin
 from tightbound.core.draw import Draw
-from tightbound.problems.first_order import smooth_convex
+from tightbound.problems.first_order import interpolations, smooth_convex
+from tightbound.problems.first_order.classes import FunctionClass
 from tightbound.problems.first_order.shape import Shape, ShapeFamily, draw_start
 from tightbound.problems.matrices import diagonal
 
@@ -98,3 +101,23 @@ FAMILIES: dict[str, ShapeFamily] = {
     "shelf": shelf,
     "dense-quadratic": smooth_convex.dense_quadratic,
 }
+
+
+class Smooth(FunctionClass, built_in=True):
+    """Functions with an L-Lipschitz gradient, convex or not.
+
+    Nesterov, "Lectures on convex optimization", 2018, section 1.2.
+
+    Args:
+        L: the gradient's Lipschitz constant.
+        R: the greatest distance from the start to a minimiser.
+
+    >>> print(Smooth(L=1, R=2).assumptions()[0])
+    f need not be convex, and its gradient is 1-Lipschitz.
+    """
+
+    families = MappingProxyType(FAMILIES)
+    interpolation = interpolations.SMOOTH
+
+    def __init__(self, L: object, R: object) -> None:
+        super().__init__(L=L, R=R)
