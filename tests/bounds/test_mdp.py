@@ -52,6 +52,11 @@ def test_in_rationals_the_bellman_equation_holds_exactly(family):
     assert list(mdp.q_values(best).max(axis=1)) == list(best)
 
 
+def test_two_vectors_offer_no_measure_of_a_policy():
+    with pytest.raises(ClaimError, match="policy_loss"):
+        get("mdp.contraction").replace(bound="policy_loss")
+
+
 def test_a_maze_with_a_wall_has_the_distances_of_the_way_round():
     # Two rows of two, with a wall between the lower cells; the goal is the lower left one.
     draw = Draw({"width": 2, "height": 2}, {"walls": np.array([0, 0, 0, 1]), "goal": np.array(2)})

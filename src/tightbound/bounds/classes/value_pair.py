@@ -8,8 +8,10 @@ from tightbound.core.draw import Draw
 from tightbound.core.quantity import quantity
 from tightbound.core.run import Run
 from tightbound.problems.constants import vocabulary_of
+from tightbound.problems.markov.backups import bellman, sup_norm
 from tightbound.problems.markov.classes import FiniteMDP
 from tightbound.problems.markov.mdp import MDP
+from tightbound.problems.markov.measures import optimal_values, value_change, value_error
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +29,10 @@ class ValuePair(FiniteMDP, built_in=True):
     W = quantity(
         "W", "W", "any other vector over the states", lambda run: run.instance.other_values
     )
-    vocabulary = vocabulary_of(FiniteMDP.vocabulary, U, W)
+    # It has no policy, and so none of the measures of one.
+    vocabulary = vocabulary_of(
+        value_error, value_change, optimal_values, U, W, bellman=bellman, sup_norm=sup_norm
+    )
 
     def promises(self) -> Sequence[str]:
         return ()
