@@ -9,6 +9,7 @@ from typing import Any, Self, cast
 import numpy as np
 import sympy
 
+from tightbound.core.answers import FreeAnswers
 from tightbound.core.arithmetic import Array
 from tightbound.core.claims import Claim
 from tightbound.core.draw import Draw
@@ -34,7 +35,6 @@ from tightbound.problems.first_order.measures import (
 )
 from tightbound.problems.first_order.objective import Objective
 from tightbound.problems.first_order.pictures import along_a_line
-from tightbound.problems.first_order.scripted import Script
 from tightbound.problems.first_order.shape import Shape
 from tightbound.problems.first_order.table import MOST_ROWS
 from tightbound.problems.first_order.tables import Drawn, Tables
@@ -160,7 +160,9 @@ class FunctionClass(FirstOrderClass, built_in=True):
 
     def free_answers(
         self, setup: Setup, claim: Claim, lift: float, rng: np.random.Generator
-    ) -> Script:
+    ) -> FreeAnswers:
+        from tightbound.problems.first_order.scripted import Script  # linear code never needs it
+
         return Script(self, setup, claim, lift, rng)
 
     def check_may_be_tilted(self, wrapper: str) -> None:
