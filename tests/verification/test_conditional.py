@@ -1,7 +1,10 @@
 """One-step lemmas in conditional expectation."""
 
+from itertools import count
+
 import numpy as np
 import pytest
+from sympy import Symbol
 
 from tightbound import (
     AtMost,
@@ -16,10 +19,10 @@ from tightbound import (
 from tightbound.core.enumerating import Branch, EnumeratingGenerator, Unlistable
 from tightbound.problems import FiniteSum, Noisy, SmoothConvex, distance, gap, state
 from tightbound.symbols import T, n, previous
-from tightbound.verification.chance.sampler import Sampler, as_batch
+from tightbound.verification.judges import judge_for
 from tightbound.verification.last_step import failing_step
 from tightbound.verification.replay import replay
-from tightbound.verification.search.space import generic_examples
+from tightbound.verification.search.space import Space
 
 ONE_FAMILY = SmoothConvex(1, 1)
 ONE_FAMILY.families = {"quadratic": ONE_FAMILY.families["quadratic"]}
@@ -167,6 +170,17 @@ def test_chance_that_cannot_be_held_fixed_is_refused(coin):
         check(theorem, effort="quick")
 
 
+@pytest.mark.slow
+def test_a_step_that_cannot_be_listed_only_far_out_is_sampled_there():
+    def late(f, x, rng):
+        for k in count(1):
+            yield {"x": x, "walk": 2 + rng.normal() if k > 3 else rng.integers(2)}
+
+    theorem = lemma(fair, AtMost(walk**2, 1), at={}, searched={T: (1, 3)}).replace(algorithm=late)
+    result = check(theorem)
+    assert (result.verdict, result.estimate.replications > 0) == ("refuted", True)
+
+
 def test_a_conditional_claim_needs_an_algorithm():
     with pytest.raises(ClaimError, match="add algorithm="):
         Theorem(
@@ -177,24 +191,45 @@ def test_a_conditional_claim_needs_an_algorithm():
         )
 
 
-@pytest.mark.parametrize("offset", [0, 1e-13, 1e-6, -1e-13, -1e-6, -0.5])
-def test_a_glance_at_the_rounding_judges_as_the_full_measure_does(offset):
-    """The terms that cancel in the quantity hide any small offset."""
-    own = Quantity("own", lambda run: (1e3 * run.x[0] + run.state["walk"]) - 1e3 * run.x[0])
-    theorem = lemma(fair, AtMost(own + 1 + offset, 1), at={T: 1})
-    glancing, full = Sampler(theorem), Sampler(theorem)
-    full._may_glance = False
-    for example in generic_examples(theorem, 4):
-        a, b = glancing.read(example), full.read(example)
-        assert (a.status, a.score > 0) == (b.status, b.score > 0) == (0, offset == 1e-6)
-        assert a.score == pytest.approx(b.score, abs=1e-9)
+def tossing(f, x, p, rng):
+    """Loopless SVRG, with a step of random length."""
+    anchor = x
+    while True:
+        i = f.sample()
+        g = f.grad(x, i) - f.grad(anchor, i) + f.full_grad(anchor)
+        if p > rng.random():
+            anchor = x
+        x = x - g * rng.choice([0.1, 0.4], p=[0.3, 0.7])
+        yield x
 
 
-@pytest.mark.parametrize(("move", "runs"), [(fair, 1), (lambda w, rng: rng.normal(), 12)])
-def test_only_an_exact_mean_spares_an_instance_its_further_runs(move, runs):
-    theorem = lemma(move, AtMost(walk**2, 9), at={T: 1})
-    sampler, rng, seen = Sampler(theorem), np.random.default_rng(0), []
-    sampler.read_alone = lambda *given: seen.append(given) or Sampler.read_alone(sampler, *given)
-    example = as_batch(generic_examples(theorem, 1)[0])
-    means = [sampler.sample(example, 6, rng).measured for _ in range(2)]
-    assert len(seen) == len(np.unique(means)) == runs
+def counting(f, x, p, rng):
+    table = np.zeros((f.n, len(x)))
+    while True:
+        i, u = rng.integers(f.n), rng.uniform()
+        table[i] = f.grad(x, i) * ((u < p) + (u < 0.5) + rng.binomial(1, 0.4))
+        x = x - table.mean(axis=0) / 4
+        yield x
+
+
+@pytest.mark.parametrize("algorithm", [tossing, counting])
+@pytest.mark.parametrize("steps", [1, 2, 3])
+def test_a_batch_gives_each_past_the_mean_of_its_single_runs(algorithm, steps):
+    theorem = Theorem(
+        "batched",
+        given=FiniteSum(SmoothConvex(1, 1)),
+        algorithm=algorithm,
+        ranges={Symbol("p", positive=True): (0, 1), n: (1, 2)},
+        claim=AtMost(Quantity("first", lambda run: run.x[0] ** 2), 9 + previous(distance)),
+        holds=in_conditional_expectation,
+    )
+    judge, space = judge_for(theorem), Space(theorem)
+    structure = space.structure("quadratic", {"T": steps, "n": 2, "d": 2})
+    cube = np.random.default_rng(steps).uniform(0.3, 0.7, (len(structure.group), 60))
+    examples = space.examples(structure, cube, 0)
+    alone = judge.trial.read_apart(examples, [steps])[0]
+    judge.trial.batched = True
+    kept, (together,) = judge.batcher._pass(examples, [steps])
+    assert kept.sum() > 1
+    assert together.measured[kept] == pytest.approx(alone.measured[kept], rel=1e-12)
+    assert together.bound[kept] == pytest.approx(alone.bound[kept], rel=1e-12)

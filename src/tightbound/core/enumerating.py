@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -23,7 +24,7 @@ class Branch:
         self._script = script
         self.taken: list[int] = []
         self._widths: list[int] = []
-        self.probability = 1.0
+        self.probability: Array = 1.0
 
     def pick(self, weights: Sequence[float]) -> int:
         possible = [option for option, weight in enumerate(weights) if weight > 0]
@@ -33,8 +34,13 @@ class Branch:
         if math.prod(self._widths) > MOST_OUTCOMES:
             raise Unlistable
         option = possible[self.taken[-1]]
-        self.probability *= weights[option] / sum(weights)
+        self.probability = self.probability * (weights[option] / sum(weights))
         return option
+
+    def draw(self, name: str, *args: Any, **options: Any) -> Any:
+        """What a generator's method of that name gives on this branch."""
+        listed: Callable[..., Any] = _LISTED.get(name, _refuse)
+        return listed(self, *args, **options)
 
     def following(self) -> "Branch | None":
         """The next branch of the tree, in depth-first order."""
@@ -56,8 +62,8 @@ class _Uniform:
         self._branch, self._low, self._high = branch, 0.0, 1.0
 
     def __lt__(self, thresholds: Array) -> Array:
-        cuts = sorted(float(c) for c in np.asarray(thresholds).flat if self._low < c < self._high)
-        edges = [self._low, *cuts, self._high]
+        each = np.ravel(thresholds) if np.ndim(thresholds) else [thresholds]
+        edges = [self._low, *sorted(c for c in each if self._low < c < self._high), self._high]
         piece = self._branch.pick([high - low for low, high in pairwise(edges)])
         self._low, self._high = edges[piece : piece + 2]
         return self._high <= thresholds
@@ -76,6 +82,15 @@ class EnumeratingGenerator(np.random.Generator):
 
     def __init__(self) -> None:
         super().__init__(np.random.PCG64(0))
+
+    def restart(self, step: int, seed: Array) -> None:
+        """Draw as that step of the past does with this seed."""
+        self.bit_generator.state = _state(step, int(seed))
+
+
+@lru_cache(8192)
+def _state(step: int, seed: int) -> Any:
+    return np.random.PCG64([seed, step + 1, 0]).state
 
 
 def _refuse(*args: object, **options: object) -> Any:
@@ -127,11 +142,10 @@ _LISTED: dict[str, Callable[..., Any]] = {
 
 def _steered(name: str) -> Callable[..., Any]:
     plain = getattr(np.random.Generator, name)
-    listed: Callable[..., Any] = _LISTED.get(name, _refuse)
 
     def draw(self: EnumeratingGenerator, *args: Any, **options: Any) -> Any:
         if self.branch:
-            return listed(self.branch, *args, **options)
+            return self.branch.draw(name, *args, **options)
         return plain(self, *args, **options)
 
     return draw

@@ -19,7 +19,6 @@ from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run
 from tightbound.vmap.lanes import current
 
-GLANCE = -1  # a scrutiny of one blur, which shows only the order of the rounding
 _BLURS = 3
 _BLURS_FOR_A_TIE = 32  # each leaves a tie as it was with a chance of a half
 _GRIDS = (0.3, 0.7, 1.9)  # of a blur's share
@@ -72,9 +71,9 @@ def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Ro
     blur = Blur(share, batch=run.setup.batch)
     is_sized = quantity.size is not None or np.asarray(value).dtype.kind in "biu"
     unseen = 0.0 if is_sized or run.blurs_all else share / 2 * _likely_size(run)
-    if not (scrutiny > 0 and quantity.is_own):
-        is_measured, tries = run.blurs_all and not is_sized, 1 if scrutiny == GLANCE else _BLURS
-        return Rounding(_moves(quantity, run, value, blur, tries) if is_measured else unseen)
+    if not (scrutiny and quantity.is_own):
+        is_measured = run.blurs_all and not is_sized
+        return Rounding(_moves(quantity, run, value, blur, _BLURS) if is_measured else unseen)
     moves = _moves(quantity, run, value, blur, scrutiny)
     if not np.any(moves):
         moves = _moves(quantity, run, value, blur, _BLURS_FOR_A_TIE)

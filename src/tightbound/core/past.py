@@ -3,8 +3,9 @@
 import copy
 import pickle
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from functools import lru_cache, wraps
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,11 @@ from tightbound.core.arithmetic import Array
 from tightbound.core.draw import Draw
 from tightbound.core.enumerating import MOST_OUTCOMES, Branch, EnumeratingGenerator, Unlistable
 from tightbound.core.errors import ClaimError
+from tightbound.core.lane_generator import ClassGenerator, LaneGenerator
 from tightbound.core.problem import ProblemClass
 from tightbound.core.run import Run, Setup, yields_steps
+from tightbound.vmap.array import spread
+from tightbound.vmap.lanes import Unsupported
 
 HISTORY = "history"
 UNSTEERABLE = (
@@ -39,7 +43,7 @@ class GivenThePast(ProblemClass, built_in=True):
         self.families, self.vocabulary = inner.families, inner.vocabulary
         self.inputs, self.longest_horizon = inner.inputs, inner.longest_horizon
         self.searched = {**inner.searched, "T": (1, _LONGEST)}
-        self.effort = inner.effort / 3  # a reading is several runs
+        self.effort, self.batched = inner.effort, inner.batched
         self._tried: set[int] = set()  # the lengths at which a run was seen to repeat itself
 
     def conditions(self) -> Any:
@@ -57,7 +61,7 @@ class GivenThePast(ProblemClass, built_in=True):
     def run(self, setup: Setup) -> Run:
         if setup.algorithm is None:
             return self.inner.run(setup)
-        if setup.steps not in self._tried:
+        if setup.steps not in self._tried and not setup.batch:
             self._check_repeatable(setup)
             self._tried.add(setup.steps)
         outcomes = self._listed(setup)
@@ -82,28 +86,29 @@ class GivenThePast(ProblemClass, built_in=True):
     def _listed(self, setup: Setup) -> list[tuple[Array, Run]] | None:
         outcomes: list[tuple[Array, Run]] = []
         branch: Branch | None = Branch()
-        while branch and len(outcomes) < MOST_OUTCOMES:
-            try:
+        # A fault of the code's own shows again when it is sampled, or taken out of its batch.
+        with suppress(Unlistable, *([] if setup.batch else [Exception])):
+            while branch and len(outcomes) < MOST_OUTCOMES:
                 run = self._follow(setup, branch)
-            except (Unlistable, Exception):  # a fault of the code's own shows again when sampled
-                return None
-            outcomes.append((np.float64(branch.probability), run))
-            branch = branch.following()
+                outcomes.append(((spread if setup.batch else np.float64)(branch.probability), run))
+                branch = branch.following()
+        if branch and setup.batch:
+            raise Unsupported("a step whose outcomes cannot be listed")
         return None if branch else outcomes
 
     def _follow(self, setup: Setup, branch: Branch | None, log: list[Any] | None = None) -> Run:
         """A run whose last step follows the branch, or else the setup's own seed."""
-        algorithm, past, dice = setup.algorithm, setup.past, EnumeratingGenerator()
+        algorithm, past = setup.algorithm, setup.past
         assert algorithm is not None
-        assert past is not None
+        dice = LaneGenerator() if setup.batch else EnumeratingGenerator()
 
         def begin(step: int) -> None:
             if step < len(past):
-                dice.bit_generator.state = _state(step, int(past[step]))
-            else:
+                dice.restart(step, past[step])
+            elif branch:
                 dice.branch = branch
-                if branch is None:
-                    dice.bit_generator.state = np.random.PCG64([setup.seed, 0, 1]).state
+            else:
+                dice.bit_generator.state = np.random.PCG64([setup.seed, 0, 1]).state
 
         def stepped(method: Iterable[Any]) -> Iterator[Any]:
             for step, output in enumerate(method, 1):
@@ -124,7 +129,7 @@ class GivenThePast(ProblemClass, built_in=True):
 
         arguments = setup.arguments | ({"rng": dice} if "rng" in setup.arguments else {})
         steering = replace(setup, algorithm=steered, arguments=arguments)
-        vars(steering)["rng"] = dice
+        vars(steering)["rng"] = ClassGenerator(dice) if isinstance(dice, LaneGenerator) else dice
         return self.inner.run(steering)
 
     def _check_repeatable(self, setup: Setup) -> None:
@@ -134,8 +139,3 @@ class GivenThePast(ProblemClass, built_in=True):
             self._follow(setup, None, log)
         if len({pickle.dumps(log) for log in logs}) > 1:
             raise ClaimError(UNSTEERABLE)
-
-
-@lru_cache(_SEEDS * _LONGEST)
-def _state(step: int, seed: int) -> Any:
-    return np.random.PCG64([seed, step + 1, 0]).state

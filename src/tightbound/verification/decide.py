@@ -15,6 +15,7 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.chance.conclude import conclude
+from tightbound.verification.chance.noiseless import NoisyAfterAll
 from tightbound.verification.chance.rejection import from_rejection
 from tightbound.verification.chance.survey import NoisySearcher, budget_for
 from tightbound.verification.definedness import hole
@@ -97,6 +98,8 @@ def _decide(
         if result.verdict is not Verdict.UPHELD or (further is _with_growth and is_proved()):
             break
         result = _outcome(searcher, effort, partial(further, searcher, effort, result))
+    if result.verdict is Verdict.UPHELD and judge.trial.has_met_noise:
+        raise NoisyAfterAll("runs far out have to be sampled")  # where errors are passed over
     return result
 
 

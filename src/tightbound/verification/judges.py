@@ -11,7 +11,7 @@ from tightbound.core.eventually import Eventually
 from tightbound.core.past import UNSTEERABLE
 from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
-from tightbound.verification.chance.averaged import AveragingJudge
+from tightbound.verification.chance.averaged import AveragingJudge, ListingJudge
 from tightbound.verification.chance.exact import ExactJudge
 from tightbound.verification.chance.noiseless import NoiselessJudge, NoisyAfterAll
 from tightbound.verification.chance.sampled import SampledJudge
@@ -43,6 +43,8 @@ def judge_for(
         if theorem.holds.is_given_the_past:
             raise ClaimError(f"{theorem.id}: {UNSTEERABLE}")
         is_noisy = True  # however seldom its own generator matters
+    if theorem.holds.is_given_the_past:
+        return SampledJudge(theorem, false_alarm, rng) if is_noisy else ListingJudge(theorem)
     is_random = is_noisy or theorem.given.random or "rng" in theorem.keywords
     if is_random or is_about_probability(theorem):
         judge = SampledJudge(theorem, false_alarm, rng)

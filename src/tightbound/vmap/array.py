@@ -253,8 +253,12 @@ def _operand(self: Batched, other: Any) -> Raw:
 
 def _define(name: str, compute: Callable[[Raw, Raw], Raw], *, compares: bool = False) -> None:
     def forward(self: Batched, other: Any) -> Any:
-        if type(other) not in _PYTHONS:
-            other = other.raw if isinstance(other, Batched) else _operand(self, other)
+        if isinstance(other, Batched):
+            other = other.raw
+        elif type(other) not in _PYTHONS:
+            if compares and getattr(other, "__array_ufunc__", True) is None:
+                return NotImplemented  # as NumPy does, so that the other side is asked
+            other = _operand(self, other)
         return made(compute(self.raw, other))
 
     def reflected(self: Batched, other: Any) -> Any:

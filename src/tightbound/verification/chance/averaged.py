@@ -1,6 +1,6 @@
 """Exact expectations, for a run that can list every way that chance could have fallen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 import numpy as np
@@ -12,9 +12,13 @@ from tightbound.core.errors import NotOfferedError
 from tightbound.core.rounded import Rounded, add, multiply
 from tightbound.core.run import Run
 from tightbound.core.scope import Scope
+from tightbound.verification.chance.noiseless import NoisyAfterAll, RepeatingJudge
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.trial import Trial
+
+_PARTS = 5  # into which its pasts typically split a batch
+_CALLS = 3  # of the oracle in a step, as in variance reduction
 
 
 class Averaged(Scope):
@@ -52,16 +56,38 @@ class Averaged(Scope):
 
 
 class _AveragingTrial(Trial):
+    is_exact_mean = True
+
     def run(
         self, example: Example, arithmetic: Arithmetic = FLOAT, blur: Blur | None = None
     ) -> Scope:
         scope = super().run(example, arithmetic, blur)
         if not (outcomes := scope.run.outcomes()):
-            raise NotOfferedError("a list of its outcomes")
+            raise self.unlisted()
         return Averaged(scope, outcomes)
+
+    def unlisted(self) -> Exception:
+        return NotOfferedError("a list of its outcomes")
 
 
 class AveragingJudge(Judge):
     """Counts only the instances whose expectation is exact."""
 
     trial_type = _AveragingTrial
+
+
+class _ListingTrial(_AveragingTrial):
+    def unlisted(self) -> Exception:
+        self.has_met_noise = True
+        return NoisyAfterAll("the last step has too many outcomes to list")
+
+
+class ListingJudge(RepeatingJudge):
+    """For a claim given the past, until a step turns up that has to be sampled."""
+
+    trial_type = _ListingTrial
+
+    def cost(self, steps: int, sizes: Mapping[str, int], count: int) -> float:
+        if not self.trial.batched:
+            return super().cost(steps, sizes, count)
+        return _PARTS * super().cost(_CALLS * steps, sizes, count)

@@ -18,7 +18,7 @@ _FEWEST_REPEATS, _MOST_REPEATS, _LATER_REPEATS = 32, 256, 4
 
 
 class NoisyAfterAll(ClaimError):
-    """A user's code has randomness of its own, so the claim has to be sampled."""
+    """The code has randomness of its own, or too many outcomes, so the claim must be sampled."""
 
 
 class _WatchedTrial(Trial):
@@ -31,6 +31,7 @@ class _WatchedTrial(Trial):
             random.seed(example.seed)
             np.random.seed(example.seed)
             if following != (random.random(), np.random.random()):
+                self.has_met_noise = True
                 raise NoisyAfterAll("the algorithm draws random numbers, so one run shows nothing")
         return scope
 

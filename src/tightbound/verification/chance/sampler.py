@@ -1,9 +1,8 @@
 """Runs examples again and again with independent noise."""
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from hashlib import blake2b
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float, fille
 from tightbound.core.blur import Blur
 from tightbound.core.claims import AtLeast, Equal
 from tightbound.core.errors import ClaimError
-from tightbound.core.own_quantity import GLANCE
 from tightbound.core.run import Run, Setup
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
@@ -24,8 +22,6 @@ from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.trial import Trial
 
 _SEEDS = 2**31
-_CLEAR = 1e4  # times the rounding, that a bound must be for a glance at the rounding to do
-_MOST_KEPT = 2000  # exact readings
 _EXCLUDED = Replications(np.nan, np.nan, 1, np.nan, np.nan, np.nan, -np.inf, Status.EXCLUDED, 0)
 
 
@@ -41,13 +37,6 @@ def as_batch(example: Example) -> Example:
 
 def _kind(family: str, sizes: Mapping[str, int], *, at_any_horizon: bool) -> tuple[object, ...]:
     return (family, *(item for item in sizes.items() if item[0] != "T" or not at_any_horizon))
-
-
-def _digest(example: Example) -> bytes:
-    numbers = (
-        np.asarray(v).tobytes() for v in (*example.symbols.values(), *example.values.values())
-    )
-    return blake2b(repr((example.family, example.sizes)).encode() + b"".join(numbers)).digest()
 
 
 def _filled(shape: tuple[int, ...]) -> Replications:
@@ -73,10 +62,6 @@ class Sampler(Trial):
         super().__init__(theorem)
         self._enumerated: set[tuple[object, ...]] = set()
         self.lists_outcomes = True
-        self._exact: dict[bytes, Reading] = {}
-        # A user's quantity is blurred on every outcome, which is most of the work.
-        has_slack = not (self._on_run or isinstance(theorem.claim, Equal))
-        self._may_glance = has_slack and bool(self.own_quantities)
 
     def is_enumerated(self, family: str, sizes: Mapping[str, int]) -> bool:
         """Whether one run has so far been enough for examples of this kind."""
@@ -116,10 +101,7 @@ class Sampler(Trial):
             self.pieces(examples.select(columns)) if is_batched else map(examples.select, columns)
         )
         seeded = [replace(example, seed=int(rng.integers(_SEEDS))) for example in each]
-        if self.lists_outcomes and not is_batched:
-            readings = self._read_new(seeded, horizons)
-        else:
-            readings = [reading for (reading,) in self.read_each(seeded, horizons)]
+        readings = [reading for (reading,) in self.read_each(seeded, horizons)]
         if is_batched and not self.batched:  # the code has turned out to need single runs
             return self._sample(examples, runs, rng)
         # A run that fails on an instance that the hypotheses exclude is never judged.
@@ -135,21 +117,6 @@ class Sampler(Trial):
         for target, field in zip(whole, flat, strict=True):
             target[:, admitted] = field.reshape(-1, len(admitted), runs)
         return whole
-
-    def _read_new(self, examples: list[Example], horizons: list[int]) -> list[Reading]:
-        """No seed bears on an exact mean, so an instance that has had one is not run again."""
-        if len(self._exact) > _MOST_KEPT:
-            self._exact.clear()
-        keys, found = [*map(_digest, examples)], dict[int, Reading]()
-        firsts = sorted(map(keys.index, set(keys)))
-        for turn in (firsts, range(len(keys))):
-            due = [i for i in turn if i not in found and keys[i] not in self._exact]
-            read = self.read_each([examples[i] for i in due], horizons) if due else []
-            for i, (reading,) in zip(due, read, strict=True):
-                found[i] = reading
-                if isinstance(reading, _Detailed) and reading.sides.is_certain:
-                    self._exact[keys[i]] = reading
-        return [found[i] if i in found else self._exact[key] for i, key in enumerate(keys)]
 
     def is_bound_fixed(self, example: Example) -> bool:
         """Whether the instance settles the bound, whatever the run does."""
@@ -172,21 +139,6 @@ class Sampler(Trial):
     def judge(self, scope: Scope, admitted: Array = True) -> Reading:
         if isinstance(scope, Averaged) and is_about_probability(self.theorem):
             return self._chance_of_failure(scope, admitted)
-        if isinstance(scope, Averaged) and self._may_glance and not scope.scrutiny:
-            with suppress(ClaimError):  # a limit may be missed by no more than rounding
-                if self._is_clear(glance := scope.scrutinised(GLANCE)):
-                    return self._detailed(glance, admitted)
-        return self._detailed(scope, admitted)
-
-    def _is_clear(self, scope: Scope) -> bool:
-        """Whether the claim holds with no allowance, and its bound dwarfs the rounding."""
-        claim = self.theorem.claim
-        left, right = scope.evaluate(claim.measure), scope.evaluate(claim.bound)
-        slack = as_float(right.value - left.value) * (-1 if isinstance(claim, AtLeast) else 1)
-        room = np.inf if claim.bound == 0 else right.magnitude
-        return bool(np.all((slack >= 0) & (room > _CLEAR * (left.error + right.error))))
-
-    def _detailed(self, scope: Scope, admitted: Array) -> Reading:
         reading = _Detailed(*super().judge(scope, admitted))
         sides = self._sides(scope, reading)
         if is_about_probability(self.theorem):

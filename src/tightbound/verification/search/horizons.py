@@ -25,7 +25,6 @@ _RESTARTS = 2
 _MOST_HORIZONS, _BEST_HORIZONS = 48, 16  # that are optimised one by one, and then again
 _TIGHT = 1e-6  # a bound that is met so closely leaves no horizon room to be worse
 _SIZES_BETWEEN = 24
-_OUTCOMES = 6  # of a typical last step, each of which reruns the past
 
 
 def horizon_grid(horizons: Size) -> list[int]:
@@ -46,8 +45,6 @@ def by_cost(judge: Judge, grid: Sequence[_H], budget: float) -> dict[_H, float]:
 def further_budget(judge: Judge, effort: Effort) -> float:
     """For a search beyond the families. They were written for the built-in methods."""
     seconds = 0.12 if judge.trial.is_trusted else 2 if judge.trial.batched else 4
-    if judge.theorem.holds.is_given_the_past:
-        seconds /= _OUTCOMES
     return seconds * judge.discount * effort.scale * judge.theorem.budget
 
 

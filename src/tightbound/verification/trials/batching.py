@@ -7,6 +7,7 @@ from itertools import islice
 import numpy as np
 
 from tightbound.core.arithmetic import EPS, Array
+from tightbound.core.run import is_batched
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space, greatest, smallest
 from tightbound.verification.trials.confirm import perturbed
@@ -30,15 +31,21 @@ _MOST_RESCRUTINISED = 4  # instances of a batch, beyond which batches no longer 
 def batcher_for(trial: Trial) -> "Batcher | None":
     """None, unless a seed fixes the code's run, so that a batch can be held to it."""
     theorem, given = trial.theorem, trial.theorem.given
-    if "rng" in theorem.keywords or theorem.exact is not None:
+    has_rng, kind = "rng" in theorem.keywords, Batcher
+    if theorem.exact is not None:
         return None
     if not (takes_batches(given, by_vmap=True) and trial.surroundings.is_plain):
         return None
-    if given.random:
-        kind: type[Batcher]
-        kind, suits = NoisyBatcher, given.inputs and not (trial.own_quantities or is_own(given))
+    if theorem.holds.is_given_the_past:
+        assert theorem.algorithm is not None
+        suits = trial.is_exact_mean and not (has_rng and is_batched(theorem.algorithm))
+    elif has_rng:
+        return None
+    elif given.random:
+        kind = NoisyBatcher
+        suits = given.inputs > 0 and not (trial.own_quantities or is_own(given))
     else:
-        kind, suits = Batcher, theorem.holds.sense == "always"
+        suits = theorem.holds.sense == "always"
     return batcher if suits and (batcher := kind(trial)).pays() else None
 
 

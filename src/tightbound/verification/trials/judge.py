@@ -19,6 +19,7 @@ from tightbound.verification.trials.trial import Trial, steps_of
 _PER_STEP = 15e-6
 _PER_RUN = 20 * _PER_STEP
 _PER_ENTRY = 30e-9
+_OUTCOMES = 4  # of a typical last step, each of which reruns the past
 _MOST_ENTRIES = 400_000  # in one batch, where the population can be that small
 _PATIENCE = 12  # times the budget, for code that runs one instance at a time
 _RESEEDING = 0.1  # nominal seconds spent looking for a seed that repeats an alarm
@@ -129,7 +130,8 @@ class Judge:
             reruns = count * self.batcher.reruns(sizes.get("T", steps))
             runs = max(1, reruns * self._patience / _PATIENCE)
         entries = count * self._entries(steps, sizes)
-        return runs * (_PER_RUN + _PER_STEP * steps) + _PER_ENTRY * entries
+        outcomes = _OUTCOMES if self.theorem.holds.is_given_the_past else 1
+        return outcomes * (runs * (_PER_RUN + _PER_STEP * steps) + _PER_ENTRY * entries)
 
     def _entries(self, steps: int, sizes: Mapping[str, int]) -> float:
         return self.theorem.given.cost(steps, {k: v for k, v in sizes.items() if k != "T"})

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from functools import partial
+from itertools import pairwise
 from types import (
     CodeType,
     FunctionType,
@@ -214,7 +215,13 @@ class Surroundings:
         uses = [
             (i.opname, i.argval) for each in _with_nested(code) for i in dis.get_instructions(each)
         ]
-        names = {name for op, name in uses if op.endswith(("GLOBAL", "ATTR", "METHOD", "FROM"))}
+        names = {
+            name
+            for (_, owner), (op, name) in pairwise([("", ""), *uses])
+            if op.endswith(("GLOBAL", "ATTR", "METHOD", "FROM"))
+            # A generator that the code holds is met as an object, and one that it is given is ours.
+            and not (name == "random" and "rng" in (owner if type(owner) is tuple else [owner]))
+        }
         self.takes_ranks |= "matrix_rank" in names
         operations = " ".join(op for op, _ in uses)
         self.is_plain &= "suppress" not in names and not any(s in operations for s in _NOT_PLAIN)

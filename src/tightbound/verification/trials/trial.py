@@ -94,6 +94,9 @@ def _schedule(scope: Scope, formula: sympy.Expr) -> Callable[[int], Array]:
 class Trial:
     """A statement of one part, ready to be tried on examples."""
 
+    is_exact_mean = False  # whether each reading averages all outcomes, so that no seed bears on it
+    has_met_noise = False  # that it cannot judge
+
     def __init__(self, theorem: Theorem) -> None:
         self.theorem, given, algorithm = theorem, theorem.given, theorem.algorithm
         formulas = [value for value in theorem.params.values() if isinstance(value, sympy.Basic)]
@@ -101,6 +104,7 @@ class Trial:
         # Whether all its code is declared to take batches as they are, and exact numbers.
         self.is_marked = (
             takes_batches(given)
+            and not theorem.holds.is_given_the_past
             and (algorithm is None or is_batched(algorithm))
             and all(term.batched for term in terms if isinstance(term, Quantity))
             and not any(callable(v) for v in theorem.params.values() if v not in formulas)

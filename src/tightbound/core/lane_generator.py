@@ -1,0 +1,67 @@
+"""The enumerating generator for a batch: each lane has its own past, and all share a branch."""
+
+import pickle
+from functools import lru_cache, partial
+from typing import Any
+
+import numpy as np
+
+from tightbound.core.arithmetic import Array
+from tightbound.core.enumerating import Branch, EnumeratingGenerator
+from tightbound.vmap.array import holds_batch, made, python_float, spread
+from tightbound.vmap.boundary import lifted
+from tightbound.vmap.lanes import Unsupported, current
+
+
+class LaneGenerator:
+    """An algorithm's `rng`. Each lane gets the numbers that its single run would."""
+
+    branch: Branch | None = None
+
+    def __init__(self) -> None:
+        current.get().unbatched.add(id(self))
+
+    def restart(self, step: int, seeds: Array) -> None:
+        self._step, self._seeds = step, seeds.tolist()
+        self._calls: list[object] = []
+
+    def __getattr__(self, name: str) -> Any:
+        return partial(self._draw, name)
+
+    def _draw(self, name: str, *args: Any, **options: Any) -> Any:
+        if self.branch:
+            return self.branch.draw(name, *args, **options)
+        if holds_batch([*args, *options.values()]):
+            raise Unsupported(f"rng.{name} with a law that differs by lane")
+        self._calls.append((name, args, options))
+        values = [*map(partial(_last_of, pickle.dumps(self._calls), self._step), self._seeds)]
+        lanes = np.ascontiguousarray(np.moveaxis(np.array(values), 0, -1))
+        if type(values[0]) is int:
+            return int(made(lanes))
+        return python_float(lanes) if type(values[0]) is float else made(lanes)
+
+
+@lru_cache(16384)
+def _last_of(calls: bytes, step: int, seed: float) -> Any:
+    """Remembered, since each outcome of a step asks about the same past."""
+    rng = EnumeratingGenerator()
+    rng.restart(step, seed)
+    return [getattr(rng, name)(*args, **options) for name, args, options in pickle.loads(calls)][-1]
+
+
+class ClassGenerator:
+    """The same for a class, whose finite noise compares one number with the edges of its law."""
+
+    def __init__(self, rng: LaneGenerator) -> None:
+        self._rng = rng
+
+    def random(self, size: tuple[int, ...]) -> "_Compared":
+        return _Compared(self._rng.random(size[:-1]))
+
+
+class _Compared:
+    def __init__(self, uniform: Any) -> None:
+        self._uniform = uniform
+
+    def __ge__(self, edges: Array) -> Array:
+        return spread(self._uniform >= lifted(edges))
