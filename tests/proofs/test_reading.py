@@ -363,7 +363,16 @@ class Hypoconvex(SmoothStronglyConvex):
         return [L > 0, R > 0, self.constants["mu"] < L]
 
 
-@pytest.mark.parametrize("given", [Flattening(L=L, R=R), Hypoconvex(L, Symbol("m", real=True), R)])
+class FlatteningOnceMade(SmoothConvex):
+    def __init__(self, L, R):
+        super().__init__(L, R)
+        self.interpolation = Flattening.interpolation
+
+
+@pytest.mark.parametrize(
+    "given",
+    [Flattening(L=L, R=R), FlatteningOnceMade(L, R), Hypoconvex(L, Symbol("m", real=True), R)],
+)
 def test_an_inequality_of_ours_does_not_make_a_users_class_convex(given):
     jensen = {"measure": gap.of(problems.mean), "bound": gap.of(problems.average)}
     assert prove(rate(plain, **jensen), WORK)
@@ -412,6 +421,46 @@ def test_a_users_class_gets_proofs_from_its_own_conditions():
     assert any("∇f(x)·(x − x*)" in h.words for h in argument.theory.hypotheses.values())
     with pytest.raises(NoProofError):
         prove(rate(plain, given=given, measure=distance, bound=R / T), WORK)
+
+
+def inwards(a, minimiser, L):
+    x, answer, _ = a
+    away = x - minimiser.x
+    return answer @ answer, L * (answer @ away)
+
+
+def looser_at_two(a, minimiser, L):
+    return inwards(a, minimiser, 4 * L if L == 2 else L)
+
+
+def looser_unless_zero(a, minimiser, L):
+    return inwards(a, minimiser, L if L - 2 else 4 * L)
+
+
+def stated_by(inequality):
+    own = Interpolation("own", [Condition("", inequality, at_solution=True)])
+    return type("Own", (FunctionClass,), {"interpolation": own})(L=L, R=R)
+
+
+@pytest.mark.parametrize("inequality", [looser_at_two, looser_unless_zero])
+def test_a_condition_that_branches_on_a_constant_is_refused(inequality):
+    claim = {"measure": distance, "bound": R}
+    assert prove(rate(plain, given=stated_by(inwards), **claim), WORK)
+    with pytest.raises(NoProofError, match="not modelled"):
+        prove(rate(plain, given=stated_by(inequality), **claim), WORK)
+
+
+def test_a_constant_called_sigma_does_not_limit_the_noise_of_a_finite_sum():
+    class WithSigma(SmoothConvex):
+        def __init__(self):
+            super().__init__(L, R)
+            self.constants["sigma"] = sigma
+
+    claim = {"steps": 1, "holds": in_expectation, "measure": distance**2}
+    claim["bound"] = R**2 + sigma**2 / L**2
+    assert prove(rate(plain, given=Noisy(SmoothConvex(L, R), sigma), **claim), WORK)
+    with pytest.raises(NoProofError):
+        prove(rate(plain, given=problems.FiniteSum(WithSigma()), **claim), WORK)
 
 
 def test_a_users_quantity_is_read_and_its_name_is_not_trusted():

@@ -134,7 +134,7 @@ class NoisyModel(FunctionModel):
         if kind is NoisyStronglyConvex:
             limit = self.remembered.get(moment_limit)
             return None if limit is None else (answer @ answer, limit**2)
-        if "sigma" in self.constants:
+        if kind is Noisy and "sigma" in self.constants:
             return error @ error, self.constants["sigma"] ** 2
         is_bounded = any(c.inequality is bounded_slope for c in self.parts[0].conditions)
         return (answer @ answer, self.constants["L"] ** 2) if is_bounded else None

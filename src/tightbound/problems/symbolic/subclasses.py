@@ -1,13 +1,14 @@
 """What a user's subclass may change and still be modelled."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import wraps
 from typing import Any
 
 from tightbound.core.problem import ProblemClass
 from tightbound.pep.conditions import Condition
 from tightbound.proofs.errors import NoProofError
+from tightbound.proofs.reading.interpreter import evaluate
 
 # These say where to search. Any other member decides what an instance is, or how it is run.
 _HARMLESS = {
@@ -46,9 +47,14 @@ def conditions_of(given: Any) -> Sequence[Condition]:
     """A user's own are taken literally. An inequality of ours may mean less among them."""
     stock, conditions = stock_class(given), given.interpolation.conditions
     own = (kind for kind in type(given).__mro__ if kind not in stock.__mro__)
-    if not any("interpolation" in vars(kind) for kind in own):
+    if not any("interpolation" in vars(holder) for holder in (given, *own)):
         return conditions  # type: ignore[no-any-return]
-    return [replace(each, inequality=partial(each.inequality)) for each in conditions]
+    return [replace(each, inequality=_interpreted(each.inequality)) for each in conditions]
+
+
+def _interpreted(inequality: Callable[..., Any]) -> Callable[..., Any]:
+    """If it were called on symbols, `if p == 2` would silently take the other branch."""
+    return wraps(inequality)(lambda *samples, **named: evaluate(inequality, samples, named))
 
 
 def is_a(given: ProblemClass, name: str) -> bool:

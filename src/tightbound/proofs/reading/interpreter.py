@@ -44,7 +44,6 @@ class Modelled:
     """A function of the model, which gets and gives symbolic values."""
 
     function: Callable[..., Any]
-    is_oracle: bool = False
 
 
 @dataclass
@@ -359,7 +358,7 @@ class Interpreter:
                         value.expression = self.recurrence.named(value, name).expression
                     self.recurrence.rename(value.expression, name)
                 frame.variables[name] = value
-            case ast.Tuple(parts) if type(value) is tuple and len(value) == len(parts):
+            case ast.Tuple(parts) if isinstance(value, tuple) and len(value) == len(parts):
                 for part, item in zip(parts, value, strict=True):
                     self._assign(part, item, frame)
             case _:
@@ -414,7 +413,8 @@ class Interpreter:
                 return self._closure(node, frame)
             case ast.Subscript(owner, index):
                 items, at = self._value(owner, frame), self._value(index, frame)
-                if type(items) is tuple and isinstance(at, sympy.Integer) and 0 <= at < len(items):
+                is_place = isinstance(at, sympy.Integer) and at >= 0
+                if isinstance(items, tuple) and is_place and at < len(items):
                     return items[at]
                 if type(items) is dict and type(at) is str and at in items:
                     return items[at]
@@ -435,6 +435,8 @@ class Interpreter:
     def _member(self, owner: Any, name: str) -> Any:
         if isinstance(owner, StandIn) and name in owner.members:
             return owner.members[name]
+        if isinstance(owner, tuple) and name in getattr(owner, "_fields", ()):
+            return getattr(owner, name)
         if isinstance(owner, ModuleType) and hasattr(owner, name):
             return self.adopt(getattr(owner, name))
         if isinstance(owner, Vector) and name in ("copy", "dot"):
@@ -557,6 +559,20 @@ class Interpreter:
             ),
         ]
         return ((function, model) for functions, model in table for function in functions)
+
+
+class _Nameless(Recurrence):
+    def named(self, vector: Any, hint: str = "u") -> Vector:
+        return as_vector(vector)
+
+    def rename(self, atom: Any, hint: str) -> None:
+        pass
+
+
+def evaluate(function: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    """What a user's formula returns. Its variables get no names in the theory."""
+    interpreter = Interpreter(_Nameless())
+    return interpreter.call(interpreter.adopt(function), arguments, keywords)
 
 
 def _of_type(value: Any, kind: Any) -> Any:
