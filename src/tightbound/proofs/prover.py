@@ -1,6 +1,6 @@
 """Reads a statement, finds a proof of each of its cases, and has each checked."""
 
-import ast
+import re
 from dataclasses import replace
 
 from tightbound.core.theorem import Theorem
@@ -8,14 +8,14 @@ from tightbound.proofs.checking.checker import check
 from tightbound.proofs.errors import InvalidProofError, NoProofError, PoleError
 from tightbound.proofs.finding.program import Budget
 from tightbound.proofs.finding.search import find
+from tightbound.proofs.finding.window import names_in
 from tightbound.proofs.reading.cases import Problem
 from tightbound.proofs.reading.statement import closed_end, read
 from tightbound.results.proof import Argument, Lemma, Theory
 
 _MOST_REMEMBERED = 256
-_found: dict[
-    tuple[str, float], list[Lemma] | NoProofError
-] = {}  # the search depends on nothing else
+# By all that the search depends on.
+_found: dict[tuple[str, float], list[Lemma] | NoProofError] = {}
 
 
 def prove(theorem: Theorem, work: float, *, thorough: bool = False) -> list[Argument]:
@@ -51,7 +51,7 @@ def _arguments(
 
 
 def _names(*texts: str) -> set[str]:
-    return {n.id for text in texts for n in ast.walk(ast.parse(text)) if isinstance(n, ast.Name)}
+    return set().union(*map(names_in, texts))
 
 
 def _trimmed(theory: Theory, lemmas: list[Lemma]) -> Argument:
@@ -60,21 +60,17 @@ def _trimmed(theory: Theory, lemmas: list[Lemma]) -> Argument:
     kept: list[Lemma] = []
     for lemma in reversed(lemmas):
         if lemma.name in used:
-            kept.insert(0, lemma) if kept else kept.append(lemma)
+            kept.insert(0, lemma)
             for each in filter(None, (lemma.start, lemma.step)):
                 texts = [*each.given, *each.facts, *each.facts.values(), *each.signs]
                 used |= _names(lemma.statement, *texts, *each.squares, *each.squares.values())
     hypotheses = {name: h for name, h in theory.hypotheses.items() if name in used}
     premises = {name: h for name, h in theory.premises.items() if name in used}
     used |= _names(*(h.statement for h in (*hypotheses.values(), *premises.values())))
-    heads = {
-        d: ast.parse(d.partition("[")[0].partition("(")[0].partition(" ")[0])
-        for d in theory.definitions
-    }
-    for _ in theory.definitions:
-        definitions = [d for d, head in heads.items() if ast.unparse(head) in used]
-        used |= _names(*definitions)
-    definitions = [d for d, head in heads.items() if ast.unparse(head) in used]
+    heads = {d: re.split(r"\W", d)[0] for d in theory.definitions}
+    for _ in heads:
+        used |= _names(*(d for d, head in heads.items() if head in used))
+    definitions = [d for d, head in heads.items() if head in used]
     names = {label: name for label, name in theory.names.items() if label in used}
     fewer = replace(
         theory, names=names, definitions=definitions, hypotheses=hypotheses, premises=premises

@@ -6,7 +6,6 @@ nonnegative: by factoring, and then by Taylor's or Bernstein's expansion in the 
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import lru_cache
 from itertools import permutations
 from math import comb
@@ -402,9 +401,6 @@ class Domain:
             if divisor and (shown := self.nonnegative(sign * norm)):
                 return shown / divisor
         return None
-
-    def constant(self, number: Fraction | int) -> Function:
-        return self.field(number.numerator) / number.denominator
 
 
 def _total(terms: Sequence[Shown | None]) -> Shown | None:

@@ -62,7 +62,7 @@ class NoisyModel(FunctionModel):
         unknown = ["line_search", *["prox", "resolvent"] * (len(self.parts) == 1)]
         oracle.members = {name: m for name, m in oracle.members.items() if name not in unknown}
         if type(self.given) is RandomCoordinate:
-            if "d" not in self.symbols or not self.is_whole("d"):
+            if "d" not in self.whole:
                 raise NoProofError("the claim must use the dimension d")
             self.dimension, self.can_be_scripted = self.symbols["d"], False
             oracle.members |= {"sample": Modelled(self._sample), "partial": Modelled(self._partial)}
@@ -154,10 +154,8 @@ class NoisyModel(FunctionModel):
             facts = [("unbiased", error @ v, "==", 0, "E e = 0") for v in [*centred, slope, *fixed]]
             if moment := self.second_moment(slope, error):
                 facts.append(("moment", moment[0], "<=", moment[1], "the second moment"))
-            for name, left, relation, right, words in [
-                *facts,
-                *self._of_terms(point, slope + error),
-            ]:
+            facts += self._of_terms(point, slope + error)
+            for name, left, relation, right, words in facts:
                 if is_given:  # then only the last step is random
                     left, right = (sympy.S(e).xreplace({k: self.steps - 1}) for e in (left, right))
                 recurrence.assume(name, left, relation, right, words, is_premise=is_given)

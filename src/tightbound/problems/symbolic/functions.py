@@ -185,12 +185,10 @@ class FunctionModel(OracleModel):
         recurrence.phase = "loop"
         nearest = self.implicit_step(part, Vector(term.func(term.args[0], k)), 1)
         recurrence.phase = "claim"
-        for point, normal in part.implicit:
-            if (
-                point.expression == nearest.expression
-                and point.expression.label not in recurrence.synonyms
-            ):
-                recurrence.within_step -= {point.expression.label, normal.expression.label}
+        for found, normal in part.implicit:
+            label = found.expression.label
+            if found.expression == nearest.expression and label not in recurrence.synonyms:
+                recurrence.within_step -= {label, normal.expression.label}
         return nearest.at(term.args[1])
 
     def close(self) -> None:
@@ -262,11 +260,8 @@ class FunctionModel(OracleModel):
         classes = self.layers["SumOf"].parts.values() if "SumOf" in self.layers else ()
         for part, given in zip(self.parts, classes, strict=False):
             if is_a(given, "RelativelySmooth"):
-                (kernel,), a, b = (
-                    (p for p in self.parts if not p.weight),
-                    Vector(ANY),
-                    Vector(OTHER),
-                )
+                (kernel,) = (p for p in self.parts if not p.weight)
+                a, b = Vector(ANY), Vector(OTHER)
                 room, own = part.constants["L"] * kernel.divergence(a, b), part.divergence(a, b)
                 for side in (own,) if given.convex else (own, -own):
                     fact = ("relative", side, "<=", room, "relative smoothness")

@@ -94,23 +94,17 @@ class OracleModel(PointModel):
             ask = methods["grad"] = partial(self.ask, part)
             methods["__call__"] = (lambda x: x - ask(x)) if part.is_map else ask
         if part.has_values:
-            methods["value"] = methods["__call__"] = lambda x: self.recurrence.fresh(
-                "value", "number"
-            )
+            fresh = self.recurrence.fresh
+            methods["value"] = methods["__call__"] = lambda x: fresh("value", "number")
         if "SumOf" not in self.layers:
-            methods |= {"project": self.project} | (
-                {"lmo": self.vertex} if self.is_constrained else {}
-            )
+            methods["project"] = self.project
+            methods |= {"lmo": self.vertex} if self.is_constrained else {}
         if implicit.is_convex or not implicit.has_values:
             is_exact = "Inexact" not in self.layers or self.layers["Inexact"].of == "grad"
             if is_exact and not (self.is_constrained or part.is_map or part.is_set):
                 methods["prox"] = methods["resolvent"] = step
-            if (
-                len(self.parts) == 1
-                and part.has_values
-                and part.has_one_answer
-                and not self.is_constrained
-            ):
+            is_differentiable = part.has_values and part.has_one_answer
+            if is_differentiable and len(self.parts) == 1 and not self.is_constrained:
                 methods["line_search"] = self._line_search
         return {name: self.oracle(method) for name, method in methods.items()}
 
@@ -161,9 +155,8 @@ class OracleModel(PointModel):
         def take() -> Vector:
             new = recurrence.fresh("u", "point")
             answer = part.answer_at(new)
-            if answer.expression.has(new.expression) and not isinstance(
-                answer.expression, VectorAtom
-            ):
+            is_atom = isinstance(answer.expression, VectorAtom)
+            if answer.expression.has(new.expression) and not is_atom:
                 raise NoProofError("a prox step where μ = L is not modelled")
             return recurrence.define(new, (as_vector(point) - step * answer).expression)
 

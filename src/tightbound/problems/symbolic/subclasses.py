@@ -11,18 +11,10 @@ from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.reading.interpreter import evaluate
 
 # These say where to search. Any other member decides what an instance is, or how it is run.
-_HARMLESS = {
-    "searched",
-    "vocabulary",
-    "effort",
-    "describe",
-    "pictures",
-    "cost",
-    "batched",
-    "precise",
-}
-_HARMLESS |= {"conditions", "families", "shape", "is_smooth", "is_built_in", "longest_horizon"}
+_HARMLESS = {"searched", "vocabulary", "effort", "describe", "pictures", "cost", "batched"}
+_HARMLESS |= {"precise", "conditions", "families", "shape", "is_smooth", "is_built_in"}
 _HARMLESS |= {"own_families", "is_confined", "takes_families", "faults", "rational_steps"}
+_HARMLESS |= {"longest_horizon"}
 _OURS = ("tightbound.problems.", "tightbound.core.")  # a claim file is under tightbound.suite
 _IN_WORDS = {"interpolation", "assumptions", "promises", "audit"}
 

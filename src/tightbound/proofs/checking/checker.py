@@ -17,7 +17,7 @@ _RESERVED = {*STEPS, *POINTS, "dot", "norm2"}
 _ZERO, _ONE = Ratio.whole(0), Ratio.whole(1)
 
 
-class Instance(NamedTuple):
+class Cited(NamedTuple):
     """A hypothesis, a definition or a lemma, with values for its variables."""
 
     name: str
@@ -69,12 +69,12 @@ def goals_of(argument: Argument) -> Iterator[tuple[Lemma, list["Goal"]]]:
             if identity is None:
                 continue
             local = {
-                name: Instance(name, premise.statement, {"k": step})
+                name: Cited(name, premise.statement, {"k": step})
                 for name, premise in (theory.premises if is_claim else {}).items()
             }
             if step == Step(True, 1) and not is_claim:
-                local[lemma.name] = Instance(lemma.name, lemma.statement, {"k": Step(True, 0)})
-            statement = Instance(lemma.name, lemma.statement, {"k": step})
+                local[lemma.name] = Cited(lemma.name, lemma.statement, {"k": Step(True, 0)})
+            statement = Cited(lemma.name, lemma.statement, {"k": step})
             goals.append(Goal(theory, dict(facts), local, statement, identity))
         yield lemma, goals
         facts[lemma.name] = Hypothesis(statement=lemma.statement, over=["k"])
@@ -87,16 +87,16 @@ class Goal:
         self,
         theory: Theory,
         facts: Mapping[str, Hypothesis],
-        local: Mapping[str, Instance],
-        statement: Instance,
+        local: Mapping[str, Cited],
+        statement: Cited,
         identity: Identity,
     ) -> None:
         self.theory, self.facts, self.local = theory, facts, local
         self.statement, self.identity = statement, identity
         at = statement.bound["k"]
         self.own: Bound = {"k": Step(True, 0)} if isinstance(at, Step) and at.has_k else {}
-        self.unfolded: dict[Atom, Instance] = {}
-        self.relied_on: list[Instance | Divisor | tuple[str, Sign]] = []
+        self.unfolded: dict[Atom, Cited] = {}
+        self.relied_on: list[Cited | Divisor | tuple[str, Sign]] = []
         self._known: list[tuple[int, Ratio, bool]] = []  # places in that list, of terms ≥ 0
         self._rules: list[tuple[int, int, Ratio]] = []
         self._positions: dict[object, int] = {}
@@ -135,7 +135,7 @@ class Goal:
             value = value.rewritten(*rule)
         return not value.top
 
-    def cited(self, text: str) -> Instance:
+    def cited(self, text: str) -> Cited:
         name, arguments = syntax.citation(text)
         if name in self.local and not arguments:
             return self.local[name]
@@ -148,7 +148,7 @@ class Goal:
                 bound[variable] = syntax.step(node, self.own)
             else:
                 bound[variable] = self._point(syntax.atom(node, self.own))
-        return Instance(name, fact.statement, bound)
+        return Cited(name, fact.statement, bound)
 
     def sign(self, text: str, *, strictly: bool = False) -> Sign:
         why = self._sign(parse(text))
@@ -187,7 +187,7 @@ class Goal:
                 return Sign(is_strict, "known", node, known=place)
         return None
 
-    def _take(self, fact: Instance) -> None:
+    def _take(self, fact: Cited) -> None:
         """An inequality gives a sign. An equation rewrites the power on its left."""
         left, relation, right = sides(fact.statement)
         if relation != "==":
@@ -204,7 +204,7 @@ class Goal:
             self._rules.append((found[0], power, self._real(right, fact.bound)))
         self.relied_on.append(fact)
 
-    def _excess(self, fact: Instance) -> Ratio:
+    def _excess(self, fact: Cited) -> Ratio:
         left, _, right = sides(fact.statement)
         return self._real(right, fact.bound) - self._real(left, fact.bound)
 
@@ -309,7 +309,7 @@ class Goal:
                 self._values[atom] = {atom: _ONE} if is_vector else self._variable(atom)
         return self._values[atom]
 
-    def _definition(self, atom: Atom) -> Instance | None:
+    def _definition(self, atom: Atom) -> Cited | None:
         """The first that has this atom on its left."""
         for place, statement in enumerate(self.theory.definitions):
             left, relation, _ = sides(statement)
@@ -325,7 +325,7 @@ class Goal:
                     continue
             if syntax.atom(left, bound or {"k": Step(True, 0)}) != atom:
                 continue
-            return Instance(str(place), statement, bound)
+            return Cited(str(place), statement, bound)
         return None
 
 

@@ -40,7 +40,7 @@ _ATTEMPTS, _MOST_NODES, _MOST_FACTS, _MOST_TERMS = 3, 24, 14, 40
 
 
 @dataclass
-class Goal:
+class Target:
     """scale · excess, less the facts whose weights are known."""
 
     window: Window
@@ -100,7 +100,7 @@ def blocks_of(keys: list[Any], entries: Array, shared: int, facts: Sequence[Fact
     ]
 
 
-def find_identity(goal: Goal, budget: Budget) -> Identity | None:
+def find_identity(goal: Target, budget: Budget) -> Identity | None:
     window, domain = goal.window, goal.domain or goal.window.domain
     points = points_for(window, domain, goal.units)
     if not points.size:
@@ -173,7 +173,7 @@ def _few_facts(blocks: list[Block], attempt: int, budget: Budget) -> list[int] |
 
 class _Weights:
     def __init__(
-        self, goal: Goal, domain: Domain, facts: list[Fact], points: Array, budget: Budget
+        self, goal: Target, domain: Domain, facts: list[Fact], points: Array, budget: Budget
     ) -> None:
         self.goal, self.domain, self.facts, self.budget = goal, domain, facts, budget
         self.window, self.field, self.points = goal.window, goal.window.field, points[:, :_GENERIC]

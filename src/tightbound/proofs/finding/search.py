@@ -1,11 +1,13 @@
 """From a theory to the lemmas that prove its claim."""
 
 import ast
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import sympy
@@ -13,12 +15,12 @@ import sympy
 from tightbound.core.arithmetic import Array
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.finding.guess import Guesser
-from tightbound.proofs.finding.identity import Goal, find_identity, points_for
+from tightbound.proofs.finding.identity import Target, find_identity, points_for
 from tightbound.proofs.finding.potential import Ansatz, Stage
 from tightbound.proofs.finding.program import Budget
-from tightbound.proofs.finding.shapes import Shape, Shapes
+from tightbound.proofs.finding.templates import Template, Templates
 from tightbound.proofs.finding.units import Units
-from tightbound.proofs.finding.window import Fact, Window, excess_of, terms_in, tree
+from tightbound.proofs.finding.window import Fact, Window, excess_of, names_in, terms_in, tree
 from tightbound.proofs.reading.cases import Problem
 from tightbound.proofs.signs import Function, Range, factors, text_of, variables_of
 from tightbound.proofs.terms import NumberAtom, k, linear, written
@@ -57,9 +59,8 @@ class _Search:
         return self._windows[key]
 
     def lemmas(self, thorough: bool) -> list[Lemma]:
-        if identity := self._direct(
-            self._end(0, 0) if self.has_k else self.window(False, 0, self.steps, 0), 0
-        ):
+        window = self._end(0, 0) if self.has_k else self.window(False, 0, self.steps, 0)
+        if identity := self._direct(window, 0):
             return [Lemma(name="claim", statement=self.theory.claim, step=identity)]
         if not self.has_k:
             raise NoProofError("it does not follow from the class's inequalities at its points")
@@ -67,16 +68,19 @@ class _Search:
         self.known |= {m.name: Hypothesis(statement=m.statement, over=["k"]) for m in growth}
         self._windows.clear()
         reason = "no potential of the forms tried stays below the bound"
-        for shape in dict.fromkeys(Shapes(self.problem, self.window(True, 0, 1)).all(thorough)):
-            stages = self._stages(shape)
-            ansatz = Ansatz(stages, shape.columns, self.constants, shape.may_grow, self.budget)
+        templates = Templates(self.problem, self.window(True, 0, 1))
+        for template in dict.fromkeys(templates.all(thorough)):
+            stages = self._stages(template)
+            ansatz = Ansatz(
+                stages, template.columns, self.constants, template.may_grow, self.budget
+            )
             if not ansatz.is_feasible():
                 continue
             reason = "a potential fits at sampled points, but none was found that holds everywhere"
             ansatz.prune()
             unit = self.units.of(f"({stages[2].scale})*({excess_of(self.theory.claim)})")
             for potential in ansatz.potentials(self.guesser, self.units, unit):
-                if found := self._by_induction(shape, stages, potential):
+                if found := self._by_induction(template, stages, potential):
                     return [*growth, *found]
         raise NoProofError(reason)
 
@@ -101,7 +105,7 @@ class _Search:
         facts = window.facts([(claim.excess, at), *extra])
         if self.problem.steps == 0 and self._is_axiom(window, facts):
             raise NoProofError(AXIOM)
-        return find_identity(Goal(window, self.units, claim, facts), self.budget)
+        return find_identity(Target(window, self.units, claim, facts), self.budget)
 
     def _is_axiom(self, window: Window, facts: list[Fact]) -> bool:
         """Whether the claim is a defining inequality, at points that are as free as its own."""
@@ -121,9 +125,7 @@ class _Search:
         """Lines that a recurrence such as Nesterov's stays above, each shown by induction."""
         for label, term in self.problem.terms.items():
             rule = self.known.get(f"{label}_rule")
-            if rule is None or (
-                self.origin.constants and {*self.origin.constants} & {*_names(rule.statement)}
-            ):
+            if rule is None or names_in(rule.statement) & {*self.origin.constants}:
                 continue
             window = self.window(False, 0, 1)
             starts = [window.exact.scalar(f"{label}[{n}]") for n in (0, 1)]
@@ -141,35 +143,30 @@ class _Search:
     def _scalar_induction(self, name: str, statement: str, first: int) -> Lemma | None:
         excess, window = excess_of(statement), self.window(True, first, first + 1)
         before = Range(window.exact.scalar(excess, {"k": 0}), False, name)
-        start = Goal(self.window(False, 0, first), self.units, Fact(name, excess, (("k", 0),)), [])
-        step = Goal(
-            window,
-            self.units,
-            Fact(name, excess, (("k", 1),)),
-            [],
-            domain=window.domain_with([before]),
+        at_0, at_1 = (Fact(name, excess, (("k", at),)) for at in (0, 1))
+        start = find_identity(
+            Target(self.window(False, 0, first), self.units, at_0, []), self.budget
         )
-        found = [find_identity(goal, self.budget) for goal in (start, step)]
-        return (
-            Lemma(name=name, statement=statement, start=found[0], step=found[1])
-            if found[0] and found[1]
-            else None
-        )
+        domain = window.domain_with([before])
+        step = find_identity(Target(window, self.units, at_1, [], domain=domain), self.budget)
+        if start is None or step is None:
+            return None
+        return Lemma(name=name, statement=statement, start=start, step=step)
 
-    def _stages(self, shape: Shape) -> list[Stage]:
-        first, at = shape.first, max(shape.first - self.steps, 0)
-        end = self._end(at, shape.memory)
+    def _stages(self, template: Template) -> list[Stage]:
+        first, at = template.first, max(template.first - self.steps, 0)
+        end = self._end(at, template.memory)
         return [
             Stage(self.window(False, 0, first), [(first, "-1")]),
             Stage(
-                self.window(True, first - shape.memory, first + 1),
-                [(first, written(shape.rate)), (first + 1, "-1")],
+                self.window(True, first - template.memory, first + 1),
+                [(first, written(template.rate)), (first + 1, "-1")],
             ),
             Stage(
                 end,
                 [(self.steps + at, "1")],
                 self._claim(at),
-                self._clearing(end, at) if shape.clears else "1",
+                self._clearing(end, at) if template.clears else "1",
             ),
         ]
 
@@ -221,14 +218,8 @@ class _Search:
             if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub)
         ]
         plain: list[Function] = [variables[name] for name in origin.constants if name not in units]
-        found = [
-            *plain,
-            *(
-                origin.exact.scalar(s)
-                for s in dict.fromkeys(sums)
-                if {*_names(s)} <= {*origin.constants}
-            ),
-        ]
+        of_constants = (s for s in dict.fromkeys(sums) if names_in(s) <= {*origin.constants})
+        found = [*plain, *map(origin.exact.scalar, of_constants)]
         found += [
             fact.excess
             for fact in origin.domain.ranges
@@ -247,40 +238,35 @@ class _Search:
         return Guesser(field, list(pool.items()), points)
 
     def _by_induction(
-        self, shape: Shape, stages: list[Stage], potential: sympy.Expr
+        self, template: Template, stages: list[Stage], potential: sympy.Expr
     ) -> list[Lemma] | None:
-        first, (start, step, end) = shape.first, stages
+        first, (start, step, end) = template.first, stages
         terms = _in_gaps(linear(potential.xreplace({k: k + first})), self.problem.centre)
         left = sympy.Add(*(c * atom for atom, c in terms.items() if atom.has(k)))
         right = -sympy.Add(*(c * atom for atom, c in terms.items() if not atom.has(k)))
         statement = f"{written(left)} <= {written(right)}"
         excess = excess_of(statement)
 
-        def identity(window: Window, at: int, **more: object) -> Identity | None:
-            goal = more.pop("claim", Fact("potential", excess, (("k", at),)))
-            assert isinstance(goal, Fact)
+        def identity(
+            window: Window, at: int, goal: Fact | None = None, **more: Any
+        ) -> Identity | None:
+            goal = goal or Fact("potential", excess, (("k", at),))
             texts = [(excess, at), (goal.excess, int(goal.values[0][1]))]
             texts += [(excess, 0)] if window is step.window else []
-            texts += [(written(c.term), at + first) for c in shape.columns]
-            found = Goal(window, self.units, goal, window.facts(texts))
-            return find_identity(replace(found, **more), self.budget)  # type: ignore[arg-type]
+            texts += [(written(c.term), at + first) for c in template.columns]
+            target = Target(window, self.units, goal, window.facts(texts), **more)
+            return find_identity(target, self.budget)
 
         before = Fact("potential", excess, (("k", 0),))
-        at_step = identity(step.window, 1, known=[(before, written(shape.rate))])
+        at_step = identity(step.window, 1, known=[(before, written(template.rate))])
         at_start = at_step and identity(start.window, 0)
         if at_step is None or at_start is None or end.goal is None:
             return None
         at = int(end.goal.values[0][1])
         offset = self.steps + at - first
         used = Fact(f"potential({end.window.step(offset)})", excess, (("k", offset),))
-        at_end = identity(
-            end.window,
-            offset,
-            claim=end.goal,
-            scale=end.scale,
-            known=[(used, "1")],
-            may_grow=shape.may_grow,
-        )
+        more: dict[str, Any] = {"scale": end.scale, "may_grow": template.may_grow}
+        at_end = identity(end.window, offset, end.goal, known=[(used, "1")], **more)
         early = at_end and at and self._direct(self.window(False, 0, self.steps, 0), 0)
         if at_end is None or (at and not early):
             return None
@@ -311,7 +297,7 @@ def _relevant(theory: Theory) -> dict[str, Hypothesis]:
     """Without a limit such as R on the start, if nothing else speaks of that constant."""
     texts = [theory.claim, *theory.definitions, *(p.statement for p in theory.premises.values())]
     stated = [h.statement for h in theory.hypotheses.values() if not h.statement.startswith("0 < ")]
-    counts = Counter(name for text in [*texts, *texts, *stated] for name in {*_names(text)})
+    counts = Counter(name for text in [*texts, *texts, *stated] for name in names_in(text))
     alone = {n for n, name in theory.names.items() if name.kind == "scalar" and counts[n] == 1}
     return {
         label: hypothesis
@@ -321,8 +307,4 @@ def _relevant(theory: Theory) -> dict[str, Hypothesis]:
 
 
 def _products(text: str) -> int:
-    return sum(name in ("dot", "norm2") for name in _names(text))
-
-
-def _names(text: str) -> Iterator[str]:
-    return (node.id for node in ast.walk(tree(text)) if isinstance(node, ast.Name))
+    return len(re.findall(r"\b(?:dot|norm2)\(", text))

@@ -41,7 +41,7 @@ def excess_of(statement: str) -> str:
 
 
 @cache
-def _names_in(text: str) -> frozenset[str]:
+def names_in(text: str) -> frozenset[str]:
     return frozenset(node.id for node in ast.walk(tree(text)) if isinstance(node, ast.Name))
 
 
@@ -126,7 +126,7 @@ class Window:
     def is_about_scalars(self, statement: str) -> bool:
         names = self.theory.names
         return all(
-            n in "kj" or (n in names and names[n].kind == "scalar") for n in _names_in(statement)
+            n in "kj" or (n in names and names[n].kind == "scalar") for n in names_in(statement)
         )
 
     def _offsets(self, statement: str, variable: str) -> Iterator[int]:

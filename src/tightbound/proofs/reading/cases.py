@@ -1,5 +1,6 @@
 """From what was read to theories in which every claim is linear and every scalar is rational."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,14 +12,7 @@ from tightbound.core.quantity import Operator
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.reading.model import Model
 from tightbound.proofs.reading.recurrence import ANY, OTHER, Assumption, Recurrence
-from tightbound.proofs.reading.scalars import (
-    Scalars,
-    Split,
-    is_rational,
-    least_multiple,
-    root_looks,
-    variables,
-)
+from tightbound.proofs.reading.scalars import Scalars, Split, is_rational, root_looks, variables
 from tightbound.proofs.terms import (
     Atom,
     Dot,
@@ -218,7 +212,7 @@ def _with_plain_roots(draft: Draft) -> Draft:
         if not found:
             break
         base, symbol = found[0]
-        degree = least_multiple(p.exp for p in powers if p.base == base)
+        degree = math.lcm(*(p.exp.q for p in powers if p.base == base))
         recurrence = draft.recurrence.copy()
         hint = f"{'sqrt' if degree == 2 else 'root'}_{base}"
         looks = root_looks(base, degree, recurrence)

@@ -76,7 +76,7 @@ class Generator:
 
 
 @dataclass(frozen=True)
-class Unknown:
+class Unmodelled:
     """A variable that changes from step to step in a way that is not modelled."""
 
     name: str
@@ -319,7 +319,7 @@ class Interpreter:
                 terms[name] = recurrence.sequence(name, "scalar"), value
                 variables[name] = terms[name][0]
             else:
-                variables[name] = Unknown(name)
+                variables[name] = Unmodelled(name)
         self._yields, self._changed_in_place, recurrence.phase = [], set(), "loop"
         self._at_start_of_pass, self._read = dict(variables), set()
         if target:
@@ -368,8 +368,8 @@ class Interpreter:
     def _lookup(self, name: str, frame: Frame | FunctionType) -> Any:
         while isinstance(frame, Frame):
             if name in frame.own:
-                value = frame.variables.get(name, Unknown(name))
-                if isinstance(value, Unknown):
+                value = frame.variables.get(name, Unmodelled(name))
+                if isinstance(value, Unmodelled):
                     _refuse(f"{name}, a variable that is not a vector or a number in every step")
                 self._read |= {name} & self._owners(value)
                 return value

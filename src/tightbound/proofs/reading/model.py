@@ -9,7 +9,7 @@ from tightbound.core.problem import ProblemClass
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.meanings import MEANINGS
 from tightbound.proofs.reading.interpreter import Modelled, StandIn
-from tightbound.proofs.reading.recurrence import Call, Recurrence
+from tightbound.proofs.reading.recurrence import Query, Recurrence
 from tightbound.proofs.terms import Vector, VectorAtom, as_vector
 
 
@@ -52,9 +52,6 @@ class Model:
 
     def prepare(self) -> None:
         """Declare the class's names."""
-
-    def is_whole(self, name: str) -> bool:
-        return name in self.whole
 
     def inputs(self) -> tuple[Any, ...]:
         raise NoProofError(f"algorithms on {self.given!r} are not modelled")
@@ -101,7 +98,7 @@ class Model:
                 answer = function(*arguments)
             except TypeError:
                 raise NoProofError("the oracle is called in a way that is not modelled") from None
-            self.recurrence.calls.append(Call(before, answer, self.recurrence.is_in_loop))
+            self.recurrence.calls.append(Query(before, answer, self.recurrence.is_in_loop))
             return tuple(1 * a for a in answer) if type(answer) is tuple else 1 * answer
 
         return Modelled(noted)

@@ -44,7 +44,7 @@ class Assumption(NamedTuple):
         return self._replace(left=change(self.left), right=change(self.right))
 
 
-class Call(NamedTuple):
+class Query(NamedTuple):
     """What the code asked of an oracle, and what it got."""
 
     arguments: tuple[Any, ...]
@@ -67,7 +67,7 @@ class Recurrence:
     carried: dict[tuple[Any, Any], sympy.Expr] = field(default_factory=dict)  # by start and rule
     within_step: set[str] = field(default_factory=set)  # sequences that belong to the step k → k+1
     masses: dict[str, sympy.Expr] = field(default_factory=dict)  # 1 for a point, 0 for a direction
-    calls: list[Call] = field(default_factory=list)
+    calls: list[Query] = field(default_factory=list)
     phase: Literal["start", "loop", "after the yield", "claim"] = "start"
     _identifiers: set[str] = field(default_factory=lambda: {*_TAKEN, *keyword.kwlist})
 

@@ -4,10 +4,8 @@ Afterwards every scalar is a rational function. Each side condition is shown bef
 that rest on it are added.
 """
 
-import math
 from collections.abc import Iterable
 from contextlib import suppress
-from fractions import Fraction
 from functools import reduce
 from typing import Any
 
@@ -293,10 +291,8 @@ class Scalars:
         if rate.has(k):
             raise NoProofError(f"exp({u}) is not modelled")
         self.need(1 - rate / pieces, "nonnegative")
-        power, (shown, latex) = (
-            self._powers((1 - rate / pieces) ** pieces),
-            _looks(rate, recurrence),
-        )
+        power = self._powers((1 - rate / pieces) ** pieces)
+        shown, latex = _looks(rate, recurrence)
         value = recurrence.sequence(
             "exp", "scalar", text=f"exp(−{shown})^@", latex=rf"\exp\left(-{latex}\right)^{{@}}"
         )
@@ -429,7 +425,3 @@ def _affine(start: sympy.Expr, rule: sympy.Expr, value: sympy.Symbol) -> sympy.E
             fixed = level / (1 - slope)
             return fixed + sympy.factor(start - fixed) * slope**k
     return None
-
-
-def least_multiple(exponents: Iterable[sympy.Expr]) -> int:
-    return math.lcm(*(Fraction(str(exponent)).denominator for exponent in exponents))

@@ -7,12 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 
 from tightbound.proofs.checking import syntax
-from tightbound.proofs.checking.checker import Divisor, Goal, Instance, Sign, goals_of, is_alias
-from tightbound.proofs.checking.syntax import STEPS, Atom, Bound, Step, parse, sides
-from tightbound.proofs.writing.notation import Lean, Notation
+from tightbound.proofs.checking.checker import Cited, Divisor, Goal, Sign, goals_of, is_alias
+from tightbound.proofs.checking.syntax import STEPS, Atom, Step, parse, sides
+from tightbound.proofs.writing.notation import AT_K, Lean, Notation
 from tightbound.results.proof import Argument, Theory
 
-_ANY: Bound = {"k": Step(True, 0), "j": Step(True, 0)}
 _DEFINITION = "def'"  # the prime keeps these names apart from the proof's own
 _INVERSES = "Field.div_eq_mul_inv, Field.inv_mul, Field.inv_inv, inv_pow, Semiring.natCast_add"
 _BILINEAR = [
@@ -26,13 +25,10 @@ def lean_file(
     id: str, parts: Mapping[str, Sequence[Argument]], unproved: Sequence[str] = ()
 ) -> str:
     """One theorem for each case of each part. A proof that is wrong is written as it stands."""
-    theorems = {
-        re.sub(
-            r"\W", "_", f"thm_{part or id}{f'_case_{n}' * (len(cases) > 1)}", flags=re.ASCII
-        ): case
-        for part, cases in parts.items()
-        for n, case in enumerate(cases, 1)
-    }
+    theorems: dict[str, Argument] = {}
+    for part, cases in parts.items():
+        stem = re.sub(r"\W", "_", f"thm_{part or id}", flags=re.ASCII)
+        theorems |= {stem + f"_case_{n}" * (len(cases) > 1): c for n, c in enumerate(cases, 1)}
     if len(theorems) < sum(map(len, parts.values())):  # two parts differ only in punctuation
         theorems = {f"thm_{n}": c for n, c in enumerate((c for p in parts.values() for c in p), 1)}
     head = [f"{id}, as proved by tightbound. Check it with `lean` (version 4.33)."]
@@ -62,30 +58,30 @@ def _theorem(name: str, argument: Argument) -> Iterator[str]:
         yield "    " + " ".join(f"({' '.join(labels)} : {kind})" for kind, labels in types.items())
     for label, hypothesis in theory.hypotheses.items():
         binders = "".join(f"∀ {v} : {'Nat' if v in STEPS else 'V'}, " for v in hypothesis.over)
-        yield f"    ({label} : {binders}{lean.statement(hypothesis.statement, _ANY)})"
+        yield f"    ({label} : {binders}{lean.statement(hypothesis.statement, AT_K)})"
     for place, definition in enumerate(theory.definitions):
         binder = "∀ k : Nat, " * syntax.mentions_k(definition)
-        yield f"    ({_DEFINITION}{place} : {binder}{lean.statement(definition, _ANY)})"
-    premises = [f"({n} : {lean.statement(p.statement, _ANY)})" for n, p in theory.premises.items()]
+        yield f"    ({_DEFINITION}{place} : {binder}{lean.statement(definition, AT_K)})"
+    premises = [f"({n} : {lean.statement(p.statement, AT_K)})" for n, p in theory.premises.items()]
     yield f"    : ∀ {' '.join(['(k : Nat)', *premises])},"
-    yield f"    {lean.statement(theory.claim, _ANY)} := by"
+    yield f"    {lean.statement(theory.claim, AT_K)} := by"
     for lemma, identities in goals:
         is_claim = lemma is argument.lemmas[-1]
         entry = ["intro " + " ".join(theory.premises)] if is_claim and theory.premises else []
-        blocks = ["\n".join([*entry, *_Writer(goal).lines()]) for goal in identities]
+        blocks = ["\n".join([*entry, *_Tactics(goal).lines()]) for goal in identities]
         if len(blocks) == 2:
             before = "ih'" if is_claim else lemma.name
             zero, successor = (textwrap.indent(block, "  ") for block in blocks)
             blocks = [f"induction k with\n| zero =>\n{zero}\n| succ k {before} =>\n{successor}"]
         if not is_claim:
-            yield f"  have {lemma.name} : ∀ k : Nat, {lean.statement(lemma.statement, _ANY)} := by"
+            yield f"  have {lemma.name} : ∀ k : Nat, {lean.statement(lemma.statement, AT_K)} := by"
         yield textwrap.indent(f"intro k\n{blocks[0]}", "  " if is_claim else "    ")
 
 
 def _legend(theory: Theory) -> Iterator[str]:
     plain = Notation(theory)
-    yield plain.statement(theory.claim, _ANY) + (
-        f", where T = {plain.term(theory.horizon, _ANY)}" if theory.horizon else ""
+    yield plain.statement(theory.claim, AT_K) + (
+        f", where T = {plain.term(theory.horizon, AT_K)}" if theory.horizon else ""
     )
     yield from [f"The case {theory.case}."] * bool(theory.case)
     for label, name in theory.names.items():
@@ -94,7 +90,7 @@ def _legend(theory: Theory) -> Iterator[str]:
             yield f"* `{label}` is {shown}{': ' * bool(name.words)}{name.words}"
 
 
-class _Writer:
+class _Tactics:
     def __init__(self, goal: Goal) -> None:
         goal.remainder()
         self.goal, self.lean = goal, Lean(goal.theory)
@@ -150,7 +146,7 @@ class _Writer:
             "all_goals expand",
         ]
 
-    def _fact(self, fact: Instance, prefix: str = "") -> str:
+    def _fact(self, fact: Cited, prefix: str = "") -> str:
         """The instance, restated so that each step is written one way."""
         is_local = self.goal.local.get(fact.name) is fact
         values = () if is_local else fact.bound.values()
@@ -160,14 +156,14 @@ class _Writer:
         applied = " ".join([prefix + fact.name, *(f"({value})" for value in each)])
         return f"(show {self.lean.statement(fact.statement, fact.bound)} from {applied})"
 
-    def _excess(self, fact: Instance, *, weakly: bool) -> str:
+    def _excess(self, fact: Cited, *, weakly: bool) -> str:
         if sides(fact.statement)[1] == "<=":
             return f"(Weak.sub {self._fact(fact)})"
         return f"({'Weak.of <| ' * weakly}Strict.sub {self._fact(fact)})"
 
-    def _have(self, place: int, entry: Instance | Divisor | tuple[str, Sign]) -> Iterator[str]:
+    def _have(self, place: int, entry: Cited | Divisor | tuple[str, Sign]) -> Iterator[str]:
         lean = self.lean
-        if isinstance(entry, Instance):
+        if isinstance(entry, Cited):
             is_equation = sides(entry.statement)[1] == "=="
             fact = self._fact(entry) if is_equation else self._excess(entry, weakly=False)
             yield f"have s'{place} := {fact}"
@@ -183,16 +179,9 @@ class _Writer:
                     yield f"try simp only [{_INVERSES}] at this"
         else:
             text, why = entry
-            term, kind = (
-                lean.real(parse(text), self.goal.own),
-                "Strict" if why.is_strict else "Weak",
-            )
-            proof = self._proof(why)
-            proof = (
-                proof
-                if ast.dump(why.node) == ast.dump(parse(text))
-                else f"{kind}.same {proof} (by expand)"
-            )
+            term, proof = lean.real(parse(text), self.goal.own), self._proof(why)
+            if ast.dump(why.node) != ast.dump(parse(text)):
+                proof = f"{'Strict' if why.is_strict else 'Weak'}.same {proof} (by expand)"
             yield f"have s'{place} : 0 {'<' if why.is_strict else '≤'} {term} := {proof}"
 
     def _weak(self, why: Sign) -> str:
@@ -204,11 +193,8 @@ class _Writer:
         part = self._proof if why.is_strict else self._weak
         if why.rule == "known":
             term = term or self.lean.real(node, self.goal.own)
-            return (
-                f"({kind}.same (b := {term}) s'{why.known} (by expand))"
-                if not self._is_as_known(why, term)
-                else self._as_known(why)
-            )
+            as_known = self._as_known(why, term)
+            return as_known or f"({kind}.same (b := {term}) s'{why.known} (by expand))"
         if why.rule == "whole":
             self.numerals |= {syntax.whole_number(node)} - {0}
             return f"n'{syntax.whole_number(node)}" if why.is_strict else "(Weak.zero (K := K))"
@@ -216,34 +202,27 @@ class _Writer:
             return "(Weak.step (K := K) k)"
         assert isinstance(node, ast.BinOp)
         if why.rule == "square":
-            base, half = (
-                self.lean.real(node.left, self.goal.own),
-                syntax.whole_number(node.right) // 2,
-            )
-            return (
-                f"(show 0 ≤ {self.lean.real(node, self.goal.own)} from Weak.square {base} {half})"
-            )
+            whole, base = (self.lean.real(each, self.goal.own) for each in (node, node.left))
+            half = syntax.whole_number(node.right) // 2
+            return f"(show 0 ≤ {whole} from Weak.square {base} {half})"
         if why.rule == "power":
             return f"({kind}.pow {self._proof(why.parts[0])} {syntax.whole_number(node.right)})"
         a, b = why.parts
-        if why.rule == "sum" and why.is_strict:
-            return (
-                f"(Strict.add {self._proof(a)} {self._weak(b)})"
-                if a.is_strict
-                else f"(Strict.add' {self._proof(a)} {self._proof(b)})"
-            )
+        if why.rule == "sum" and a.is_strict:
+            return f"(Strict.add {self._proof(a)} {self._weak(b)})"
+        if why.rule == "sum" and b.is_strict:
+            return f"(Strict.add' {self._proof(a)} {self._proof(b)})"
         if why.rule == "quotient":
             return f"({kind}.div {part(a)} {self._proof(b)})"
         return f"({kind}.{'add' if why.rule == 'sum' else 'mul'} {part(a)} {part(b)})"
 
-    def _is_as_known(self, why: Sign, term: str) -> bool:
-        """Whether what is known is about this very term, so that Lean need not compare them."""
+    def _as_known(self, why: Sign, term: str) -> str:
+        """What is known, if it is about this very term, so that Lean need not compare them."""
         entry, lean = self.goal.relied_on[why.known], self.lean
-        if isinstance(entry, Instance):
+        if isinstance(entry, Cited):
             left, _, right = sides(entry.statement)
-            return ast.unparse(left) == "0" and lean.real(right, entry.bound) == term
-        return not isinstance(entry, Divisor) and lean.real(parse(entry[0]), self.goal.own) == term
-
-    def _as_known(self, why: Sign) -> str:
-        entry = self.goal.relied_on[why.known]
-        return self._fact(entry) if isinstance(entry, Instance) else f"s'{why.known}"
+            is_same = ast.unparse(left) == "0" and lean.real(right, entry.bound) == term
+            return self._fact(entry) if is_same else ""
+        if isinstance(entry, Divisor) or lean.real(parse(entry[0]), self.goal.own) != term:
+            return ""
+        return f"s'{why.known}"

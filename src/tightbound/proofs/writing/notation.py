@@ -10,6 +10,7 @@ from tightbound.results.proof import Theory
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LONG = 90  # characters of LaTeX, beyond which a term is written so that it can break over lines
+AT_K: Bound = {"k": Step(True, 0), "j": Step(True, 0)}
 Written = tuple[str, int]  # the text, and how tightly it binds
 
 
@@ -78,16 +79,20 @@ class Notation:
         return f"{self.written(left, bound)[0]} {sign} {self.within(right, bound, _PRODUCT)}", _SUM
 
     def product(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
-        is_negative = isinstance(left, ast.UnaryOp)
-        a = self.written(left, bound)[0] if is_negative else self.within(left, bound, _PRODUCT)
-        b = self.within(right, bound, _PRODUCT)
-        is_apart = b[0].isdigit() or not (a[-1].isdigit() or b[0] in "(‖⟨")
-        return f"{a}{self.times * is_apart}{b}", _SUM if is_negative else _PRODUCT
+        (a, level), b = self._leading(left, bound), self.within(right, bound, _PRODUCT)
+        return f"{a}{self.between(a, b)}{b}", level
 
     def quotient(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
-        is_negative = isinstance(left, ast.UnaryOp)
-        top = self.written(left, bound)[0] if is_negative else self.within(left, bound, _PRODUCT)
-        return f"{top}/{self.within(right, bound, _POWER)}", _SUM if is_negative else _PRODUCT
+        top, level = self._leading(left, bound)
+        return f"{top}/{self.within(right, bound, _POWER)}", level
+
+    def _leading(self, node: ast.expr, bound: Bound) -> Written:
+        """A first factor keeps its minus sign bare, and the product then binds as a sum does."""
+        level = _SUM if isinstance(node, ast.UnaryOp) else _PRODUCT
+        return self.within(node, bound, level), level
+
+    def between(self, a: str, b: str) -> str:
+        return self.times * (b[0].isdigit() or not (a[-1].isdigit() or b[0] in "(‖⟨"))
 
     def power(self, base: ast.expr, exponent: int, bound: Bound) -> Written:
         text = self.within(base, bound, _ATOM)
@@ -134,25 +139,15 @@ class LaTeX(Notation):
         brackets = "({})" if len(text) > _LONG else self.brackets
         return text if own >= level else brackets.format(text)
 
-    def product(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
-        is_negative = isinstance(left, ast.UnaryOp)
-        a = self.written(left, bound)[0] if is_negative else self.within(left, bound, _PRODUCT)
-        b = self.within(right, bound, _PRODUCT)
-        between = self.times if b[0].isdigit() else r"\," if b.startswith(r"\mathrm") else " "
-        return f"{a}{between}{b}", _SUM if is_negative else _PRODUCT
+    def between(self, a: str, b: str) -> str:
+        return self.times if b[0].isdigit() else r"\," if b.startswith(r"\mathrm") else " "
 
     def quotient(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
         bottom = self.written(right, bound)[0]
-        if (
-            isinstance(left, ast.BinOp)
-            and isinstance(left.op, ast.Mult)
-            and not self._is_scalar(left.right)
-        ):
-            top = self.written(left.left, bound)[0]
-            return (
-                rf"\frac{{{top}}}{{{bottom}}} {self.within(left.right, bound, _PRODUCT)}",
-                _PRODUCT,
-            )
+        match left:
+            case ast.BinOp(weight, ast.Mult(), term) if not self._is_scalar(term):
+                top, beside = self.written(weight, bound)[0], self.within(term, bound, _PRODUCT)
+                return rf"\frac{{{top}}}{{{bottom}}} {beside}", _PRODUCT
         if not self._is_scalar(left) or len(self.written(left, bound)[0]) > _LONG:
             return rf"\frac{{1}}{{{bottom}}} {self.within(left, bound, _PRODUCT)}", _PRODUCT
         return rf"\frac{{{self.written(left, bound)[0]}}}{{{bottom}}}", _PRODUCT
@@ -219,10 +214,7 @@ class Lean(Notation):
     def product(self, left: ast.expr, right: ast.expr, bound: Bound) -> Written:
         if self.is_vector(right):
             return f"{self._factor(left, bound)} ⬝ {self.within(right, bound, _POWER)}", _PRODUCT
-        return (
-            f"{self.within(left, bound, _PRODUCT)} * {self.within(right, bound, _POWER)}",
-            _PRODUCT,
-        )
+        return self._infix(left, "*", right, bound)
 
     def _factor(self, node: ast.expr, bound: Bound) -> str:
         has_names = any(isinstance(n, ast.Name) for n in ast.walk(node))
@@ -233,10 +225,11 @@ class Lean(Notation):
             if isinstance(left, ast.BinOp) and isinstance(left.op, ast.Mult):
                 return self.product(ast.BinOp(left.left, ast.Div(), right), left.right, bound)
             return self.product(ast.BinOp(ast.Constant(1), ast.Div(), right), left, bound)
-        return (
-            f"{self.within(left, bound, _PRODUCT)} / {self.within(right, bound, _POWER)}",
-            _PRODUCT,
-        )
+        return self._infix(left, "/", right, bound)
+
+    def _infix(self, left: ast.expr, sign: str, right: ast.expr, bound: Bound) -> Written:
+        a, b = self.within(left, bound, _PRODUCT), self.within(right, bound, _POWER)
+        return f"{a} {sign} {b}", _PRODUCT
 
     def power(self, base: ast.expr, exponent: int, bound: Bound) -> Written:
         return f"{self.within(base, bound, _ATOM)} ^ {exponent}", _POWER
@@ -244,11 +237,8 @@ class Lean(Notation):
     def atom(self, atom: Atom, variable: str = "k") -> Written:
         if atom.at is None:
             return atom.name, _ATOM
-        at = (
-            self.step(atom.at, variable)
-            if isinstance(atom.at, Step)
-            else self.atom(atom.at, variable)[0]
-        )
+        of = atom.at
+        at = self.step(of, variable) if isinstance(of, Step) else self.atom(of, variable)[0]
         return f"{atom.name} {f'({at})' if ' ' in at else at}", _POWER
 
 

@@ -1,38 +1,37 @@
 """A proof as a textbook would set it out: each inequality by name, with its weight."""
 
-from collections.abc import Iterator, Sequence
+import ast
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from tightbound.proofs.checking import syntax
 from tightbound.proofs.checking.checker import Goal, goals_of
 from tightbound.proofs.checking.syntax import Atom, Bound, Step
-from tightbound.proofs.writing.notation import LaTeX, Notation
+from tightbound.proofs.writing.notation import AT_K, LaTeX, Notation
 from tightbound.results.finding import Formula
 from tightbound.results.proof import Argument, Lemma
 
-_K: Bound = {"k": Step(True, 0), "j": Step(True, 0)}
 _TITLES = {"potential": "Potential", "claim": "Claim"}
 
 
-class Row(NamedTuple):
+class WeightedFact(NamedTuple):
     weight: Formula
     fact: Formula
     name: str
 
 
-class Sum(NamedTuple):
+class Derivation(NamedTuple):
     """Inequalities whose weighted sum is the goal."""
 
     heading: str
-    goal: Formula
     scale: Formula | None  # the sum is the goal times this
-    rows: list[Row]
+    rows: list[WeightedFact]
 
 
-class Section(NamedTuple):
+class Passage(NamedTuple):
     title: str
     statement: Formula
-    sums: list[Sum]
+    sums: list[Derivation]
 
 
 class Page(NamedTuple):
@@ -42,7 +41,7 @@ class Page(NamedTuple):
     terms: list[tuple[Formula, str]]
     definitions: list[Formula]
     horizon: Formula | None
-    sections: list[Section]
+    sections: list[Passage]
 
 
 def page_of(argument: Argument) -> Page:
@@ -54,17 +53,19 @@ class _Writer:
         self.argument, self.theory = argument, argument.theory
         self.notations = Notation(self.theory), LaTeX(self.theory)
 
-    def statement(self, text: str, bound: Bound = _K) -> Formula:
-        plain, latex = (notation.statement(text, bound) for notation in self.notations)
+    def both(self, write: Callable[[Notation], str]) -> Formula:
+        plain, latex = map(write, self.notations)
         return Formula(text=plain, latex=latex)
 
-    def term(self, text: str, bound: Bound = _K) -> Formula:
-        plain, latex = (notation.term(text, bound) for notation in self.notations)
-        return Formula(text=plain, latex=latex)
+    def statement(self, text: str, bound: Bound = AT_K) -> Formula:
+        return self.both(lambda notation: notation.statement(text, bound))
 
-    def weight(self, text: str) -> Formula:
-        plain, latex = (notation.factor(text, _K) for notation in self.notations)
-        return Formula(text=plain, latex=latex)
+    def term(self, text: str) -> Formula:
+        return self.both(lambda notation: notation.term(text, AT_K))
+
+    def row(self, weight: str, fact: str, name: str, bound: Bound = AT_K) -> WeightedFact:
+        factor = self.both(lambda notation: notation.factor(weight, AT_K))
+        return WeightedFact(factor, self.statement(fact, bound), name)
 
     def page(self) -> Page:
         theory, terms = self.theory, []
@@ -72,7 +73,7 @@ class _Writer:
             if name.words and label != "x0":
                 atom = Atom(label, {"step": Step(True, 0), "point": Atom("x")}.get(name.of))
                 plain, latex = (
-                    type(n)(theory).atom(atom)[0].replace("x_@", "x").replace("x_{@}", "x")
+                    n.atom(atom)[0].replace("x_@", "x").replace("x_{@}", "x")
                     for n in self.notations
                 )
                 terms.append((Formula(text=plain, latex=latex), name.words))
@@ -89,40 +90,29 @@ class _Writer:
             sections=[self.section(lemma, goals) for lemma, goals in goals_of(self.argument)],
         )
 
-    def section(self, lemma: Lemma, goals: list[Goal]) -> Section:
+    def section(self, lemma: Lemma, goals: list[Goal]) -> Passage:
         headings = ["At k = 0", "From k to k + 1"] if lemma.start else [""]
         if lemma.start and lemma.name == "claim":
             headings[1] = "At k + 1"
         sums = [self.sum(heading, goal) for heading, goal in zip(headings, goals, strict=True)]
-        return Section(_TITLES.get(lemma.name, "Lemma"), self.statement(lemma.statement), sums)
+        return Passage(_TITLES.get(lemma.name, "Lemma"), self.statement(lemma.statement), sums)
 
-    def sum(self, heading: str, goal: Goal) -> Sum:
+    def sum(self, heading: str, goal: Goal) -> Derivation:
         identity, rows = goal.identity, []
         words = {n: h.words for n, h in {**self.theory.hypotheses, **self.theory.premises}.items()}
         for text, weight in identity.facts.items():
             fact = goal.cited(text)
             name = words.get(fact.name) or "the potential"
             name = "the induction hypothesis" if fact.name == goal.statement.name else name
-            rows.append(Row(self.weight(weight), self.statement(fact.statement, fact.bound), name))
-        for vector, weight in identity.squares.items():
-            rows.append(
-                Row(self.weight(weight), self.statement(f"0 <= norm2({vector})"), "a square")
-            )
+            rows.append(self.row(weight, fact.statement, name, fact.bound))
+        rows += [self.row(w, f"0 <= norm2({v})", "a square") for v, w in identity.squares.items()]
         if identity.rest != "0":
-            rows.append(
-                Row(self.weight("1"), self.statement(f"0 <= {identity.rest}"), "what is left")
-            )
-        scale = (
-            None
-            if syntax.parse(identity.scale).__dict__.get("value") == 1
-            else self.term(identity.scale)
-        )
-        return Sum(
-            heading, self.statement(goal.statement.statement, goal.statement.bound), scale, rows
-        )
+            rows.append(self.row("1", f"0 <= {identity.rest}", "what is left"))
+        is_scaled = ast.unparse(syntax.parse(identity.scale)) != "1"
+        return Derivation(heading, self.term(identity.scale) if is_scaled else None, rows)
 
 
-def how(total: Sum) -> str:
+def how(total: Derivation) -> str:
     """The sentence that introduces the rows. `{}` stands for the scale."""
     if not total.rows:
         return "The two sides are equal."

@@ -23,7 +23,7 @@ from tightbound.proofs.terms import (
 )
 
 
-class Shape(NamedTuple):
+class Template(NamedTuple):
     columns: tuple[Column, ...]
     first: int  # the step at which the induction starts
     memory: int  # how many earlier steps it looks at
@@ -36,7 +36,7 @@ def _at(e: sympy.Expr, step: sympy.Expr) -> sympy.Expr:
     return e.xreplace({k: step})
 
 
-class Shapes:
+class Templates:
     def __init__(self, problem: Problem, step: Window) -> None:
         """`step` is the window of one step."""
         self.problem, self.step, self.names = problem, step, problem.theory.names
@@ -208,11 +208,11 @@ class Shapes:
             powers += [p**n for p in self.powers() for n in (1, 2)]
         return [sympy.S.One, *powers]
 
-    def _given(self, rates: list[sympy.Expr]) -> Iterator[Shape]:
+    def _given(self, rates: list[sympy.Expr]) -> Iterator[Template]:
         """The user's potential, and for a claim about scalars the claim itself."""
         one, start = sympy.S.One, int(self.problem.steps - k)
         if not self.states() and start <= 2:
-            yield Shape((Column(_at(self.excess, self.now), one),), start, 0, one, False, False)
+            yield Template((Column(_at(self.excess, self.now), one),), start, 0, one, False, False)
         if self.problem.hint is None:
             return
         hint, monomials = _at(self.problem.hint, self.now), (one, *self.clocks(), *self.powers())
@@ -222,9 +222,11 @@ class Shapes:
         )
         for rate, first in product(rates, (0, 1)):
             if self._is_current(hint, first):
-                yield Shape(columns, first, int(not self._is_current(hint, 0)), rate, True, False)
+                yield Template(
+                    columns, first, int(not self._is_current(hint, 0)), rate, True, False
+                )
 
-    def all(self, thorough: bool) -> Iterator[Shape]:
+    def all(self, thorough: bool) -> Iterator[Template]:
         problem, clocks = self.problem, self.clocks()
         rates = [*problem.rates[:1], sympy.S.One][: 1 + (thorough or bool(clocks))]
         yield from self._given(rates)
@@ -238,20 +240,20 @@ class Shapes:
             columns = self._columns(lean, 0, monomials)
             for may_grow, first in product((False, True), (0, 1)):
                 if not first or may_grow or own != [k]:
-                    yield Shape(columns, first, 0, rate, may_grow)
+                    yield Template(columns, first, 0, rate, may_grow)
             columns = self._columns([*lean, *slopes], 0, monomials)
-            yield from (Shape(columns, first, 0, rate, bool(first)) for first in (0, 1))
+            yield from (Template(columns, first, 0, rate, bool(first)) for first in (0, 1))
         for rate in rates:
             monomials = self._monomials(clocks, rate)
-            yield Shape(self._columns(wide, 0, monomials), 0, 0, rate, True)
-            yield Shape(
+            yield Template(self._columns(wide, 0, monomials), 0, 0, rate, True)
+            yield Template(
                 self._columns([*lean, *slopes, *remembered], 1, monomials), 1, 1, rate, True
             )
         for rate in rates if thorough else ():
             cubic = self._monomials(clocks, rate, 3)
-            yield Shape(self._columns([*lean, *slopes], 0, cubic), 1, 0, rate, True)
+            yield Template(self._columns([*lean, *slopes], 0, cubic), 1, 0, rate, True)
             monomials = self._monomials(clocks, rate)
-            yield Shape(self._columns([*wide, *remembered], 1, monomials), 1, 1, rate, True)
+            yield Template(self._columns([*wide, *remembered], 1, monomials), 1, 1, rate, True)
 
 
 def _slowest(matrix: sympy.Matrix, window: Window) -> list[list[sympy.Expr]]:
