@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tightbound.suite import process_tree, tasks
+from tightbound.suite import process_tree, sandbox, tasks
 
 PRELUDE = """
     import ctypes, os, re, subprocess, sys, threading
@@ -117,6 +117,23 @@ def test_a_fault_in_any_of_a_users_code_is_that_statements_error(cli, write):
     for name, words in reasons.items():
         assert run.results[name]["verdict"] == "error"
         assert words in run.results[name]["reason"]
+
+
+@pytest.mark.slow
+def test_a_wait_in_compiled_code_that_holds_the_gil_is_stopped(cli, write, monkeypatch):
+    waiting = """
+    def wait(*arguments):
+        ctypes.PyDLL(None).sleep(1000)
+
+    claims = [
+        _base.replace(id="run", algorithm=descent(wait)),
+        _base.replace(id="quantity", measure=Quantity("q", wait)),
+    ]
+    """
+    monkeypatch.setattr(sandbox, "_PATIENCE", 3)
+    run = cli("verify", write("claims.py", PRELUDE + waiting), "--time-limit", 1, *QUICK)
+    assert ["over 1 s" in result["reason"] for result in run.results.values()] == [True, True]
+    assert run.results["run"]["witness"]["at"]["T"] == 2
 
 
 def test_an_exception_in_a_built_in_statement_spares_the_others(cli, monkeypatch):

@@ -19,7 +19,9 @@ from tightbound.verification.resources import COLLECT_AFTER, Limits, Stopwatch, 
 
 _MOST_OUTPUT = 50 * 2**20  # bytes that one call may print
 _GLANCE = 0.05
-_GRACE = 1.0  # the worker's own watchdog gets the first try
+# Seconds past the limit. The worker's own watchdog gets the first try at a call that is stuck, and
+# a worker whose heartbeat has stopped may only be short of a turn.
+_GRACE, _PATIENCE = 1.0, 8.0
 _TAIL = 500
 _WORKER = (
     f"import gc; gc.set_threshold({COLLECT_AFTER}); "
@@ -31,8 +33,11 @@ _UTF8 = {"PYTHONIOENCODING": "utf-8:backslashreplace"}
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
+Kind = Literal["returned", "raised", "asks", "tells", "imported", "beats"]
+
+
 class Message(NamedTuple):
-    kind: Literal["returned", "raised", "asks", "tells", "imported"]
+    kind: Kind
     content: Any
 
 
@@ -84,14 +89,13 @@ class Sandbox:
                 start_new_session=True,  # Ctrl-C is for the parent to act on
             )
         self._killing, self._is_killed = Lock(), False
-        self._stopwatch, self._noted, self._since = Stopwatch(), 0, 0.0
+        self._stopwatch, self._stall = Stopwatch(), ""  # what to say if the present call goes on
+        self._moved_at: float | None = None  # by the stopwatch, while there is a heartbeat
         self._tree = ProcessTree(self._process.pid)
         self._inbox: SimpleQueue[Message] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()
         self.is_open = True
-        self.code: dict[
-            str, str
-        ] = {}  # the digest of each of the user's modules that it has loaded
+        self.code: dict[str, str] = {}  # the digest of each user's module that it has loaded
 
     def call(
         self,
@@ -102,6 +106,7 @@ class Sandbox:
     ) -> Any:
         """The task's result. Meanwhile `serve` answers what it asks, and `hear` gets its news."""
         os.truncate(self._output, 0)
+        self._moved_at = None
         self._send((task, limits))
         while (message := self._receive(limits)).kind not in ("returned", "raised"):
             if message.kind == "asks":
@@ -167,6 +172,10 @@ class Sandbox:
                 message = self._inbox.get(timeout=_GLANCE)
             except Empty:
                 message = None
+            if message and message.kind == "beats":
+                self._stall, message = message.content, None
+                if not self._stall:
+                    self._moved_at = self._stopwatch.seconds()
             if fault := self._fault(limits):
                 self._kill()
                 running = None
@@ -177,23 +186,25 @@ class Sandbox:
             if message is not None:
                 return message
 
-    def _seconds_in_one_run(self) -> float:
-        note, now = self._note.stat(), self._stopwatch.seconds()
-        if not note.st_size or note.st_mtime_ns != self._noted or self._tree.is_stopped():
-            self._noted, self._since = note.st_mtime_ns, now
-        return now - self._since
+    def _is_overtime(self, seconds: float) -> bool:
+        if self._moved_at is None:
+            return False
+        if self._tree.is_stopped():
+            self._moved_at = self._stopwatch.seconds()
+        allowed = seconds + (_GRACE if self._stall else _PATIENCE)
+        return self._stopwatch.seconds() - self._moved_at > allowed
 
     def _fault(self, limits: Limits) -> str | None:
         if (status := self._process.poll()) is not None:
-            if sys.platform != "win32" and status == -signal.SIGPROF:
+            if sys.platform != "win32" and status == -signal.SIGPROF:  # the heartbeat's alarm
                 return overtime_reason(limits.seconds)
             how = signal.strsignal(-status) if status < 0 else f"exit status {status}"
             last_words = f"; it printed: {self.printed()}" if self.printed() else ""
             return f"the process ended ({how}){last_words}"
         if self._output.stat().st_size > _MOST_OUTPUT:
             return f"the code printed over {_MOST_OUTPUT >> 20} MB; remove the printing"
-        if self._seconds_in_one_run() > limits.seconds + _GRACE:
-            return overtime_reason(limits.seconds)
+        if self._is_overtime(limits.seconds):
+            return self._stall or overtime_reason(limits.seconds)
         if self.gigabytes() > limits.gigabytes:
             return (
                 f"the code took over {limits.gigabytes:g} GB of memory; "

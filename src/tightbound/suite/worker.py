@@ -10,18 +10,19 @@ import time
 import traceback
 from collections.abc import Sequence
 from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
-from threading import Thread
+from threading import Lock, Thread
 from typing import IO, Any
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.theorem import Theorem
 from tightbound.suite.claim_files import digest_of, users_modules
+from tightbound.suite.heartbeat import heartbeat
 from tightbound.suite.progress import ReportingHost
-from tightbound.suite.sandbox import Breakdown, Message, Running, forward, send, unforeseen
-from tightbound.suite.stalls import stalls_reported
+from tightbound.suite.sandbox import Kind, Message, Running, forward, send, unforeseen
 from tightbound.suite.tasks import Check, Load, Read, Task
 from tightbound.verification.resources import Limits, overtime_reason
 from tightbound.verification.trials.example import Example
@@ -36,11 +37,12 @@ _WORTH_SHARING, _WORTH_STARTING = 0.02, 1.0
 
 class WorkerHost(ReportingHost):
     def __init__(self, task: Task, limits: Limits, note: IO[bytes], parent: "Parent") -> None:
-        super().__init__(task.theorem, limits.seconds, lambda p: parent.tell(Message("tells", p)))
+        super().__init__(task.theorem, limits.seconds, partial(parent.tell, "tells"))
         self._task, self._note, self._parent = task, note, parent
         self._part, self._worth_sharing = next(iter(task.theorem.parts)), 0.0
 
     def running(self, theorem: Theorem, example: Example | None) -> None:
+        self._parent.run = None if example is None else object()
         self._note.seek(0)
         if example is None:
             self._note.truncate()
@@ -72,7 +74,8 @@ class Parent:
         incoming, self._outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        self.scratch, self._modules = scratch, 0
+        self.scratch, self._modules, self._sending = scratch, 0, Lock()
+        self.run: object = None  # stands for the one that is under way
         self._known: set[Path] = set()
         self._since = time.time()
         self.inbox: SimpleQueue[Any] = SimpleQueue()
@@ -91,8 +94,9 @@ class Parent:
 
         Thread(target=follow, daemon=True).start()
 
-    def tell(self, message: Message) -> None:
-        send(self._outgoing, message)
+    def tell(self, kind: Kind, content: object) -> None:
+        with self._sending:
+            send(self._outgoing, Message(kind, content))
 
     def tell_imports(self) -> None:
         """A file that was edited meanwhile may not be the one that ran, so it matches nothing."""
@@ -100,35 +104,34 @@ class Parent:
             self._modules, new = len(sys.modules), users_modules() - self._known
             self._known |= new
             code = {str(path): digest_of(path, unless_after=self._since) for path in new}
-            self.tell(Message("imported", code))
+            self.tell("imported", code)
 
     def ask(self, request: Read) -> Any:
-        self.tell(Message("asks", request))
+        self.tell("asks", request)
         return self.inbox.get()
 
 
 def serve() -> None:
     parent = Parent(scratch := Path(sys.argv.pop()))
+    if parent.inbox.empty():  # most claims need it, and the parent is still starting
+        import_module("tightbound.problems.first_order.classes")
     gc.freeze()  # or each full collection would walk through all of SymPy
     with (scratch / "running").open("r+b", buffering=0) as note:
         while True:
             task, limits = parent.inbox.get()
             try:
-                parent.tell(Message("returned", _perform(task, limits, note, parent)))
+                parent.tell("returned", _perform(task, limits, note, parent))
             except RunError as error:
-                parent.tell(Message("raised", error))
+                parent.tell("raised", error)
             except ClaimError as error:  # a user's subclass of it may not survive pickling
-                parent.tell(Message("raised", ClaimError(str(error))))
+                parent.tell("raised", ClaimError(str(error)))
             except BaseException as error:
-                parent.tell(Message("raised", unforeseen(error)))
+                parent.tell("raised", unforeseen(error))
             if isinstance(task, Load):  # while the parent loads the file in its turn
                 import_module("tightbound.verification.search.explore")
 
 
 def _perform(task: Task | Load, limits: Limits, note: IO[bytes], parent: Parent) -> Any:
-    def report(place: str) -> None:
-        parent.tell(Message("raised", Breakdown(f"{place}: {overtime}", None)))
-
     if isinstance(task, Load):
         overtime = f"its top level took over {limits.seconds:g} s; end it, or raise --time-limit"
         host.set(Host(limits.seconds))
@@ -138,8 +141,11 @@ def _perform(task: Task | Load, limits: Limits, note: IO[bytes], parent: Parent)
         task.job.unpack(parent.scratch)
         host.set(WorkerHost(task, limits, note, parent))
         files = {file for shipment in task.job.shipments for file in shipment.arrived_files}
+    beating = heartbeat(
+        files, limits.seconds, overtime, lambda: parent.run, partial(parent.tell, "beats")
+    )
     try:
-        with stalls_reported(files, limits.seconds, report) if files else nullcontext():
+        with beating if files else nullcontext():
             return task()
     finally:
         note.truncate(0)
