@@ -11,7 +11,6 @@ from tightbound import get
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.prover import prove
 from tightbound.proofs.writing.lean import lean_file
-from tightbound.proofs.writing.textbook import page_of
 from tightbound.reports import latex
 from tightbound.suite.catalogue import headings
 from tightbound.verification.prove import PROOF_WORK
@@ -37,7 +36,7 @@ def test_every_proof_of_both_courses_passes_lean_and_latex(share, tmp_path, asse
         for name, part in get(id).parts.items():
             with suppress(NoProofError):
                 proofs[f"{id}.{name}"] = prove(part, PROOF_WORK["default"])
-    assert_fits("\n".join(latex.proof(map(page_of, cases)) for cases in proofs.values()))
+    assert_fits("\n".join(map(latex.proof_latex, proofs.values())))
     axioms = lean(lean_file("courses", proofs), tmp_path)
     assert axioms is not None
     assert len(axioms) == sum(map(len, proofs.values())) >= 10

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from tightbound import get
 from tightbound.pep.checker import RejectedError, is_positive_semidefinite, proved_bound
 from tightbound.pep.forms import Linear, Program, constant, inner, square
-from tightbound.reports.certificates import certificate_files
+from tightbound.reports.files import certificate_files
 from tightbound.verification.check import worst_case
 
 

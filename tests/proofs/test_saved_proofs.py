@@ -13,7 +13,7 @@ from tightbound.problems import distance, gap, gradient_norm
 from tightbound.proofs.checking import checker
 from tightbound.proofs.errors import InvalidProofError
 from tightbound.reports.saved import read
-from tightbound.results.proof_file import ProofFile
+from tightbound.results.certificate import ProofFile
 from tightbound.symbols import L, T
 
 SAMPLES = Path(__file__).parent / "samples"

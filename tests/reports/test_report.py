@@ -17,7 +17,6 @@ from tightbound import catalogue, check, get
 from tightbound.core.picture import Picture, Series
 from tightbound.notation.describe import describe
 from tightbound.proofs.prover import prove
-from tightbound.proofs.writing.textbook import page_of
 from tightbound.reports import font, junit, latex, markdown, page
 from tightbound.reports.axis import Axis
 from tightbound.reports.curve import curve_picture
@@ -124,7 +123,7 @@ def test_the_latex_of_every_erratum_compiles_and_fits(erratum, assert_fits):
 
 
 def test_a_proof_brackets_a_weight_that_is_a_sum(assert_fits):
-    text = latex.proof(map(page_of, prove(get("gd.smooth"), PROOF_WORK["default"])))
+    text = latex.proof_latex(prove(get("gd.smooth"), PROOF_WORK["default"]))
     assert r"\item $\left(k + 2\right) \times [" in text
     assert_fits(text)
 

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from tightbound.results.audit import Audit, Change, Outcome
 from tightbound.results.result import Result
+from tightbound.results.summary import label
 
 _STYLES = {Outcome.CAUGHT: "green", Outcome.MISSED: "yellow", Outcome.ERROR: "magenta"}
 
@@ -28,7 +29,7 @@ def audited(results: Iterable[Result]) -> list[Audited]:
     return [
         Audited(
             result.id,
-            f"{result.id}:{part.name}".removesuffix(":"),
+            label(result.id, part.name),
             (part.statement and part.statement.algorithm) or "",
             part.audit,
         )

@@ -5,13 +5,13 @@ from rich.table import Table
 from tightbound.reports.console import console, print_table
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.result import Result
-from tightbound.results.summary import assignments
+from tightbound.results.summary import assignments, label
 from tightbound.results.worst_case import WorstCase
 
 
 def print_intervals(result: Result) -> None:
     for part in result.parts:
-        name = ":".join(filter(None, [result.id, part.name]))
+        name = label(result.id, part.name)
         if part.worst_case:
             console().print(f"{name}: {_heading(part)}")
             print_table(_table(part.worst_case))

@@ -5,11 +5,12 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from tightbound.proofs.writing.textbook import Page, how
+from tightbound.proofs.writing.textbook import Page, how, page_of
 from tightbound.reports.instance import as_array, facts, measurement
 from tightbound.reports.setting import parameter_name, terms_of
 from tightbound.reports.wording import fraction, greek, sides, spaced
 from tightbound.results.finding import Formula, Statement, Witness
+from tightbound.results.proof import Argument
 
 _MOST_ENTRIES = 100
 _WIDEST_MATRIX = 10  # amsmath's limit
@@ -85,8 +86,8 @@ def _claim(statement: Statement) -> Iterator[str]:
         yield rf"${_written(formula)}$: {_prose(words)}.\par"
 
 
-def proof(pages: Iterable[Page]) -> str:
-    lines = (line for page in pages for line in _case(page))
+def proof_latex(cases: Iterable[Argument]) -> str:
+    lines = (line for case in cases for line in _case(page_of(case)))
     return "\n".join([r"\begin{proof}\raggedright", *lines, r"\end{proof}"])
 
 

@@ -1,19 +1,19 @@
 """What a command prints once its files are written."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tightbound.proofs.writing.textbook import as_text
 from tightbound.reports import audit, terminal
-from tightbound.reports.certificates import certificate_files
 from tightbound.reports.console import console, print_table
-from tightbound.reports.files import witness_name
+from tightbound.reports.files import certificate_files, proof_names, witness_name
 from tightbound.reports.intervals import print_intervals
-from tightbound.reports.proofs import proof_lines, proof_names
+from tightbound.reports.latex import proof_latex
 from tightbound.results.finding import Verdict
 from tightbound.results.result import Result
-from tightbound.results.summary import explain
+from tightbound.results.summary import explain, headline, label
 
 _FEW = 3  # statements, each of which is then explained in full
 
@@ -32,8 +32,8 @@ def print_verdicts(results: Sequence[Result], out: Path, *, audits: bool) -> Non
                 )
             screen.print()
         for part in (part for part in result.parts if part.trace):
-            name = ":".join(filter(None, [result.id, part.name]))
-            screen.print("\n  ".join([f"{name}, step by step", *part.trace]), end="\n\n")
+            heading = f"{label(result.id, part.name)}, step by step"
+            screen.print("\n  ".join([heading, *part.trace]), end="\n\n")
     rows = audit.audited(results)
     print_table(audit.table(rows) if rows else terminal.closing_table(results))
     if not rows and (lines := terminal.grounds_lines(results)):
@@ -50,7 +50,7 @@ def print_proofs(results: Sequence[Result], out: Path, *, as_latex: bool) -> Non
             screen.print(explain(result.id, result))
             screen.print(f"  replay: {_replay_command(result, out / witness_name(result.id))}\n")
             continue
-        screen.print("\n".join(proof_lines(result, as_source=as_latex)))
+        screen.print("\n".join(_proof_lines(result, as_latex)))
         if any(part.proof for part in result.parts):
             data, lean = (out / name for name in proof_names(result.id))
             screen.print(f"  recheck: {_replay_command(result, data)}")
@@ -58,6 +58,20 @@ def print_proofs(results: Sequence[Result], out: Path, *, as_latex: bool) -> Non
     if len(results) > _FEW:
         print_table(terminal.closing_table(results))
     screen.print(f"{terminal.closing_line(results)}\nreport: {out / 'index.html'}")
+
+
+def _proof_lines(result: Result, as_latex: bool) -> Iterator[str]:
+    """Each part with its proof, or with why it has none."""
+    for part in result.parts:
+        yield headline(label(result.id, part.name), part)
+        if part.statement:
+            yield f"  {part.statement.claim.text}"
+        if part.proof:
+            lines = proof_latex(part.proof).splitlines() if as_latex else as_text(part.proof)
+            yield from (f"  {line}".rstrip() for line in ["", *lines])
+        else:
+            yield from (f"  {note}" for note in part.notes if note.startswith("No proof"))
+            yield ""
 
 
 def print_worst_cases(results: Sequence[Result], out: Path) -> None:

@@ -13,15 +13,14 @@ from importlib.resources import files
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from tightbound.proofs.writing.textbook import how
+from tightbound.proofs.writing.textbook import how, page_of
 from tightbound.reports import audit, cost, errata, instance, rates, setting, wording
 from tightbound.reports.curve import curve_picture
 from tightbound.reports.font import math_font
-from tightbound.reports.latex import counterexample
+from tightbound.reports.latex import counterexample, proof_latex
 from tightbound.reports.mathml import math
 from tightbound.reports.outline import leading_part, outline
 from tightbound.reports.plot import plot
-from tightbound.reports.proofs import proof_latex, proof_pages
 from tightbound.results.result import Results
 from tightbound.results.summary import estimate_line
 from tightbound.results.worst_case import certified_at
@@ -115,7 +114,7 @@ def _environment() -> Environment:
     helpers = (
         *(math, plot, curve_picture, counterexample, leading_part),
         errata.group_of,
-        *(proof_pages, proof_latex, how),
+        *(page_of, proof_latex, how),
         *(instance.fact_lines, instance.shown, instance.measurement),
         *(setting.setting, setting.shared_setting, setting.shared_terms, setting.terms_of),
         *(setting.sense, setting.claim),

@@ -157,23 +157,13 @@ def content(results: Results) -> Mapping[str, object] | None:
     }
     shown = []
     for comparison in results.course.comparisons if results.course else ():
-        keys = [(comparison.title, contender.label) for contender in comparison.contenders]
-        curves = [
-            RateSeries(*measured[key], i, comparison)
-            for i, key in enumerate(keys)
-            if key in measured
-        ]
-        absent = [
-            c for c, key in zip(comparison.contenders, keys, strict=True) if key not in measured
-        ]
+        curves, absent = [], []
+        for colour, contender in enumerate(comparison.contenders):
+            if found := measured.get((comparison.title, contender.label)):
+                curves.append(RateSeries(*found, colour, comparison))
+            else:
+                absent.append(contender)
         if curves:
-            shown.append(
-                (
-                    comparison,
-                    answer(comparison, curves),
-                    pictures(comparison, curves),
-                    curves,
-                    absent,
-                )
-            )
+            drawn = pictures(comparison, curves)
+            shown.append((comparison, answer(comparison, curves), drawn, curves, absent))
     return {"comparisons": shown, "tolerance": TOLERANCE} if shown else None

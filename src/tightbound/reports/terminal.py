@@ -8,7 +8,7 @@ from rich.text import Text
 
 from tightbound.results.finding import Statement, Verdict
 from tightbound.results.result import Result
-from tightbound.results.summary import grounds
+from tightbound.results.summary import grounds, label
 from tightbound.results.worst_case import certified_at
 
 _MOST_EXPLAINED = 30  # statements
@@ -51,7 +51,7 @@ def grounds_lines(results: Sequence[Result]) -> list[str]:
     """What each `upheld` rests on. For a whole course, the report says it."""
     upheld = [(r.id, p) for r in results for p in r.parts if p.verdict is Verdict.UPHELD]
     return [
-        f"{id}{f':{part.name}' * bool(part.name)} rests on "
+        f"{label(id, part.name)} rests on "
         + "; ".join([f"{part.instances:,} instances", *grounds(part)])
         for id, part in upheld
         if len(results) <= _MOST_EXPLAINED
@@ -77,7 +77,7 @@ def statement_lines(statement: Statement) -> list[str]:
         "terms": [f"{term.text}: {words}" for term, words in statement.terms],
     }
     return [
-        f"  {label if index == 0 else '':<10} {line}"
-        for label, lines in fields.items()
+        f"  {heading if index == 0 else '':<10} {line}"
+        for heading, lines in fields.items()
         for index, line in enumerate(lines)
     ]

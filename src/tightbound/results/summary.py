@@ -66,8 +66,15 @@ def grounds(part: PartResult) -> list[str]:
     return words
 
 
+def label(id: str, part: str) -> str:
+    return f"{id}:{part}" if part else id
+
+
+def headline(name: str, finding: Finding) -> str:
+    return f"{name}: {finding.verdict}" + (f": {finding.reason}" if finding.reason else "")
+
+
 def explain(name: str, finding: Finding) -> str:
-    head = f"{name}: {finding.verdict}" + (f": {finding.reason}" if finding.reason else "")
     details = witness_lines(finding.witness) if finding.witness else []
     details += [estimate_line(finding.estimate)] if finding.estimate else []
-    return "\n  ".join([head, *details, *dict.fromkeys(finding.notes)])
+    return "\n  ".join([headline(name, finding), *details, *dict.fromkeys(finding.notes)])

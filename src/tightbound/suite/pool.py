@@ -1,7 +1,7 @@
 """Sandboxes that are kept between tasks, since one takes a second to start."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import Any
 
@@ -76,22 +76,14 @@ class Pool:
                     self._idle.append(sandbox)
 
 
-def try_loading(
-    sandbox: Sandbox, files: Iterable[str], limits: Limits, what_if: WhatIf | None
-) -> None:
-    """Run the top level of each file under the limits, before this process loads it."""
-    for file in dict.fromkeys(files):
-        try:
-            sandbox.call(Load(file, what_if.fit if what_if else None), limits)
-        except Breakdown as breakdown:
-            raise ClaimError(f"{file} cannot be loaded: {breakdown.reason}") from None
-
-
 @contextmanager
 def pool_for(targets: Sequence[str], what_if: WhatIf | None, limits: Limits) -> Iterator[Pool]:
     """Sandboxes for a command. A file whose top level hangs or crashes is refused here."""
     with closing(Pool()) as pool:
-        if files := files_named(targets, what_if):
+        for file in dict.fromkeys(files_named(targets, what_if)):
             with pool.borrow() as sandbox:
-                try_loading(sandbox, files, limits, what_if)
+                try:
+                    sandbox.call(Load(file, what_if.fit if what_if else None), limits)
+                except Breakdown as breakdown:
+                    raise ClaimError(f"{file} cannot be loaded: {breakdown.reason}") from None
         yield pool

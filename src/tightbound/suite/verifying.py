@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Sequence
 from contextlib import closing
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +13,6 @@ from tightbound.reports import saved
 from tightbound.reports.console import console
 from tightbound.reports.files import data_files, possible_names, report_files
 from tightbound.reports.folder import Folder
-from tightbound.reports.outcome import print_proofs, print_verdicts
 from tightbound.results.finding import Witness
 from tightbound.results.result import Results
 from tightbound.suite.claim_files import Shipment
@@ -25,6 +25,7 @@ from tightbound.verification.prove import proof_level
 from tightbound.verification.search.effort import effort_named
 
 
+@cache
 def versions() -> dict[str, str]:
     packages = ("tightbound", "numpy", "sympy", "hypothesis", "scipy")
     return {"python": platform.python_version(), **{name: version(name) for name in packages}}
@@ -43,7 +44,7 @@ class Request(NamedTuple):
 
 
 def _prepare_page() -> None:
-    from tightbound.reports import page
+    from tightbound.reports import page  # slow to import, so not before the workers have work
 
     page.prepare()
     saved.prepare(Results, Witness)
@@ -100,6 +101,8 @@ def verify_selection(
         kept = f"{len(done)} of {len(work)} results are saved"
         raise InterruptedRunError(f"{cause}; {kept}; add --resume to go on") from error
     journal.forget(work)
+    from tightbound.reports.outcome import print_proofs, print_verdicts
+
     if request.proves:
         print_proofs(results.results, request.out, as_latex=request.as_latex)
     else:
