@@ -47,7 +47,7 @@ class Journal:
 
     def _paths(self, job: Job) -> list[Path]:
         code = [shipment.digest for shipment in job.shipments]
-        asked = job.seed, job.effort, job.explains, job.audits, job.comparisons
+        asked = job.seed, job.effort, job.proof, job.explains, job.audits, job.comparisons
         key = repr((job.selected, asked, code, self._versions))
         digest = hashlib.sha256(key.encode()).hexdigest()[:16]
         return [
