@@ -8,6 +8,7 @@ import sympy
 
 from tightbound.core import arithmetic
 from tightbound.core.arithmetic import Array, filled
+from tightbound.core.no_branches import no_branch_on
 from tightbound.core.quantity import Operator, operator, terms_of
 from tightbound.core.rounded import Rounded, multiply
 from tightbound.core.scope import Scope
@@ -81,7 +82,10 @@ def recurrence(
     10.0
     """
     before, k = sympy.Symbol(f"{name}_{{k-1}}"), sympy.Symbol("k", integer=True)
-    first, following = sympy.sympify(start), sympy.sympify(rule(before, k))
+    remedy = "write it as Piecewise((..., Eq(k, 2)), (..., True))"
+    with no_branch_on({before, k}, f"the rule of {name} tests its arguments in Python; {remedy}"):
+        stated = rule(before, k)
+    first, following = sympy.sympify(start), sympy.sympify(stated)
     outside = tuple(term for term in terms_of(first, following) - {before, k} if term.is_Symbol)
     tables: dict[arithmetic.Arithmetic, tuple[list[object], list[Rounded]]] = {}
 
