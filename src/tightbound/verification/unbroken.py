@@ -11,6 +11,7 @@ from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
+from tightbound.verification.trials.own_classes import is_own
 from tightbound.verification.trials.reading import Status
 from tightbound.verification.witness import to_witness
 
@@ -40,6 +41,8 @@ def from_no_example(searcher: Searcher, effort: Effort) -> PartResult:
         return PartResult(verdict=Verdict.INCONCLUSIVE, reason=reason)
     closest = tally.closest
     assert closest is not None
+    if is_own(judge.theorem.given):  # the last gains of a climb were too slight for a spot check
+        judge.trial.audited(closest.example)
     sides = Confirmation(float(closest.reading.measured), float(closest.reading.bound), "")
     budget = CURVE_SHARE * judge.budget * effort.scale
     return PartResult(

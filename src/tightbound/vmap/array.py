@@ -133,8 +133,8 @@ class BatchedArray(_OfNumPy):
             return _picked(self.raw[key])
         keys = key if type(key) is tuple else (key,)
         if lanewise := _lanewise(keys):
-            found = trailing(np.moveaxis(self.raw, -1, 0)[lanewise])
-            if found.ndim > 1 and all(np.ndim(k) == 0 for k in keys):
+            found = trailing(leading(self.raw)[lanewise])
+            if found.ndim > 1 and all(getattr(k, "ndim", 0) == 0 for k in keys):
                 current.get().freeze(self.raw, found)
             return made(found)
         found = self.raw[_shared(keys)]
@@ -150,9 +150,9 @@ class BatchedArray(_OfNumPy):
         if is_mask and np.ndim(raw(value)) <= 1:
             np.copyto(target, raw(value), where=key.raw)
         elif lanewise := _lanewise(keys):
-            view = np.moveaxis(target, -1, 0)
+            view = leading(target)
             whole = np.broadcast_to(raw(value), trailing(view[lanewise]).shape)
-            view[lanewise] = np.moveaxis(whole.astype(target.dtype, casting="safe"), -1, 0)
+            view[lanewise] = leading(whole.astype(target.dtype, casting="safe"))
         else:
             target[_shared(keys)] = np.asarray(raw(value)).astype(target.dtype, casting="safe")
 
@@ -168,8 +168,10 @@ def _lanewise(keys: tuple[Any, ...]) -> tuple[Raw, ...]:
         return ()
     if not all(type(k) is int or getattr(k, "dtype", _DOUBLE).kind == "i" for k in keys):
         return ()
-    each = np.broadcast_arrays(np.arange(current.get().width), *map(raw, keys))
-    return tuple(np.moveaxis(index, -1, 0) for index in each)
+    each = np.arange(current.get().width), *map(raw, keys)
+    if all(np.ndim(index) <= 1 for index in each):
+        return each
+    return tuple(map(leading, np.broadcast_arrays(*each)))
 
 
 def _shared(keys: tuple[Any, ...]) -> tuple[Any, ...]:
@@ -218,6 +220,11 @@ def holds_batch(value: Any) -> bool:
     return isinstance(value, Batched)
 
 
+def leading(lanes_last: Raw) -> Raw:
+    """A view with the lanes in front. `np.moveaxis` takes ten times as long."""
+    return lanes_last.transpose(-1, *range(lanes_last.ndim - 1))
+
+
 def trailing(lanes_first: Raw) -> Raw:
     """In the usual layout, since later results inherit it, and sums follow it."""
     return np.ascontiguousarray(lanes_first.transpose(*range(1, lanes_first.ndim), 0))
@@ -236,7 +243,8 @@ def python_float(result: Raw) -> BatchedFloat:
 def _power(base: Raw, exponent: Raw) -> Raw:
     """Numbers get the C library's pow, which may differ from an array's in the last bit."""
     are_numbers = getattr(base, "ndim", 0) <= 1 and getattr(exponent, "ndim", 0) <= 1
-    if not (are_numbers and np.result_type(base, exponent).kind == "f"):
+    is_real = getattr(base, "dtype", None) is _DOUBLE or np.result_type(base, exponent).kind == "f"
+    if not (are_numbers and is_real):
         return base**exponent
     # It is slow, and a wide batch often has one constant in all its lanes, as in beta**k.
     is_wide = type(exponent) in _PYTHONS and len(base) > _WIDE and base[0] != 0

@@ -17,10 +17,12 @@ def vmap(function: Callable[..., Any], *, may_write: bool = True) -> Callable[..
     plain = rebound_class(function) if type(function) is type else rebound(function)
 
     def mapped(*inputs: Any, **keywords: Any) -> Any:
-        result = plain(*lifted(inputs, may_write), **lifted(keywords, may_write))
+        named = lifted(keywords, may_write) if keywords else keywords
+        result = plain(*[lifted(value, may_write) for value in inputs], **named)
         if isinstance(function, type):
             return _Lowered(result)
-        return map(lowered, result) if isinstance(result, Iterator) else lowered(result)
+        is_iterator = not isinstance(result, Batched) and isinstance(result, Iterator)
+        return map(lowered, result) if is_iterator else lowered(result)
 
     return mapped
 

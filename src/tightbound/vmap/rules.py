@@ -18,6 +18,7 @@ from tightbound.vmap.array import (
     BatchedArray,
     BatchedFloat,
     is_same,
+    leading,
     made,
     raw,
     spread,
@@ -34,24 +35,26 @@ def _leading(value: Any) -> Raw:
     array = raw(value)
     if array.ndim == 3 and abs(array.strides[0]) < abs(array.strides[1]):  # a transposed matrix
         return np.ascontiguousarray(array.T).swapaxes(1, 2)
-    return np.ascontiguousarray(array.transpose(-1, *range(array.ndim - 1)))
+    return np.ascontiguousarray(leading(array))
 
 
 def _spaced(value: Any) -> Raw:
     """The same, for BLAS, which has other loops for a vector that is a column or is reversed."""
-    array, leading = raw(value), _leading(value)
-    if array.ndim != 2 or array.strides[0] in (array.itemsize, array.itemsize * len(leading)):
-        return leading
+    array, rows = raw(value), _leading(value)
+    if array.ndim != 2 or array.strides[0] in (array.itemsize, array.itemsize * len(rows)):
+        return rows
     if array.strides[0] < 0:
-        return leading[:, ::-1].copy()[:, ::-1]
-    return leading.repeat(2, axis=1)[:, ::2]
+        return rows[:, ::-1].copy()[:, ::-1]
+    return rows.repeat(2, axis=1)[:, ::2]
 
 
 def _ndim(value: Any) -> int:
-    return max(np.ndim(raw(value)) - 1, 0)
+    return max(getattr(raw(value), "ndim", 0) - 1, 0)
 
 
 def _axes(a: Any, axis: Any) -> tuple[int, ...]:
+    if type(axis) is int:
+        return (normalize_axis_index(axis, _ndim(a)),)
     return tuple(range(_ndim(a))) if axis is None else normalize_axis_tuple(axis, _ndim(a))
 
 

@@ -88,11 +88,18 @@ class _TakingLists:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._is_unary = isinstance(function, np.ufunc) and function.nin == function.nout == 1
+        self._rule, self._inputs = None, 0
+        if not isinstance(function, np.ufunc):
+            self._rule = FUNCTIONS[function]
+        elif function.nout == 1 and not function.signature:
+            self._inputs = function.nin
 
     def __call__(self, first: Any, /, *others: Any, **options: Any) -> Any:
-        if self._is_unary and isinstance(first, Batched) and not (others or options):
-            return made(self._function(first.raw))  # NumPy's own dispatch costs as much again
+        if isinstance(first, Batched):  # NumPy's own dispatch would cost as much again
+            if self._rule:
+                return self._rule(first, *others, **options)
+            if len(others) + 1 == self._inputs and not options:
+                return made(self._function(first.raw, *map(raw, others)))
         is_list = type(first) in (list, tuple, deque) and holds_batch([*first])
         return self._function(made(raw([*first])) if is_list else first, *others, **options)
 

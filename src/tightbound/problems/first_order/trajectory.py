@@ -228,6 +228,8 @@ class Trajectory(Run):
     def point(self, x: Any, action: str) -> Array:
         if self.is_trusted:
             return x
+        if type(x) is np.ndarray and x.dtype.char == "d" and x.shape == self.f.start.shape:
+            return x.copy("K")
         array, wanted = np.asarray(x), self.f.start.shape
         if array.dtype.kind not in "fiu":
             raise UnusableOutputError(f"the algorithm {action} {x!r:.60}; use an array of reals")

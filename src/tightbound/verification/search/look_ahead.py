@@ -5,6 +5,7 @@ Of the sequences with one sum, the best is kept first. For a learner that sees t
 that sum, a wide enough beam is thus dynamic programming.
 """
 
+from collections.abc import Generator, Sequence
 from itertools import product
 
 import numpy as np
@@ -14,6 +15,8 @@ from tightbound.core.draw import simplest_unit
 from tightbound.core.problem import Rounds
 from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, Structure
+
+Walk = Generator[Array, Array, Array]  # yields candidates, is sent their scores, returns its best
 
 _MOVES = 8  # that are tried in a round; all the corners of its cube, if they are no more
 _NARROWEST, _WIDEST = 6, 2048
@@ -47,13 +50,29 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
             best = searcher.populate(structure, [Point(structure, plain), leader]).best.cube
             if rounds.has_edges:
                 found += _along_edges(searcher, structure, rounds.knob, [plain, extreme], end)
-            for base in () if rounds.has_edges else (extreme, plain, best):
-                if searcher.spent < end or not found:
-                    found.append(
-                        _Beam(searcher, structure, rounds.knob, base).by_corners(share / 3)
-                    )
+            else:
+                beams = [_Beam(searcher, structure, rounds.knob, b) for b in (extreme, plain, best)]
+                walks = [beam.by_corners(share / len(beams)) for beam in beams]
+                for group in [walks] if searcher.judge.trial.batched else zip(walks):
+                    if searcher.spent < end or not found:
+                        found += _in_step(searcher, structure, group)
             searcher.successive_halving([structure], budget / 8, found[-3:])
     return found
+
+
+def _in_step(searcher: Searcher, structure: Structure, walks: Sequence[Walk]) -> list[Point]:
+    """Their candidates share one batch, which costs little more than each one's own."""
+    asked, ends = {walk: next(walk) for walk in walks}, {}
+    while asked:
+        scores = searcher.score(structure, np.hstack([*asked.values()]))
+        widths = np.cumsum([cube.shape[1] for cube in asked.values()])
+        for walk, own in zip([*asked], np.split(scores, widths[:-1]), strict=True):
+            try:
+                asked[walk] = walk.send(own)
+            except StopIteration as stop:
+                ends[walk] = Point(structure, stop.value)
+                del asked[walk]
+    return [ends[walk] for walk in walks]
 
 
 def _along_edges(
@@ -125,21 +144,21 @@ class _Beam:
         beam.cube[beam.rows[: len(self.rows)]] = self.cube[self.rows]
         return beam
 
-    def by_corners(self, budget: float) -> Point:
+    def by_corners(self, budget: float) -> Walk:
         searcher, (count, size) = self.searcher, self.rows.shape
         width, moves = _WIDEST, self._corners(size).shape[1]
         while width > _NARROWEST and count * searcher.cost(self.structure, width * moves) > budget:
             width = max(int(width * 0.7), _NARROWEST)
         for row in self.rows:
-            children, scores = self._children(row, self._corners(size))
-            order = np.argsort(-scores, kind="stable")
+            children = self._children(row, self._corners(size))
+            order = np.argsort(-(yield children), kind="stable")
             sums = children[self.rows].sum(axis=0)[:, order]
             is_repeat = np.ones(len(order), bool)
             is_repeat[np.unique(sums, axis=1, return_index=True)[1]] = False
             self.cube = children[:, order[np.argsort(is_repeat, kind="stable")[:width]]]
-        return Point(self.structure, self._rearranged(self.cube[:, 0], min(width * moves, 256)))
+        return (yield from self._rearranged(self.cube[:, 0], min(width * moves, 256)))
 
-    def _rearranged(self, best: Array, count: int) -> Array:
+    def _rearranged(self, best: Array, count: int) -> Walk:
         """A beam undervalues a detour, so stretches of its sequence are then moved or rescaled."""
         rng, (rounds, size), height, idle = self.searcher.rng, self.rows.shape, -np.inf, 0
         step = np.arange(rounds)[:, None]
@@ -159,7 +178,7 @@ class _Beam:
             rows = np.where((inside & (kind > 2))[..., None], scaled.clip(0, 1), rows)
             cube = np.repeat(best[:, None], count, axis=1)
             cube[self.rows, 1:] = rows.transpose(0, 2, 1)[..., 1:]
-            scores = self.searcher.score(self.structure, cube)
+            scores = yield cube
             idle = 0 if scores.max() > height + 1e-9 else idle + 1
             best, height = cube[:, count - 1 - scores[::-1].argmax()], scores.max()
             if idle > _PATIENCE:
@@ -172,7 +191,7 @@ class _Beam:
         for row in self.rows[chosen:]:
             moves = _outermost(rng.random((len(row), _MOVES // 2)))
             moves = np.hstack([moves, 1 - moves])
-            children, scores = self._children(row, moves)
+            scores = self._scores(row, moves)
             gaining, other = moves[:, scores.argmax()], moves[:, scores.argmin()]
             idle = 0 if scores.max() > scores.min() else idle + 1
             if not idle:
@@ -181,10 +200,9 @@ class _Beam:
                 gaining, other = min(pairs, key=lambda pair: abs(pair[0] - pair[1]).sum())
             for _ in range(0 if idle else _REFINEMENTS):
                 line = _outermost(np.linspace(gaining, other, _MOVES + 1).T)
-                gains = self._children(row, line[:, 1:-1])[1] >= scores.max()
+                gains = self._scores(row, line[:, 1:-1]) >= scores.max()
                 last = np.append(gains, False).argmin()
                 gaining, other = line[:, last], line[:, last + 1]
-            self.cube = children[:, :1]
             self.cube[row, 0] = gaining
             self.idle, self.score = idle, scores.max()
             if idle > 3:
@@ -196,10 +214,13 @@ class _Beam:
             return np.array([*product((1.0, 0.0), repeat=size)]).T
         return self.searcher.rng.integers(2, size=(size, _MOVES)).astype(float)
 
-    def _children(self, row: Array, moves: Array) -> tuple[Array, Array]:
+    def _children(self, row: Array, moves: Array) -> Array:
         children = np.repeat(self.cube, moves.shape[1], axis=1)
         children[row] = np.tile(moves, self.cube.shape[1])
-        return children, self.searcher.score(self.structure, children)
+        return children
+
+    def _scores(self, row: Array, moves: Array) -> Array:
+        return self.searcher.score(self.structure, self._children(row, moves))
 
 
 def _outermost(moves: Array) -> Array:

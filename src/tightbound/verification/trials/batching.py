@@ -1,6 +1,5 @@
 """Batches for a user's code, and their tests against single runs."""
 
-import math
 from collections.abc import Sequence
 from itertools import islice
 
@@ -15,6 +14,7 @@ from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.own_classes import is_own, takes_batches
 from tightbound.verification.trials.reading import Reading, fill, stack, unread
 from tightbound.verification.trials.slots import Snapshot
+from tightbound.verification.trials.spot_checks import SpotChecks
 from tightbound.verification.trials.trial import Trial
 from tightbound.vmap.lanes import Lanes, Unsupported, following
 
@@ -23,7 +23,6 @@ _HORIZON = 8
 _PROBED_HORIZON, _PROBED_FAMILIES, _MOST_DROPPED = 40, 3, 0.8
 _FEWEST = 3  # instances that a pass must finish, to cost less than their single runs
 _EVERY = 16  # batches, at least one is compared with a single run
-_RECORD = 1e-6  # the gain in score for which one is, too
 _PERTURBATIONS = 6
 _MOST_RESCRUTINISED = 4  # instances of a batch, beyond which batches no longer pay
 
@@ -63,7 +62,7 @@ class Batcher:
         self._trial, self._count, self.has_misled = trial, 0, False
         self._has_own_rounding = bool(trial.own_quantities) or is_own(trial.theorem.given)
         self._has_branched, self.dropped = False, 0.0
-        self._records: dict[str, float] = {}  # by family
+        self._checks = SpotChecks(first=2)
         self._reruns: dict[int, float] = {}  # by horizon
 
     @np.errstate(all="ignore")
@@ -142,21 +141,14 @@ class Batcher:
     def _is_borne_out(
         self, examples: Example, horizons: Sequence[int], readings: list[Reading]
     ) -> bool:
-        """The best instance of the first batches, of a steady share, and of each record."""
         trial, self._count = self._trial, self._count + 1
         scores = np.max([reading.score for reading in readings], axis=0)
-        best, record = int(scores.argmax()), self._records.get(examples.family, -math.inf)
-        is_due = self._count % _EVERY == 0 or self._count.bit_count() == 1
-        if scores[best] > record + _RECORD or is_due:
-            self._records[examples.family] = max(scores[best], record)
-            # A batch that understates would not bring its worst mistake to the top.
-            for column in {best, *[self._count // _EVERY % len(scores)] * is_due}:
-                example = examples.select(column)
-                alone = trial.read_alone(example, horizons)
-                pairs = zip(readings, alone, strict=True)
-                is_alike = all(_are_alike(r.select(column), one, 2 * one.error) for r, one in pairs)
-                if not (is_alike or self._is_unstable(example)):
-                    return False
+        for column in self._checks.due(examples.family, scores, _EVERY):
+            example = examples.select(column)
+            pairs = zip(readings, trial.read_alone(example, horizons), strict=True)
+            is_alike = all(_are_alike(r.select(column), one, 2 * one.error) for r, one in pairs)
+            if not (is_alike or self._is_unstable(example)):
+                return False
         if self._has_own_rounding:
             self._scrutinise(examples, horizons, readings)
         return True

@@ -25,7 +25,7 @@ from tightbound.core.theorem import Theorem
 from tightbound.verification.resources import overtime_reason
 from tightbound.verification.search.domain import reads_run
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.own_classes import AuditSchedule, is_own, takes_batches
+from tightbound.verification.trials.own_classes import is_own, own_families, takes_batches
 from tightbound.verification.trials.reading import (
     EXCLUDED,
     Reading,
@@ -36,12 +36,14 @@ from tightbound.verification.trials.reading import (
     stack,
     unread,
 )
+from tightbound.verification.trials.spot_checks import SpotChecks
 from tightbound.verification.trials.surroundings import Surroundings
 from tightbound.verification.trials.watch import Host, Overtime, host, watched
 from tightbound.vmap.boundary import vmap
 
 MOST_ENTRIES = 4_000_000  # in one batch; a run holds each about five times
 _NARROW, _LONG = 12, 500
+_FIRST_AUDITS, _EVERY, _EVERY_BATCH = 16, 32, 8  # readings of a user's family
 _FIRST_LOOK = 4  # blurs of a run that seems over the bound
 
 
@@ -128,7 +130,8 @@ class Trial:
         )
         # Parameters may use quantities of the instance, which a run of no steps can supply.
         self._asks_instance = any(isinstance(s, Quantity) for f in formulas for s in f.free_symbols)
-        self._audits = AuditSchedule(given)
+        self._own_families, self._audits = own_families(given), SpotChecks(_FIRST_AUDITS)
+        self._has_left_class = False  # then all are audited, so that the failure can be made small
         hypotheses = theorem.hypotheses
         self._on_run = [c for c in hypotheses if reads_run(c, theorem)]
         self._on_symbols = [c for c in hypotheses if c not in self._on_run]
@@ -240,7 +243,7 @@ class Trial:
     def audit(self, example: Example, run: Run) -> None:
         """A family that leaves its class is an error, whatever it does to the claim."""
         for broken in self.theorem.given.audit(run):
-            self._audits.has_failed = True
+            self._has_left_class = True
             raise RunError(f"the family {example.family!r} left its class: {broken}", example)
 
     def audited(self, example: Example) -> Run | None:
@@ -335,15 +338,13 @@ class Trial:
             raise
 
     def _audit_if_due(self, example: Example, scope: Scope, readings: Sequence[Reading]) -> None:
-        if example.family not in self._audits.families:
+        if example.family not in self._own_families:
             return
         scores = np.max([reading.score for reading in readings], axis=0)
-        if (column := self._audits.due(example.family, scores)) is None:
-            return
-        if example.batch:
-            example = example.select(column)
-            scope = self.run(example)
-        self.audit(example, scope.run)
+        due = self._audits.due(example.family, scores, _EVERY_BATCH if example.batch else _EVERY)
+        for column in {int(scores.argmax())} if self._has_left_class else due:
+            one = example.select(column) if example.batch else example
+            self.audit(one, (self.run(one) if example.batch else scope).run)
 
     def _judge_earlier(self, scope: Scope, steps: int) -> Reading:
         earlier = scope.earlier(steps)
