@@ -22,7 +22,7 @@ from tightbound.problems.stochastic.noise import Answer, finite, with_noise
 from tightbound.problems.stochastic.run import IndexedOracle, StochasticRun
 
 _HOLD_A_PARABOLA = ("smooth", "smooth convex", "smooth strongly convex", "Lipschitz convex")
-_MOST_KEPT = 10_000  # entries of the gradients that a term remembers
+_MOST_KEPT, _WIDEST = 64, 1024  # gradients of a term, or mixed terms; and the entries of one
 
 
 class _Term:
@@ -44,9 +44,8 @@ class _Term:
         return own + dot(self._tilt, u)
 
     def grad(self, u: Array) -> Array:
-        """Remembered in single runs, since each outcome of a step asks about the same past."""
-        is_kept = u.ndim == 1 and u.dtype.char == "d" and len(self._grads) * len(u) < _MOST_KEPT
-        if not is_kept:
+        """Remembered, since each outcome of a step asks about the same past."""
+        if u.dtype.char != "d" or u.size > _WIDEST or len(self._grads) >= _MOST_KEPT:
             return self._grad(u)
         if (key := u.tobytes()) not in self._grads:
             self._grads[key] = self._grad(u)
@@ -99,12 +98,17 @@ class _Terms:
         centred = rows - rows.sum(axis=0) / self.n
         longest = norm(centred.swapaxes(0, 1)).max(axis=0)
         self.tilts = is_tilted * size * centred / np.maximum(longest, draw.constant(1))
-        self._terms: dict[int, _Term] = {}
+        self._terms: dict[int | bytes, _Term] = {}
 
     def __getitem__(self, i: Array) -> _Term:
         """Term i, where each instance of a batch may have its own i."""
         if isinstance(i, np.ndarray) and i.ndim:
-            return self._picked(lambda rows: np.take_along_axis(rows, i[None, None], axis=0)[0])
+            if (key := i.tobytes()) in self._terms:
+                return self._terms[key]
+            mixed = self._picked(lambda rows: np.take_along_axis(rows, i[None, None], axis=0)[0])
+            if len(self._terms) < _MOST_KEPT and i.size <= _WIDEST:
+                self._terms[key] = mixed
+            return mixed
         if (i := int(i)) not in self._terms:
             self._terms[i] = self._picked(lambda rows: rows[i])
         return self._terms[i]
