@@ -6,6 +6,7 @@ import os
 import random
 import re
 from collections import Counter
+from contextlib import suppress
 from itertools import islice
 
 import numpy as np
@@ -137,6 +138,26 @@ def test_a_batch_gives_the_numbers_of_single_runs_or_none():
     print(outcomes)
     assert outcomes["whole"] > PROGRAMS / 3
     assert min(outcomes["split"], outcomes["fell back"]) > PROGRAMS / 20
+
+
+@pytest.mark.parametrize(
+    ("read", "is_batched"),
+    [
+        ("table[i].copy()", True),
+        ("table[i][j] + 0", True),
+        ("table[i]", False),
+        ("table[i][:1]", False),
+        ("table[i][j]", False),
+    ],
+)
+def test_a_table_may_change_once_no_row_of_it_is_in_use(read, is_batched):
+    names = {}
+    exec(f"def swap(table, i, j):\n old = {read}\n table[i] = 0.0\n return old.sum()", names)
+    table, i, j = np.arange(24.0).reshape(2, 2, 2, 3), np.array([0, 1, 1]), np.array([1, 1, 0])
+    alone = [names["swap"](table[..., k].copy(), i[k], j[k]) for k in range(3)]
+    with following(lanes := Lanes(3)), suppress(Unsupported):
+        assert vmap(names["swap"])(table, i, j).tolist() == alone
+    assert is_batched == (not lanes.refusal)
 
 
 @pytest.mark.parametrize("odd", [0.9, 0.3])

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeAlias
+from weakref import ref
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Lanes:
         self.unbatched = set(map(id, unbatched))  # the user's own objects, passed back as they are
         self.has_branched = self.may_format = False
         self.hides_ints = False  # whether a Python float is an int in some lanes, as min(1, a) is
-        self._frozen: dict[int, Raw] = {}
+        self._frozen: dict[int, tuple[ref[Raw], list[ref[Raw]]]] = {}  # by id, with its parts
 
     def keep(self, lanes: Raw) -> None:
         self.kept &= lanes
@@ -58,14 +59,23 @@ class Lanes:
             self.keep((columns == chosen).all(axis=0))
         return chosen.reshape(values.shape[:-1])[()]
 
-    def freeze(self, *arrays: Raw) -> None:
-        """For arrays that would share their memory in a single run, and here may not."""
-        self._frozen |= {id(owner): owner for owner in map(_owner, arrays)}
+    def freeze(self, whole: Raw, part: Raw) -> None:
+        """For a part that would be a view in a single run, and here may be a copy.
+
+        Neither may change for as long as the part is in use.
+        """
+        in_use = ref(_owner(part), lambda _: whole)  # which keeps the whole in use too
+        for owner in map(_owner, (whole, part)):
+            self._frozen[id(owner)] = ref(owner), [*self._parts_of(owner), in_use]
 
     def writable(self, array: Raw) -> Raw:
-        if self._frozen and id(_owner(array)) in self._frozen:
+        if self._frozen and self._parts_of(_owner(array)):
             raise Unsupported("a change to an array that may have a view")
         return array
+
+    def _parts_of(self, owner: Raw) -> list[ref[Raw]]:
+        known, parts = self._frozen.get(id(owner), (None, []))
+        return [part for part in parts if part() is not None] if known and known() is owner else []
 
 
 def _owner(array: Raw) -> Raw:

@@ -12,7 +12,7 @@ from tightbound.core.errors import NotOfferedError
 from tightbound.core.rounded import Rounded, add, multiply
 from tightbound.core.run import Run
 from tightbound.core.scope import Scope
-from tightbound.verification.chance.noiseless import NoisyAfterAll, RepeatingJudge
+from tightbound.verification.chance.noiseless import NoisyAfterAll
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.trial import Trial
@@ -82,7 +82,7 @@ class _ListingTrial(_AveragingTrial):
         return NoisyAfterAll("the last step has too many outcomes to list")
 
 
-class ListingJudge(RepeatingJudge):
+class ListingJudge(Judge):
     """For a claim given the past, until a step turns up that has to be sampled."""
 
     trial_type = _ListingTrial
