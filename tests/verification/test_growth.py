@@ -10,8 +10,9 @@ from tightbound import AtLeast, AtMost, ClaimError, Eventually, Theorem, check, 
 from tightbound.problems import distance, gap
 from tightbound.symbols import D, G, L, O, R, T, gamma, t
 from tightbound.verification.replay import replay
-from tightbound.verification.search.ascent import Ascent
+from tightbound.verification.search.ascent import is_at_a_limit
 from tightbound.verification.search.space import Point, Space
+from tightbound.verification.search.tally import Record
 from tightbound.verification.search.trend import Rung, Trend
 from tightbound.verification.trials.judge import Judge
 
@@ -73,13 +74,12 @@ def test_a_slow_approach_to_a_limit_above_one_is_said_to_cross():
 def test_a_scale_at_the_end_of_its_range_explains_a_turn_only_if_it_matters(measure, is_felt):
     """A Huber function's gap is about its threshold, and the start does not depend on that."""
     theorem = DESCENT.replace(measure=measure, bound=10, at={L: 1, R: 1})
-    ascent = Ascent(Judge(theorem), np.random.default_rng(0))
-    ascent.worst({"T": 3})
-    huber = Space(theorem, {"T": 3}).structure("huber", {"T": 3})
+    judge, space = Judge(theorem), Space(theorem, {"T": 3})
+    huber = space.structure("huber", {"T": 3})
     cube, rows = huber.simplest.copy(), huber.split(np.arange(len(huber.simplest)))
     cube[[rows[name] for name, knob in huber.knobs.items() if knob.spacing == "log"]] = 0
-    ascent.leaders = [Point(huber, cube)]
-    assert ascent.is_at_a_limit is is_felt
+    example = space.example(point := Point(huber, cube))
+    assert is_at_a_limit(judge, Record(point, example, judge.read(example))) is is_felt
 
 
 @pytest.mark.slow

@@ -16,12 +16,13 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.finding import Finding, Verdict
 from tightbound.verification.exact_growth import FALLS_SHORT, attained_beyond
 from tightbound.verification.judges import with_judge
-from tightbound.verification.search.ascent import Ascent, NoInstanceError, Worst
+from tightbound.verification.search.ascent import Ascent, NoInstanceError
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.follow import Follower, rung_of
 from tightbound.verification.search.horizons import by_cost, horizon_grid
 from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Space
+from tightbound.verification.search.tally import Record
 from tightbound.verification.search.trend import Axis, Rung, Trend
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge, is_about_probability
@@ -145,7 +146,7 @@ class Fitter:
         needs = {int(x): self._need(y) for x, y, _ in shown.rungs}
         return Fit(self, self.rounded(self._need(highest)), needs, growth, shown)
 
-    def _peaks(self, ascent: Ascent) -> Iterator[tuple[int | None, Worst]]:
+    def _peaks(self, ascent: Ascent) -> Iterator[tuple[int | None, Record]]:
         """Climb at the present value, move it to what the best instance needs, and climb again."""
         judge, horizons = self.judge, self.space.horizons
         grid = [None] if horizons is None else [*horizon_grid(horizons)]
@@ -163,7 +164,7 @@ class Fitter:
                         break
                 yield horizon, worst
 
-    def _exact(self, of_families: Trend, leader: Worst) -> Trend:
+    def _exact(self, of_families: Trend, leader: Record) -> Trend:
         """Empty unless there are exact worst cases, and the families fall short of them."""
         if not of_families.rungs:
             return Trend([])
@@ -180,7 +181,7 @@ class Fitter:
                     break
         return Trend(rungs if is_short else [], Axis("T", top))
 
-    def _height(self, x: float, worst: Worst) -> Rung:
+    def _height(self, x: float, worst: Record) -> Rung:
         _, ratio, margin = rung_of(self.theorem, x, worst)
         if self._is_factor and worst.bound > 0:
             need: float | None = ratio * float(worst.example.symbols[self.name])

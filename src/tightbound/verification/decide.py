@@ -27,7 +27,6 @@ from tightbound.verification.free_answers import with_free_answers
 from tightbound.verification.judges import searcher_for, with_judge
 from tightbound.verification.off_by_one import off_by_one
 from tightbound.verification.prove import is_about_symbols, prove
-from tightbound.verification.search.ascent import Worst
 from tightbound.verification.search.curve import CURVE_SHARE, sweep
 from tightbound.verification.search.effort import EFFORTS, Effort
 from tightbound.verification.search.follow import Follower
@@ -38,6 +37,7 @@ from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.shrink_error import shrink_error
 from tightbound.verification.search.strata import FEWEST
+from tightbound.verification.search.tally import Record
 from tightbound.verification.solve_worst_cases import meets_bound, solve_worst_cases
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.reading import Status
@@ -208,18 +208,18 @@ def _with_outposts(searcher: Searcher, effort: Effort, upheld: PartResult) -> Pa
     return upheld
 
 
-def _peaks(searcher: Searcher) -> tuple[dict[int, Worst], Worst]:
+def _peaks(searcher: Searcher) -> tuple[dict[int, Record], Record]:
     """The worst instance at each horizon where the search climbed, and the worst of all."""
     space, tally = searcher.space, searcher.tally
     if isinstance(searcher, NoisySearcher):
         judge, firsts = searcher.judge, {f.point.structure.horizon: f for f in searcher.best[::-1]}
         worst = {
-            horizon: Worst(f.point, space.example(f.point), *judge.measured(f.sample))
+            horizon: Record(f.point, space.example(f.point), *judge.measured(f.sample))
             for horizon, f in firsts.items()
         }
         leader = worst[searcher.best[0].point.structure.horizon]
     else:
-        worst = {horizon: Worst(*record) for horizon, record in tally.best_by_horizon.items()}
+        worst = tally.best_by_horizon
         leader = max(worst.values(), key=lambda each: each.reading.score)
     is_alone = isinstance(space.theorem.given, Numbers)
     grid = horizon_grid(space.horizons) if space.horizons else ()

@@ -21,9 +21,10 @@ from tightbound.results.comparison import Comparison, Contender, Rate
 from tightbound.results.finding import Verdict
 from tightbound.results.result import Result
 from tightbound.verification.judges import judge_for
-from tightbound.verification.search.ascent import Ascent, Worst
+from tightbound.verification.search.ascent import Ascent
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.search.space import Space
+from tightbound.verification.search.tally import Record
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import is_about_probability
 from tightbound.verification.trials.reading import EXCLUDED
@@ -114,7 +115,7 @@ def _with_theory(
 
 def _steps_to(
     reach: float, ascent: Ascent, settings: Iterable[Mapping[str, float]]
-) -> Iterator[Worst]:
+) -> Iterator[Record]:
     """Bracket each horizon by doubling or halving the one before, then interpolate."""
     horizons = Space(ascent.judge.theorem).horizons
     horizon = fewest = max(horizons.low, 1) if horizons else 1
@@ -137,7 +138,7 @@ def _steps_to(
         yield point._replace(reading=EXCLUDED._replace(measured=horizon), margin=None)
 
 
-def _crossing(reach: float, above: Worst, below: Worst) -> int:
+def _crossing(reach: float, above: Record, below: Record) -> int:
     """The first horizon at or under `reach`, were the fall between the two geometric."""
     first, last = (point.example.sizes["T"] for point in (above, below))
     if not 0 < below.measured <= reach < above.measured < math.inf:
@@ -146,7 +147,7 @@ def _crossing(reach: float, above: Worst, below: Worst) -> int:
     return math.ceil(first + share * (last - first))
 
 
-def _quantities_in_bound(theorem: Theorem, points: Sequence[Worst]) -> dict[str, float]:
+def _quantities_in_bound(theorem: Theorem, points: Sequence[Record]) -> dict[str, float]:
     """Each must have one value, as a dimension has. Otherwise the points are on unlike scales."""
     quantities = [s for s in theorem.claim.bound.free_symbols if isinstance(s, Quantity)]
     trial = Trial(theorem)

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,36 +12,19 @@ from tightbound.core.errors import ClaimError
 from tightbound.verification.search.evolution import Population
 from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, Space, Structure, greatest
-from tightbound.verification.search.tally import Tally
-from tightbound.verification.trials.example import Example
+from tightbound.verification.search.tally import Record, Tally
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.reading import Reading
 
 _BUDGET = 0.04  # nominal seconds for one setting
 _GENERATIONS = 4  # that a setting gets, however long its runs
 _CARRIED = 2  # structures that go on to the next setting when there is no budget for all
 _FINALISTS = 4
-_RAISED, _FELT = 0.1, 0.01  # a share of a scale's range, and of the ratio
+_LOW, _RAISED = 0.01, 0.1  # shares of a scale's range
+_FELT = 0.01  # a share of the ratio
 
 
 class NoInstanceError(ClaimError):
     pass
-
-
-class Worst(NamedTuple):
-    point: Point
-    example: Example
-    reading: Reading
-    margin: float | None = None  # half the width of a confidence interval, where it is sampled
-
-    @property
-    def measured(self) -> float:
-        is_lost = self.margin is None and abs(self.reading.measured) <= self.reading.error
-        return 0.0 if is_lost else float(self.reading.measured)
-
-    @property
-    def bound(self) -> float:
-        return float(self.reading.bound)
 
 
 class Ascent:
@@ -64,7 +46,7 @@ class Ascent:
 
     def worst(
         self, at: Mapping[str, float], budget: float | None = None, reach: Sequence[str] = ()
-    ) -> Worst:
+    ) -> Record:
         """`at` fixes symbols and families' sizes; with some in `reach`, no window applies."""
         judge = self.judge
         symbols = {name: value for name, value in at.items() if name in judge.theorem.symbols}
@@ -72,7 +54,7 @@ class Ascent:
         space = Space(judge.theorem.replace(at=symbols), at, is_far=bool(reach), reach=beyond)
         stops = self._stops and not judge.is_sampled
         searcher = Searcher(judge, space, self.rng, stops=stops)
-        searcher.tally, self._space = self.tally, space
+        searcher.tally = self.tally
         field = [p for p in self._race(searcher, budget) if p.score > -np.inf]
         if not field:
             setting = ", ".join(f"{name} = {value:g}" for name, value in symbols.items())
@@ -83,25 +65,7 @@ class Ascent:
         examples = space.examples(structure, finalists, 0)
         best, measurement = judge.best_of(examples)
         point = Point(structure, finalists[:, best].copy())
-        return Worst(point, examples.select(best), *measurement)
-
-    @property
-    def is_at_a_limit(self) -> bool:
-        """Whether a scale that bears on the ratio is at the low end of its family's range."""
-        point = self.leaders[0]
-        rows, knobs = point.structure.split(np.arange(len(point.cube))), point.structure.knobs
-
-        def ratio(cube: Array) -> float:
-            reading = self.judge.measure(self._space.example(replace(point, cube=cube))).reading
-            return float(np.divide(reading.measured, reading.bound))
-
-        for name in (name for name in knobs if knobs[name].spacing == "log"):
-            is_low = np.isin(np.arange(len(point.cube)), rows[name]) & (point.cube < 0.01)
-            if is_low.any() and not math.isclose(
-                ratio(point.cube), ratio(point.cube + _RAISED * is_low), rel_tol=_FELT
-            ):
-                return True
-        return False
+        return Record(point, examples.select(best), *measurement)
 
     def warm_up(self, at: Mapping[str, float]) -> None:
         """Climb on shorter runs first. A search that improves along a curve would tilt it."""
@@ -123,6 +87,24 @@ class Ascent:
         entered = carried if carried and sum(costs) > budget / 2 else distinct([*carried, *fresh])
         guesses = [p for before in self._earlier for p in further(before, self.leaders[0])]
         return searcher.successive_halving(entered, budget, [*guesses, *self.leaders])
+
+
+def is_at_a_limit(judge: Judge, worst: Record) -> bool:
+    """Whether a scale that bears on the ratio is at the low end of its family's range."""
+    example, structure = worst.example, worst.point.structure
+    units = structure.split(worst.point.cube)
+
+    def ratio(values: Mapping[str, Array]) -> float:
+        reading = judge.measure(replace(example, values={**example.values, **values})).reading
+        return float(np.divide(reading.measured, reading.bound))
+
+    raised = [
+        {name: knob.from_unit(units[name] + _RAISED * is_low)[()]}
+        for name, knob in structure.knobs.items()
+        if knob.spacing == "log" and (is_low := units[name] < _LOW).any()
+    ]
+    unmoved = ratio({}) if raised else math.nan
+    return any(not math.isclose(unmoved, ratio(each), rel_tol=_FELT) for each in raised)
 
 
 def _below_the_top(structure: Structure) -> dict[str, int]:

@@ -8,7 +8,7 @@ import numpy as np
 from tightbound.core.draw import Size
 from tightbound.core.problem import Numbers
 from tightbound.verification.search.near_miss import close_in, is_near_miss
-from tightbound.verification.search.searcher import Found, Searcher, distinct
+from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Space, Structure, at_fraction
 
 _NEAREST = 32  # values of one whole number that are all tried
@@ -29,16 +29,10 @@ def look_far(searcher: Searcher, budget: float) -> None:
         return
     if is_wider and not is_alone and not searcher.runs_to_completion:
         # The same point of the cube is another example out there, so it gets a search of its own.
-        wide = type(searcher)(searcher.judge, far, searcher.rng)
-        try:
+        with searcher.in_space(far) as wide:
             wide.successive_halving(wide.structures({"T": base.horizon or 0}), budget / 2)
             if is_near_miss(searcher) or is_near_miss(wide):
                 close_in(wide, 2 * budget)
-        except Found:
-            searcher.space = far
-            raise
-        finally:
-            searcher.tally.absorb(wide.tally)
     if is_wider and not is_alone:
         for name in far.real:
             far.domains[name].window = near.domains[name].window

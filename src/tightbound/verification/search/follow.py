@@ -14,18 +14,19 @@ from tightbound.core.quantity import Operator, Quantity
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import Curve
-from tightbound.verification.search.ascent import Ascent, NoInstanceError, Worst
+from tightbound.verification.search.ascent import Ascent, NoInstanceError, is_at_a_limit
 from tightbound.verification.search.domain import LARGEST_SIZE
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.space import Point, Space
+from tightbound.verification.search.tally import Record
 from tightbound.verification.search.trend import SLOWEST, Axis, Rung, Trend
 from tightbound.verification.trials.judge import is_about_probability
 from tightbound.verification.trials.own_classes import is_own
 from tightbound.verification.trials.reading import Status
 from tightbound.verification.trials.trial import RunError
 
-Height = Callable[[float, Worst], Rung]
+Height = Callable[[float, Record], Rung]
 
 _RESERVE = 3.0  # nominal seconds more, once only going further can give a verdict
 _FEWEST_GENERATIONS, _GENERATIONS = 4, 10  # of a rung; fewer could pass for a levelling off
@@ -41,7 +42,7 @@ class _OutOfRange(Exception):
     """The hypotheses end before this rung."""
 
 
-def rung_of(theorem: Theorem, x: float, worst: Worst) -> Rung:
+def rung_of(theorem: Theorem, x: float, worst: Record) -> Rung:
     """Its height is 1 where the bound is met, and NaN where it says nothing."""
     measured, bound, error, score, _, status = map(float, worst.reading)
     small, large = (bound, measured) if theorem.claim.relation == ">=" else (measured, bound)
@@ -65,17 +66,17 @@ class Follower:
         self.budget = self.judge.budget * effort.scale / 2
         self.reserve = _RESERVE * self.judge.discount * self.theorem.budget * max(effort.scale, 0.5)
         self.spent = 0.0
-        self._in_bound = set(map(str, self.theorem.claim.bound.free_symbols))
+        self.in_bound = set(map(str, self.theorem.claim.bound.free_symbols))
 
     def trends(
-        self, peaks: Mapping[int, Worst], leader: Worst, curve: Curve | None = None
+        self, peaks: Mapping[int, Record], leader: Record, curve: Curve | None = None
     ) -> Iterator[Trend]:
         """Those still rising in the end. `peaks` are the worst instances at some horizons."""
         if self.theorem.claim.relation != "=":
             each = self._in_horizon(peaks, curve), self._in_sizes(leader), self._in_reals(leader)
             yield from (trend for trends in each for trend in trends if trend.rises)
 
-    def _in_horizon(self, peaks: Mapping[int, Worst], curve: Curve | None) -> Iterator[Trend]:
+    def _in_horizon(self, peaks: Mapping[int, Record], curve: Curve | None) -> Iterator[Trend]:
         if not peaks or self.space.horizons is None:
             return
         before = [self._far_point(peaks[horizon]) for horizon in sorted(peaks, reverse=True)[:2]]
@@ -96,10 +97,10 @@ class Follower:
         domain, at = self.space.domains["T"], self.space.pinned
         x, budget = int(min(10 * horizon, domain.stated_top, domain.most)), self.reserve / 3
         with suppress(RunError, ClaimError, _OutOfRange):
-            if x > horizon and self._price(leader, {**at, "T": x}) <= budget:
-                self._worst(Ascent(self.judge, self.searcher.rng, stops=True), "T", x, at, budget)
+            if x > horizon and self.price(leader, {**at, "T": x}) <= budget:
+                self.worst(Ascent(self.judge, self.searcher.rng, stops=True), "T", x, at, budget)
 
-    def _far_point(self, worst: Worst) -> Point:
+    def _far_point(self, worst: Record) -> Point:
         """Further out, the class's windows on real symbols do not apply."""
         is_moved = any(self.space.domains[name].window for name in self.space.real)
         far = Space(self.theorem, is_far=True) if is_moved else None
@@ -113,7 +114,7 @@ class Follower:
                 ratio = (measured / bound) ** (-1 if self.theorem.claim.relation == ">=" else 1)
                 yield Rung(horizon, ratio, ratio * (high - low) / 2 / measured)
 
-    def _in_sizes(self, leader: Worst) -> Iterator[Trend]:
+    def _in_sizes(self, leader: Record) -> Iterator[Trend]:
         structure, given = leader.point.structure, self.theorem.given
         for name, size in structure.ranges.items():
             is_free = name in self.space.whole or (name in given.searched and not is_own(given))
@@ -133,95 +134,32 @@ class Follower:
         first: int = 0,
     ) -> Trend:
         """Climb on from the known rungs, or from new ones up to `first`."""
-        rungs, at = {rung.x: rung for rung in known}, {**self.space.pinned, **at}
         # T may have used up the reserve on a ratio held level by a size that the bound omits.
-        if is_omitted := first and name not in self._in_bound:
+        if first and name not in self.in_bound:
             self.spent = min(self.spent, self.budget)
-        domain = self.space.domains.get(name)
-        axis = Axis(name, domain.stated_top if domain else math.inf)
-        if isinstance(self.theorem.given, Numbers) or name not in self._in_bound:
-            axis = axis._replace(slowest=SLOWEST)
-        top = min(axis.top, domain.most if domain else LARGEST_SIZE)
-        if axis.top <= max([first, *rungs]):
+        ladder = _Ladder(self, name, known, before, {**self.space.pinned, **at}, first)
+        if ladder.axis.top <= max([first, *ladder.rungs]):
             return Trend([])
-        # At one horizon a size soon stops mattering, so the longest horizon grows along with it.
-        horizons = self.space.horizons if first and "T" in at else None
-        least = max(horizons.low, 1) if horizons else 0
-        is_diagonal = horizons and self.space.domains["T"].stated_top == math.inf
-        is_diagonal = is_diagonal and horizons and at["T"] > horizons.high / 4
-        ascent = Ascent(self.judge, self.searcher.rng, before=before, stops=self.refutes)
+        try:
+            # Code that fails only out here has been asked for more than its statement searches.
+            with suppress(RunError, ClaimError):
+                ladder.begin()
+                ladder.go_on()
+        except _OutOfRange:
+            return Trend([])
+        if not ladder.trend.will_cross:
+            return ladder.trend
+        self.spent = min(self.spent, self.budget)
+        with suppress(RunError, ClaimError, _OutOfRange):
+            ladder.leap()
+            ladder.look_back()
+        trend, leader = ladder.trend, ladder.ascent.leaders[0]
+        is_flattening = trend.exponent < self._flattening(name, leader, trend.last.x, ladder.at)
+        return Trend([]) if is_flattening else trend
 
-        def climb(x: float, by: Ascent, *, is_urgent: bool = True, is_brief: bool = False) -> bool:
-            left = self.budget + self.reserve * is_urgent - self.spent
-            here = at | ({"T": max(round(at["T"] * x / first), least)} if is_diagonal else {})
-            price = self._price(by.leaders[0], {**here, name: x})
-            if price * (1 if is_brief else _FEWEST_GENERATIONS) > left:
-                return False
-            budget = max(price * (1 if is_brief else _GENERATIONS), _LEAST_CLIMB)
-            self.spent += min(budget, left)
-            rung = self.height(x, self._worst(by, name, int(x), here, min(budget, left)))
-            if math.isfinite(rung.y) and not (x in rungs and rungs[x].y >= rung.y):
-                rungs[x] = rung
-            return math.isfinite(rung.y)
-
-        def look_back() -> None:
-            """The search has learnt on its way, which must not pass for growth."""
-            back = Ascent(self.judge, self.searcher.rng, before=ascent.leaders[:1])
-            for x in sorted(rungs, reverse=True)[1:4]:
-                with suppress(_OutOfRange):
-                    climb(x, back, is_brief=True)
-
-        # Code that fails only out here has been asked for more than its statement searches.
-        with suppress(RunError, ClaimError):
-            try:
-                stride = min(max(first ** (1 / 3), 2), 10)
-                for x in sorted({max(round(first / stride**k), 1) for k in range(3) if first}):
-                    # The smaller sizes may have led to another family.
-                    if x == first and is_omitted:
-                        ascent.leaders = [*before, *ascent.leaders]
-                    climb(x, ascent, is_urgent=name not in self._in_bound)
-                while (trend := Trend(rungs.values(), axis)).is_open or len(trend.rungs) == 1:
-                    x = int(min(_next_rung(max(rungs), name), top))
-                    is_unnamed = name not in self._in_bound and trend.exponent > _STEEP
-                    is_urgent, leaders = (
-                        trend.grows or trend.will_cross or is_unnamed,
-                        ascent.leaders,
-                    )
-                    if x in rungs or not climb(x, ascent, is_urgent=is_urgent):
-                        # Samples this dear only repeat an instance that was hard on shorter runs.
-                        is_dear = self._price(ascent.leaders[0], {**at, name: max(rungs)}) > _DEAR
-                        if is_dear and self.judge.is_sampled and name == "T" and x < axis.top:
-                            axis = axis._replace(steep=_STEEP_IF_UNCLIMBED)
-                        break
-                    further = Trend(rungs.values(), axis)
-                    if not is_urgent and further.grows:
-                        look_back()
-                    # A climb that fell short, or a family at its limit, looks like a levelling off.
-                    has_turned = trend.will_cross and not further.will_cross
-                    if has_turned and (ascent.is_at_a_limit or not climb(x, ascent)):
-                        del rungs[x]
-                        ascent.leaders = leaders
-                        break
-            except _OutOfRange:
-                return Trend([])
-        trend = Trend(rungs.values(), axis)
-        if trend.will_cross:
-            self.spent, leap = min(self.spent, self.budget), 1.5 * 10 ** min(trend.crossing, 18)
-            top = min(top, _LONGEST_LEAP * self.reserve)
-            with suppress(RunError, ClaimError, _OutOfRange):
-                if self.refutes and max(rungs) < (leap := int(min(leap, axis.top))) <= top:
-                    # So brief a climb can show a counterexample, but no trend.
-                    climb(leap, ascent, is_brief=True)
-                    rungs.pop(leap, None)
-                look_back()
-            trend = Trend(rungs.values(), axis)
-            if trend.exponent < self._flattening(name, ascent.leaders[0], trend.last.x, at):
-                return Trend([])
-        return trend
-
-    def _worst(
+    def worst(
         self, ascent: Ascent, name: str, x: int, at: Mapping[str, float], budget: float
-    ) -> Worst:
+    ) -> Record:
         try:
             worst = ascent.worst({**at, name: x}, budget, reach=[name])
             if self.judge.is_sampled:
@@ -236,7 +174,7 @@ class Follower:
             self.searcher.tally.absorb(ascent.tally)
         return worst
 
-    def _confirm(self, worst: Worst) -> None:
+    def _confirm(self, worst: Record) -> None:
         if not (self.refutes and worst.reading.score > 0):
             return
         self.judge.fund_tests(self.budget + self.reserve / 2, math.inf)
@@ -251,7 +189,7 @@ class Follower:
         assert structure is not None
         return Found(found.point.moved_to(structure), found.confirmation)
 
-    def _price(self, leader: Point, at: Mapping[str, float]) -> float:
+    def price(self, leader: Point, at: Mapping[str, float]) -> float:
         """Of one generation. It is known before the instance is built, which may be the cost."""
         structure = leader.structure
         sizes = structure.sizes | {n: int(v) for n, v in at.items() if n in structure.sizes}
@@ -280,7 +218,7 @@ class Follower:
         gain = (exponent(1e18) - exponent(x)) * (-1 if self.theorem.claim.relation == ">=" else 1)
         return 1.1 * gain if math.isfinite(gain) else 0.0
 
-    def _in_reals(self, leader: Worst) -> Iterator[Trend]:
+    def _in_reals(self, leader: Record) -> Iterator[Trend]:
         """Towards each end that the worst instance presses against. The instance stays as it is."""
         is_counted = self.judge.is_sampled and is_about_probability(self.theorem)
         if self.theorem.precision != "float64" or is_counted:
@@ -296,7 +234,7 @@ class Follower:
                 with suppress(RunError, ClaimError, _OutOfRange):
                     yield self._towards(axis, max(axis.x(value), 1), leader)
 
-    def _towards(self, axis: Axis, x: float, leader: Worst) -> Trend:
+    def _towards(self, axis: Axis, x: float, leader: Record) -> Trend:
         rungs: list[Rung] = []
         furthest = min(axis.furthest, 200 * x if self.searcher.runs_to_completion else math.inf)
         while (len(rungs) < 2 or Trend(rungs, axis).is_open) and x < furthest:
@@ -307,10 +245,10 @@ class Follower:
             x *= 10 if len(rungs) < _DECADES else 1e10
         return Trend(rungs, axis)
 
-    def _moved(self, leader: Worst, name: str, value: float) -> Worst:
+    def _moved(self, leader: Record, name: str, value: float) -> Record:
         symbols = leader.example.symbols | {name: np.float64(value)}
         example = replace(leader.example, symbols=symbols)
-        worst = Worst(leader.point, example, *self.judge.measure(example))
+        worst = Record(leader.point, example, *self.judge.measure(example))
         if worst.reading.status == Status.EXCLUDED:
             raise _OutOfRange
         try:
@@ -318,6 +256,115 @@ class Follower:
         except Found as found:
             raise self._within(example.symbols, found) from None
         return worst
+
+
+class _Ladder:
+    """The rungs along one whole number, each climbed from the leaders of the last."""
+
+    def __init__(
+        self,
+        follower: Follower,
+        name: str,
+        known: Sequence[Rung],
+        before: Sequence[Point],
+        at: Mapping[str, float],
+        first: int,
+    ) -> None:
+        self.follower, self.name, self.at = follower, name, at
+        self._before, self._first, self._is_named = before, first, name in follower.in_bound
+        self.rungs = {rung.x: rung for rung in known}
+        domain = follower.space.domains.get(name)
+        self.axis = Axis(name, domain.stated_top if domain else math.inf)
+        if isinstance(follower.theorem.given, Numbers) or not self._is_named:
+            self.axis = self.axis._replace(slowest=SLOWEST)
+        self._top = min(self.axis.top, domain.most if domain else LARGEST_SIZE)
+        self.ascent = Ascent(
+            follower.judge, follower.searcher.rng, before=before, stops=follower.refutes
+        )
+
+    @property
+    def trend(self) -> Trend:
+        return Trend(self.rungs.values(), self.axis)
+
+    def begin(self) -> None:
+        """Up to three rungs that end at `first`."""
+        first = self._first
+        stride = min(max(first ** (1 / 3), 2), 10)
+        for x in sorted({max(round(first / stride**k), 1) for k in range(3) if first}):
+            if x == first and not self._is_named:  # smaller sizes may have led to another family
+                self.ascent.leaders = [*self._before, *self.ascent.leaders]
+            self._climb(x, self.ascent, is_urgent=not self._is_named)
+
+    def go_on(self) -> None:
+        """For as long as the trend is open, and there is budget."""
+        ascent = self.ascent
+        while (trend := self.trend).is_open or len(trend.rungs) == 1:
+            x, leaders = int(min(_next_rung(max(self.rungs), self.name), self._top)), ascent.leaders
+            is_unnamed = not self._is_named and trend.exponent > _STEEP
+            is_urgent = trend.grows or trend.will_cross or is_unnamed
+            worst = None if x in self.rungs else self._climb(x, ascent, is_urgent=is_urgent)
+            if worst is None:
+                if x < self.axis.top and self._was_barely_climbed():
+                    self.axis = self.axis._replace(steep=_STEEP_IF_UNCLIMBED)
+                return
+            further = self.trend
+            if not is_urgent and further.grows:
+                self.look_back()
+            # A climb that fell short, or a family at its limit, looks like a levelling off.
+            has_turned = trend.will_cross and not further.will_cross
+            judge = self.follower.judge
+            if has_turned and (is_at_a_limit(judge, worst) or not self._climb(x, ascent)):
+                del self.rungs[x]
+                ascent.leaders = leaders
+                return
+
+    def leap(self) -> None:
+        """Past the expected crossing. So brief a climb can show a counterexample, but no trend."""
+        x = int(min(1.5 * 10 ** min(self.trend.crossing, 18), self.axis.top))
+        top = min(self._top, _LONGEST_LEAP * self.follower.reserve)
+        if self.follower.refutes and max(self.rungs) < x <= top:
+            self._climb(x, self.ascent, is_brief=True)
+            self.rungs.pop(x, None)
+
+    def look_back(self) -> None:
+        """The search has learnt on its way, which must not pass for growth."""
+        back = Ascent(self.ascent.judge, self.ascent.rng, before=self.ascent.leaders[:1])
+        for x in sorted(self.rungs, reverse=True)[1:4]:
+            with suppress(_OutOfRange):
+                self._climb(x, back, is_brief=True)
+
+    def _climb(
+        self, x: float, by: Ascent, *, is_urgent: bool = True, is_brief: bool = False
+    ) -> Record | None:
+        """None if the budget does not allow it, or the rung says nothing."""
+        follower, here = self.follower, self._setting(x)
+        left = follower.budget + follower.reserve * is_urgent - follower.spent
+        price = follower.price(by.leaders[0], {**here, self.name: x})
+        if price * (1 if is_brief else _FEWEST_GENERATIONS) > left:
+            return None
+        budget = min(max(price * (1 if is_brief else _GENERATIONS), _LEAST_CLIMB), left)
+        follower.spent += budget
+        worst = follower.worst(by, self.name, int(x), here, budget)
+        if not math.isfinite((rung := follower.height(x, worst)).y):
+            return None
+        if x not in self.rungs or self.rungs[x].y < rung.y or math.isnan(self.rungs[x].y):
+            self.rungs[x] = rung
+        return worst
+
+    def _setting(self, x: float) -> Mapping[str, float]:
+        """At one horizon a size soon stops mattering, so a long horizon grows along with it."""
+        space, at = self.follower.space, self.at
+        horizons = space.horizons if self._first and "T" in at else None
+        if not horizons or space.domains["T"].stated_top < math.inf or at["T"] <= horizons.high / 4:
+            return at
+        return {**at, "T": max(round(at["T"] * x / self._first), horizons.low, 1)}
+
+    def _was_barely_climbed(self) -> bool:
+        """Samples this dear only repeat an instance that was hard on shorter runs."""
+        if not (self.follower.judge.is_sampled and self.name == "T"):
+            return False
+        last = {**self.at, "T": max(self.rungs)}
+        return self.follower.price(self.ascent.leaders[0], last) > _DEAR
 
 
 def _next_rung(x: float, name: str) -> float:

@@ -10,7 +10,6 @@ from tightbound.verification.search.near_miss import close_in, is_near_miss
 from tightbound.verification.search.searcher import Searcher, distinct, variants_first
 from tightbound.verification.search.space import Space, Structure
 from tightbound.verification.search.strata import floor_price, spread_over, strata
-from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.own_classes import is_own
 from tightbound.verification.trials.trial import RunError
 
@@ -26,25 +25,21 @@ def search_outposts(searcher: Searcher, effort: Effort) -> None:
     judge, near, tally = searcher.judge, searcher.space, searcher.tally
     if near.horizons is None or tally.closest is None:
         return
-    budget, searcher.tally = further_budget(judge, effort), Tally()
-    searcher.most_alarms = _MOST_ALARMS
-    try:
-        # Code that fails only out here has been asked for more than its statement searches.
-        with suppress(RunError, ClaimError):
-            if judge.is_sampled and near.horizons.count > 1:
-                # The shortest runs had the least budget, yet often have their outcomes listed.
-                _search(searcher, strata(near, {"T": max(near.horizons.low, 1)}), budget / 8)
-            for power in (2, *_REACHES) if effort.scale > 1 else _REACHES:
-                searcher.space, structures = _far(near, tally.closest.point.structure, power)
-                if floor_price(searcher, structures) <= budget:
-                    _search(searcher, structures, budget / 4)
-                    if is_near_miss(searcher) and searcher.tally.ratio > 1.05 * tally.ratio:
-                        close_in(searcher, budget / 2)
-                    break
-        searcher.space = near
-    finally:
-        tally.absorb(searcher.tally)
-        searcher.tally, searcher.most_alarms = tally, Searcher.most_alarms
+    budget, ratio = further_budget(judge, effort), tally.ratio
+    # Code that fails only out here has been asked for more than its statement searches.
+    with suppress(RunError, ClaimError):
+        if judge.is_sampled and near.horizons.count > 1:
+            # The shortest runs had the least budget, yet often have their outcomes listed.
+            with searcher.in_space(near) as outpost:
+                _search(outpost, strata(near, {"T": max(near.horizons.low, 1)}), budget / 8)
+        for power in (2, *_REACHES) if effort.scale > 1 else _REACHES:
+            space, structures = _far(near, tally.closest.point.structure, power)
+            if floor_price(searcher, structures) <= budget:
+                with searcher.in_space(space) as outpost:
+                    _search(outpost, structures, budget / 4)
+                    if is_near_miss(outpost) and outpost.tally.ratio > 1.05 * ratio:
+                        close_in(outpost, budget / 2)
+                return
 
 
 def _far(near: Space, leader: Structure, power: float) -> tuple[Space, list[Structure]]:
@@ -68,6 +63,7 @@ def _far(near: Space, leader: Structure, power: float) -> tuple[Space, list[Stru
 
 
 def _search(searcher: Searcher, structures: list[Structure], budget: float) -> None:
+    searcher.most_alarms = _MOST_ALARMS
     searcher.judge.fund_tests(8 * budget, 8 * budget)
     leaders = variants_first(spread_over(searcher, structures))[:_LEADERS]
     end = searcher.spent + budget

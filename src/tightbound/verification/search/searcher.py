@@ -2,7 +2,9 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Self
 
 import numpy as np
 
@@ -54,6 +56,18 @@ class Searcher:
         """Whether a user's code decides how long it runs, which may be for ever near a limit."""
         is_own = self.space.theorem.algorithm is not None and not self.judge.trial.is_trusted
         return is_own and self.space.horizons is None
+
+    @contextmanager
+    def in_space(self, space: Space) -> Iterator[Self]:
+        """A search of another space. This one moves there if it finds anything, to shrink it."""
+        other = type(self)(self.judge, space, self.rng)
+        try:
+            yield other
+        except Found:
+            self.space = space
+            raise
+        finally:
+            self.tally.absorb(other.tally)
 
     def read(self, structure: Structure, cube: Array) -> tuple[Example, Reading]:
         if self.judge.fine.cleared > Searcher.most_alarms:

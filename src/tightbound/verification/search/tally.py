@@ -12,9 +12,21 @@ from tightbound.verification.trials.reading import Reading, Status
 
 
 class Record(NamedTuple):
+    """The worst instance that a search has found at some setting."""
+
     point: Point
     example: Example
     reading: Reading
+    margin: float | None = None  # half the width of a confidence interval, where it is sampled
+
+    @property
+    def measured(self) -> float:
+        is_lost = self.margin is None and abs(self.reading.measured) <= self.reading.error
+        return 0.0 if is_lost else float(self.reading.measured)
+
+    @property
+    def bound(self) -> float:
+        return float(self.reading.bound)
 
 
 class Tally:
