@@ -12,7 +12,7 @@ from tightbound.core.quantity import Quantity
 from tightbound.core.symbols import T
 from tightbound.verification.search.space import Space, greatest
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 EPSILON, STEPS, MOST_STEPS = 0.01, 500, 10**18
 # Any other symbol is 1.
@@ -101,12 +101,12 @@ def test_cost(benchmark, group, case):
     theorem = get(id).part(part).replace(**changes)
     wanted = AT | changes.get("at", {})
     at = {symbol: wanted.get(symbol, 1) for symbol in theorem.symbols if symbol != "T"}
-    trial, example = Trial(theorem), one_instance(theorem, at | {"T": STEPS})
-    assert trial.admits(example)
+    runner, example = Runner(theorem), one_instance(theorem, at | {"T": STEPS})
+    assert runner.admits(example)
 
     @isolated()
     def run():
-        scope = trial.run(example)
+        scope = runner.run(example)
         scope.value(theorem.claim.measure)  # some runs wait until they are measured
         return scope
 

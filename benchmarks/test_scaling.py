@@ -12,7 +12,7 @@ from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 FACTOR = 10
 USUAL = {"T": 100, "d": 10, "replications": 500}
@@ -31,10 +31,10 @@ def work(id, family, T, d, replications):
     cube = structure.simplest[:, None] if is_random else sample(structure, INSTANCES, rng)
     examples = space.examples(structure, cube, 0)
     assert (examples.sizes["T"], examples.sizes.get("d", d)) == (T, d)
-    assert Trial(theorem).admits(examples).any()
+    assert Runner(theorem).admits(examples).any()
     if is_random:
         return lambda: Sampler(theorem).sample(examples, replications, rng)
-    return lambda: Trial(theorem).read(examples)
+    return lambda: Runner(theorem).read(examples)
 
 
 def seconds(function):

@@ -28,7 +28,7 @@ from tightbound.symbols import L, R, mu, rho
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 
 def run_of(theorem, family, sizes, values=None, *, copies=0, **keywords):
@@ -40,7 +40,7 @@ def run_of(theorem, family, sizes, values=None, *, copies=0, **keywords):
     symbols = {name: shaped(np.float64(1)) for name in theorem.symbols if name not in sizes}
     values = {name: shaped(value) for name, value in (values or {}).items()}
     example = Example(family, sizes, symbols, values, seed=0, batch=(copies,) if copies else ())
-    return Trial(theorem).run(example, **keywords).run
+    return Runner(theorem).run(example, **keywords).run
 
 
 def value(formula, run):
@@ -197,7 +197,7 @@ def test_steps_up_to_the_inverse_modulus_never_meet_a_gradient_beyond_rho(family
     space = Space(theorem)
     structure = space.structure(family, {"T": 12, "noise": 1, "d": 3})
     examples = space.examples(structure, sample(structure, 200, np.random.default_rng(0)), 0)
-    run = Trial(theorem).run(examples).run
+    run = Runner(theorem).run(examples).run
     lengths = np.array([np.linalg.norm(run.f.grad(x), axis=0) for x in run.outputs])
     assert np.all(lengths <= run.f.noise.limit * (1 + 1e-9))
 
@@ -214,14 +214,14 @@ def test_steps_up_to_the_inverse_modulus_never_meet_a_gradient_beyond_rho(family
 )
 def test_every_family_runs_alike_in_a_batch_alone_and_with_many_digits(id):
     (theorem,) = get(id).parts.values()
-    space, trial, rng = Space(theorem), Trial(theorem), np.random.default_rng(0)
+    space, runner, rng = Space(theorem), Runner(theorem), np.random.default_rng(0)
     for family, noise in itertools.product(space.families, (0, 1)):
         structure = space.structure(family, {"T": 3, "d": 2, "n": 2, "noise": noise})
         batch = space.examples(structure, rng.uniform(0.3, 0.7, (len(structure.group), 2)), 0)
-        together = expectation(gap, trial.run(batch).run)[1]
+        together = expectation(gap, runner.run(batch).run)[1]
         for run in (
-            trial.run(batch.select(1)).run,
-            trial.run(batch.select(1), with_digits(30)).run,
+            runner.run(batch.select(1)).run,
+            runner.run(batch.select(1), with_digits(30)).run,
         ):
             assert float(expectation(gap, run)) == pytest.approx(together, rel=1e-6), family
 

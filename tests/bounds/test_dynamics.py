@@ -12,7 +12,7 @@ from tightbound.problems.dynamics.saddle import saddle_distance
 from tightbound.symbols import T
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 
 @pytest.mark.slow
@@ -89,11 +89,11 @@ def test_a_horizon_at_which_powers_overflow_is_refused():
 
 
 def test_a_run_that_overflows_has_left_the_saddle():
-    trial = Trial(get("gd.quadratic.avoids-saddle"))
+    runner = Runner(get("gd.quadratic.avoids-saddle"))
     symbols = dict.fromkeys(["L", "gamma", "R", "sigma", "h"], np.float64(1))
     values = {"is_negative": np.ones(2), "turns": np.array([0.5])}
     with isolated():
-        scope = trial.run(Example("quadratic", {"T": 1200, "d": 2}, symbols, values))
+        scope = runner.run(Example("quadratic", {"T": 1200, "d": 2}, symbols, values))
         assert np.isnan(scope.run.x).all()
         assert scope.value(saddle_distance) == np.inf
 
@@ -104,18 +104,20 @@ def test_a_norm_that_overflows_before_its_bound_refutes_nothing():
             x = A @ x
             yield x
 
-    trial = Trial(get("lds.divergence").part("grows-only-then").replace(algorithm=plain))
+    runner = Runner(get("lds.divergence").part("grows-only-then").replace(algorithm=plain))
     with isolated():
-        reading = trial.read(Example("diagonal", {"T": 600, "d": 1}, {}, {"eigenvalues": [2.0]}))
-    assert reading.measured == np.inf > reading.bound
-    assert reading.score < 0
+        evaluation = runner.read(
+            Example("diagonal", {"T": 600, "d": 1}, {}, {"eigenvalues": [2.0]})
+        )
+    assert evaluation.measured == np.inf > evaluation.bound
+    assert evaluation.score < 0
 
 
 def test_a_saddles_witness_shows_the_mean_start_and_not_one_that_was_drawn():
     theorem = get("gd.avoids-saddle")
     symbols = dict.fromkeys(["L", "gamma", "R", "sigma", "h"], np.float64(1))
     with isolated():
-        run = Trial(theorem).run(Example("quadratic", {"T": 1, "d": 2}, symbols, {})).run
+        run = Runner(theorem).run(Example("quadratic", {"T": 1, "d": 2}, symbols, {})).run
     assert theorem.given.describe(run)["mean start"].tolist() == [0, 0]
 
 

@@ -17,14 +17,14 @@ from tightbound.core.scope import Scope
 from tightbound.problems import distance, gap, last, mean
 from tightbound.symbols import T, t
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 x, m, p = sympy.symbols("x m p", real=True)
 
 
 def runs(theorem, horizon, copies, **symbols):
     symbols = {name: np.full(copies, float(value)) for name, value in symbols.items()}
-    return Trial(theorem).run(Example("", {"T": horizon}, symbols, {}, seed=0, batch=(copies,)))
+    return Runner(theorem).run(Example("", {"T": horizon}, symbols, {}, seed=0, batch=(copies,)))
 
 
 def agrees(samples, exact):

@@ -21,7 +21,7 @@ from tightbound.problems import (
 from tightbound.problems.first_order.envelope import Envelope, rational
 from tightbound.symbols import L, R
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 CLASSES = [
     SmoothConvex(L, R),
@@ -41,7 +41,7 @@ def test_random_numbers_pass_the_audit_in_every_arithmetic(problem, seed):
     values["heights"] = rng.uniform(0, 0.3, 5)
     sizes = {"T": 3, "d": d, "rows": 5, "vertices": 3}
     example = Example("interpolant", sizes, {"L": 2.0, "R": 3.0}, values)
-    trial = Trial(
+    runner = Runner(
         Theorem(
             "x",
             given=problem,
@@ -51,10 +51,10 @@ def test_random_numbers_pass_the_audit_in_every_arithmetic(problem, seed):
             bound=1,
         )
     )
-    scope = trial.run(example)
+    scope = runner.run(example)
     assert list(problem.audit(scope.run)) == []
     for arithmetic in (RATIONAL, with_digits(40)):
-        precise = trial.run(example, arithmetic).value(gap)
+        precise = runner.run(example, arithmetic).value(gap)
         assert float(precise) == pytest.approx(scope.value(gap), abs=1e-11)
 
 

@@ -28,7 +28,7 @@ from tightbound.symbols import L, R, T, mu, rho
 from tightbound.verification.replay import replay
 from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 
 def too_small(id):
@@ -131,17 +131,17 @@ def test_a_subgradient_at_a_prox_is_not_taken_for_the_one_that_the_prox_implies(
 )
 def test_every_family_is_in_its_class(given):
     theorem = Theorem("a", given=given, measure=distance, bound=R)
-    trial = Trial(theorem)
+    runner = Runner(theorem)
     with isolated():
-        examples = [*filter(trial.admits, generic_examples(theorem, 40))]
+        examples = [*filter(runner.admits, generic_examples(theorem, 40))]
         assert len(examples) > 10
-        assert not [broken for e in examples for broken in given.audit(trial.run(e).run)]
+        assert not [broken for e in examples for broken in given.audit(runner.run(e).run)]
 
 
 def test_the_prox_of_a_part_is_its_minimiser_on_a_fine_grid():
     theorem = Theorem("a", given=SumOf(1, f=SmoothConvex(1), g=Convex()), measure=gap, bound=1)
     for example in generic_examples(theorem, 6):
-        problem = Trial(theorem).prepare(replace(example, sizes={"d": 1})).instance
+        problem = Runner(theorem).prepare(replace(example, sizes={"d": 1})).instance
         for part in problem.parts.values():
             y = part.prox(problem.start, 0.7)
             grid = y + np.linspace(-1, 1, 201)[:, None]

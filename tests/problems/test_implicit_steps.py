@@ -32,7 +32,7 @@ from tightbound.problems import (
 from tightbound.symbols import L, R, T, mu
 from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 STRONG = SmoothStronglyConvex(2, 0.5, 1)
 RELATIVE = SumOf(1, f=RelativelySmooth(2), X=ConvexSet(holds_start=True), h=Kernel())
@@ -40,9 +40,9 @@ RELATIVE = SumOf(1, f=RelativelySmooth(2), X=ConvexSet(holds_start=True), h=Kern
 
 def runs(given, count=24):
     theorem = Theorem("a", given=given, measure=distance, bound=1)
-    trial = Trial(theorem)
+    runner = Runner(theorem)
     with isolated():
-        found = [trial.run(e).run for e in generic_examples(theorem, count) if trial.admits(e)]
+        found = [runner.run(e).run for e in generic_examples(theorem, count) if runner.admits(e)]
     assert len(found) > count / 4
     return found
 

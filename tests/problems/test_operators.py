@@ -67,9 +67,9 @@ def test_forward_steps_contract_only_with_strong_monotonicity():
 @pytest.mark.parametrize("given", [Monotone(R), Monotone(R, mu), Monotone(R, mu, L)], ids=repr)
 def test_every_family_is_in_its_class_and_inverts_its_resolvent(given):
     theorem = PROXIMAL.replace(given=given)
-    trial = Judge(theorem).trial
-    for example in filter(trial.admits, generic_examples(theorem, 30)):
-        run = trial.run(example).run
+    runner = Judge(theorem).runner
+    for example in filter(runner.admits, generic_examples(theorem, 30)):
+        run = runner.run(example).run
         assert not list(given.audit(run))
         y = run.f.resolvent(run.f.start, 0.7)
         np.testing.assert_allclose(y + 0.7 * run.f(y), run.f.start, rtol=1e-7)
@@ -114,6 +114,6 @@ def test_a_subclass_keeps_its_parents_batches_and_worst_cases():
 
     theorem = get("gd.smooth.tight").replace(given=Renamed(L, R), at={T: 3})
     with isolated():
-        assert Judge(theorem).trial.batched
+        assert Judge(theorem).runner.batched
     (case,) = worst_case(theorem).worst_case
     assert [case.attained, case.certified] == pytest.approx([1 / 14] * 2, rel=1e-5)

@@ -55,7 +55,7 @@ from tightbound.symbols import R, T
 from tightbound.verification.audits.transcript import Behaviour
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 CLASSES = [
     RelaxedSmooth(2, 3),
@@ -87,12 +87,12 @@ def run_of(problem, instance, steps=0, algorithm=None):
     return problem.run(Setup(instance, constants, steps, algorithm, constants=constants))
 
 
-def trials(theorem, count=4):
+def runners(theorem, count=4):
     """A batch from each family."""
     space, rng = Space(theorem), np.random.default_rng(0)
     for family in theorem.given.families:
         structure = space.structure(family, {}, lambda name, size: min(size.high, size.low + 1))
-        yield Trial(theorem), space.examples(structure, sample(structure, count, rng), 0)
+        yield Runner(theorem), space.examples(structure, sample(structure, count, rng), 0)
 
 
 @pytest.mark.parametrize("problem", CLASSES, ids=repr)
@@ -147,19 +147,21 @@ WITH_RUNS = {
 
 @pytest.mark.parametrize("setting", WITH_RUNS.values(), ids=WITH_RUNS)
 def test_a_batch_is_its_single_runs_and_each_passes_the_audit(setting):
-    for trial, batch in trials(Theorem("t", at={T: 5}, bound=1000, **setting)):
-        together = trial.read(batch).measured
+    for runner, batch in runners(Theorem("t", at={T: 5}, bound=1000, **setting)):
+        together = runner.read(batch).measured
         for k, example in enumerate(map(batch.select, range(4))):
-            assert trial.read(example).measured == pytest.approx(together[k], rel=1e-6, abs=1e-9)
-            assert trial.audited(example)
+            assert runner.read(example).measured == pytest.approx(together[k], rel=1e-6, abs=1e-9)
+            assert runner.audited(example)
 
 
 def test_curved_losses_rerun_in_rationals_and_their_leader_is_the_best_point():
-    for trial, batch in trials(Theorem("t", at={T: 3, "d": 1}, bound=9, **WITH_RUNS["curved"]), 1):
+    for runner, batch in runners(
+        Theorem("t", at={T: 3, "d": 1}, bound=9, **WITH_RUNS["curved"]), 1
+    ):
         example = batch.select(0)
-        run = trial.run(example).run
-        assert float(trial.run(example, RATIONAL).value(online_regret)) == pytest.approx(
-            trial.read(example).measured
+        run = runner.run(example).run
+        assert float(runner.run(example, RATIONAL).value(online_regret)) == pytest.approx(
+            runner.read(example).measured
         )
         grid = [run.instance.project(run.instance.start + s) for s in np.linspace(-3, 3, 601)]
         totals = [sum(run.losses.value(t, x) for t in range(3)) for x in grid]
@@ -318,9 +320,9 @@ def test_dynamic_regret_is_against_the_best_arm_of_each_round(S):
     theorem = Theorem(
         "t", given=problem, algorithm=Diary, at={T: 12}, measure=dynamic_regret, bound=12
     )
-    for trial, batch in trials(theorem):
+    for runner, batch in runners(theorem):
         for example in map(batch.select, range(4)):
-            run = trial.audited(example)
+            run = runner.audited(example)
             means = np.array([row["mean rewards"] for row in run.trace()[1:]])
             assert np.diff(means, axis=0).any(axis=1).sum() <= S
             assert dynamic_regret.compute(run) == pytest.approx((means.max(1) - means[:, 0]).sum())

@@ -13,7 +13,7 @@ from tightbound.symbols import L, R, mu
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space, at_fraction
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 PARTS = {
     f"{theorem.id}:{name}".rstrip(":"): part
@@ -30,7 +30,7 @@ FAMILIES = [
 BATCHED = {
     id: part
     for id, part in PARTS.items()
-    if part.algorithm and Trial(part).batched and not part.given.random
+    if part.algorithm and Runner(part).batched and not part.given.random
     if "rng" not in part.keywords
 }
 
@@ -52,22 +52,22 @@ def batches(part, family, *, structures, count):
 @pytest.mark.slow
 @pytest.mark.parametrize(("part", "family"), FAMILIES)
 def test_each_family_meets_the_assumptions_of_its_class(part, family):
-    trial = Trial(part)
+    runner = Runner(part)
     with isolated():
         for batch in batches(part, family, structures=6, count=4):
-            for example in map(batch.select, np.flatnonzero(trial.admits(batch))):
-                assert list(part.given.audit(trial.run(example).run)) == [], example
+            for example in map(batch.select, np.flatnonzero(runner.admits(batch))):
+                assert list(part.given.audit(runner.run(example).run)) == [], example
 
 
 @pytest.mark.parametrize("part", BATCHED.values(), ids=BATCHED)
 def test_a_batch_equals_plain_runs_of_one_instance(part):
-    trial = Trial(part)
+    runner = Runner(part)
     with isolated():
         for family in part.given.families:
             for batch in batches(part, family, structures=1, count=5):
-                together = trial.read(batch)
+                together = runner.read(batch)
                 for column in range(5):
-                    alone = trial.read(batch.select(column))
+                    alone = runner.read(batch.select(column))
                     tolerance = np.nan_to_num(alone.error) + 1e-300
                     np.testing.assert_allclose(
                         together.measured[column], alone.measured, rtol=1e-6, atol=tolerance
@@ -82,9 +82,9 @@ def test_a_batch_equals_plain_runs_of_one_instance(part):
     ],
 )
 def test_the_audit_notices_a_broken_promise(claimed, constants, words):
-    space, trial = Space(PARTS["gd.smooth"]), Trial(PARTS["gd.smooth"])
+    space, runner = Space(PARTS["gd.smooth"]), Runner(PARTS["gd.smooth"])
     structure = space.structure("quadratic", {})
-    run = trial.run(space.examples(structure, structure.simplest, 0)).run  # x²/2
+    run = runner.run(space.examples(structure, structure.simplest, 0)).run  # x²/2
     conditions = claimed.interpolation.conditions
     assert words in "".join(broken_assumptions(run.f, points_to_try(run), conditions, constants))
 

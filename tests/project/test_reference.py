@@ -12,7 +12,7 @@ from tightbound import Draw, Theorem, adapters, problems, strategies, symbols
 from tightbound.problems import SmoothConvex
 from tightbound.symbols import L, R, mu
 from tightbound.verification.search.space import Space
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 PAGE = (Path(__file__).parents[2] / "docs" / "api.md").read_text(encoding="utf-8")
 MODULES = (tightbound, problems, symbols, strategies)
@@ -80,5 +80,5 @@ def test_a_run_has_the_attributes_listed():
     theorem = tightbound.get("gd.smooth")
     space = Space(theorem)
     structure = space.structure("quadratic", {})
-    run = Trial(theorem).run(space.examples(structure, structure.simplest, 0)).run
+    run = Runner(theorem).run(space.examples(structure, structure.simplest, 0)).run
     assert all(hasattr(run, row[0][0].removeprefix("run.")) for row in rows("The run"))

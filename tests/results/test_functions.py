@@ -6,7 +6,7 @@ import pytest
 from tightbound import get
 from tightbound.results.functions import plainly
 from tightbound.verification.search.space import Space
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 
 def value_of(text, x):
@@ -35,11 +35,11 @@ def value_of(text, x):
 )
 def test_the_written_function_is_the_one_that_ran(id, family):
     theorem, rng = get(id), np.random.default_rng(0)
-    space, trial = Space(theorem), Trial(theorem)
+    space, runner = Space(theorem), Runner(theorem)
     structure = space.structure(family, {"d": 1, "T": 1})
     for _ in range(5):
         cube = rng.uniform(0.2, 0.8, structure.simplest.shape)
-        shape = trial.prepare(space.examples(structure, cube, 0)).instance.shape
+        shape = runner.prepare(space.examples(structure, cube, 0)).instance.shape
         numbers = {name: np.asarray(value).tolist() for name, value in shape.numbers.items()}
         facts = plainly({"f(x)": "3 · φ(x/2)", "φ(u)": shape.formula, "x*": [0.0], **numbers})
         assert facts.keys() <= {"f(x)", "x*", "subgradient at 0"}

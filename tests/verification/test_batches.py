@@ -31,7 +31,7 @@ from tightbound.verification.judges import judge_for
 from tightbound.verification.replay import replay
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space
-from tightbound.verification.trials import trial as trials
+from tightbound.verification.trials import runner as runners
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
 from tightbound.vmap import array
@@ -131,8 +131,8 @@ BATCHED = {
 }
 
 
-def readings(theorem):
-    """The judge, and for each family a batch's reading beside that of single runs."""
+def evaluations(theorem):
+    """The judge, and for each family a batch's evaluation beside that of single runs."""
     judge, space, pairs = Judge(theorem), Space(theorem), []
     wanted = {"T": 5, "d": 2, "n": 3}
     with isolated():
@@ -140,7 +140,7 @@ def readings(theorem):
             examples = space.examples(
                 structure, sample(structure, COUNT, np.random.default_rng(0)), 0
             )
-            pairs.append((judge.read(examples), *judge.trial.read_apart(examples, [5])))
+            pairs.append((judge.read(examples), *judge.runner.read_apart(examples, [5])))
     return judge, pairs
 
 
@@ -153,8 +153,8 @@ def assert_alike(pairs):
 
 @pytest.mark.parametrize("theorem", BATCHED.values(), ids=BATCHED)
 def test_plain_code_is_batched_and_reads_as_it_does_alone(theorem):
-    judge, pairs = readings(theorem)
-    assert judge.trial.batched
+    judge, pairs = evaluations(theorem)
+    assert judge.runner.batched
     assert_alike(pairs)
 
 
@@ -189,7 +189,7 @@ def test_a_sampled_claim_is_batched_unless_it_branches_and_its_witness_replays(
     structure = space.structure(space.families[0], {})
     with isolated():
         judge.read(space.examples(structure, sample(structure, 4, np.random.default_rng(0)), 0))
-    assert judge.trial.batched == is_batched
+    assert judge.runner.batched == is_batched
     witness = check(theorem, effort="quick").witness
     assert replay(theorem, witness).verdict == "refuted"
 
@@ -224,15 +224,15 @@ def writes_into_a_constant(f, x, L):
 
 @pytest.mark.parametrize("algorithm", [transforms, catches, logs, writes_into_a_constant])
 def test_other_code_falls_back_by_itself(algorithm):
-    judge, pairs = readings(on_functions(algorithm))
-    assert not judge.trial.batched
+    judge, pairs = evaluations(on_functions(algorithm))
+    assert not judge.runner.batched
     assert_alike(pairs)
     assert all(type(point) is np.ndarray for point in LOG)
 
 
 def test_the_users_function_and_module_are_left_alone():
     before = dict(globals())
-    readings(BATCHED["adam"])
+    evaluations(BATCHED["adam"])
     assert adam.__globals__ == before
 
 
@@ -287,7 +287,7 @@ def test_a_dense_quadratic_keeps_no_matrix_in_many_dimensions():
 
 
 def test_a_large_batch_is_read_in_pieces(monkeypatch):
-    _, whole = readings(get("gd.smooth"))
-    monkeypatch.setattr(trials, "MOST_ENTRIES", 50)
-    _, pieces = readings(get("gd.smooth"))
+    _, whole = evaluations(get("gd.smooth"))
+    monkeypatch.setattr(runners, "MOST_ENTRIES", 50)
+    _, pieces = evaluations(get("gd.smooth"))
     assert_alike((a, b) for (a, _), (b, _) in zip(whole, pieces, strict=True))

@@ -227,8 +227,8 @@ def test_a_batch_gives_each_past_the_mean_of_its_single_runs(algorithm, steps):
     structure = space.structure("quadratic", {"T": steps, "n": 2, "d": 2})
     cube = np.random.default_rng(steps).uniform(0.3, 0.7, (len(structure.group), 60))
     examples = space.examples(structure, cube, 0)
-    alone = judge.trial.read_apart(examples, [steps])[0]
-    judge.trial.batched = True
+    alone = judge.runner.read_apart(examples, [steps])[0]
+    judge.runner.batched = True
     kept, (together,) = judge.batcher._pass(examples, [steps])
     assert kept.sum() > 1
     assert together.measured[kept] == pytest.approx(alone.measured[kept], rel=1e-12)

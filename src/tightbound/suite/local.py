@@ -1,4 +1,4 @@
-"""Checks statements in this machine's sandboxes, and spreads slow readings over the idle ones."""
+"""Checks statements in this machine's sandboxes, and spreads slow runs over the idle ones."""
 
 import math
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from tightbound.suite.sandbox import Breakdown, Sandbox
 from tightbound.suite.tasks import Check, Job, Lost, Read, Replay, Task
 from tightbound.verification.carried_state import keeps_state
 from tightbound.verification.resources import Limits
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 
 class Workers:
@@ -46,7 +46,7 @@ class Workers:
         witness = result.witness
         if not (job.shipments and witness and result.verdict is Verdict.REFUTED):
             return result
-        if not Trial(job.selected.load().parts[witness.part]).surroundings.doubt:
+        if not Runner(job.selected.load().parts[witness.part]).surroundings.doubt:
             return result
         with closing(Sandbox()) as sandbox, suppress(Breakdown):
             if sandbox.call(Replay(job, witness), self.limits).verdict is Verdict.REFUTED:
@@ -83,4 +83,4 @@ class Workers:
         answers = self.perform_all(pieces)
         # The first fault in order, as one process would have met it.
         fault = next((answer for answer in answers if isinstance(answer, Exception)), None)
-        return fault or [readings for answer in answers for readings in answer]
+        return fault or [evaluations for answer in answers for evaluations in answer]

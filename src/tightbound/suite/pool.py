@@ -13,7 +13,7 @@ from tightbound.suite.sandbox import Breakdown, Sandbox, fresh_sandbox
 from tightbound.suite.selection import files_named
 from tightbound.suite.tasks import Check, Load, Read, Task
 from tightbound.verification.resources import Limits
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 
 
 class Pool:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tightbound.core.theorem import Theorem
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.watch import Host
 
 if TYPE_CHECKING:  # a worker has no use for it
@@ -41,13 +41,15 @@ class ReportingHost(Host):
         self.names = {part: name for name, part in theorem.parts.items()}
         self._progress, self._report, self._told = Progress(theorem.id), report, -np.inf
 
-    def saw(self, theorem: Theorem, examples: Example, reading: Reading) -> None:
-        progress, counts = self._progress, reading.status == int(Status.EVIDENCE)
+    def saw(self, theorem: Theorem, examples: Example, evaluation: Evaluation) -> None:
+        progress, counts = self._progress, evaluation.status == int(Status.EVIDENCE)
         progress.instances += int(np.count_nonzero(counts))
         is_own, before = theorem in self.names and theorem.holds.sense == "always", progress.ratio
-        ratio = np.fmax.reduce(reading.ratio, axis=None, where=counts, initial=0) if is_own else 0
+        ratio = (
+            np.fmax.reduce(evaluation.ratio, axis=None, where=counts, initial=0) if is_own else 0
+        )
         if ratio > (before or 0):
-            closest = examples.select((counts & (reading.ratio == ratio)).argmax())
+            closest = examples.select((counts & (evaluation.ratio == ratio)).argmax())
             progress.ratio = float(ratio)
             at = closest.sizes | closest.symbols
             progress.at = {name: float(at[name]) for name in theorem.symbols if name in at}

@@ -20,10 +20,10 @@ from tightbound.verification.lost import lost
 from tightbound.verification.rates import rates
 from tightbound.verification.replay import replay
 from tightbound.verification.trace import trace
+from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.reading import Reading
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 
 @dataclass(frozen=True)
@@ -125,10 +125,10 @@ class Read(Task):
     examples: tuple[Example, ...]
     horizons: tuple[int, ...]
 
-    def __call__(self) -> list[list[Reading]]:
+    def __call__(self) -> list[list[Evaluation]]:
         with isolated():
-            trial = _trial(self.kind, self.theorem.parts[self.part])
-            return trial.read_each(self.examples, self.horizons)
+            runner = _runner(self.kind, self.theorem.parts[self.part])
+            return runner.read_each(self.examples, self.horizons)
 
 
 @dataclass(frozen=True)
@@ -154,5 +154,5 @@ class Replay(Task):
 
 
 @cache
-def _trial(kind: Callable[[Theorem], Trial], theorem: Theorem) -> Trial:
+def _runner(kind: Callable[[Theorem], Runner], theorem: Theorem) -> Runner:
     return kind(theorem)

@@ -25,9 +25,9 @@ from tightbound.suite.progress import ReportingHost
 from tightbound.suite.sandbox import Kind, Message, Running, forward, send, unforeseen
 from tightbound.suite.tasks import Check, Load, Read, Task
 from tightbound.verification.resources import Limits, overtime_reason
+from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 from tightbound.verification.trials.watch import Host, Reader, host
 
 # Seconds of work, below which sending it away costs more than it saves. The first time, other
@@ -51,18 +51,18 @@ class WorkerHost(ReportingHost):
             self._note.write(pickle.dumps(Running(self._part, example)))
 
     def read_each(
-        self, trial: Reader, examples: Sequence[Example], horizons: Sequence[int]
-    ) -> list[list[Reading]]:
+        self, runner: Reader, examples: Sequence[Example], horizons: Sequence[int]
+    ) -> list[list[Evaluation]]:
         task, started = self._task, time.perf_counter()
-        first, rest = super().read_each(trial, examples[:1], horizons), examples[1:]
+        first, rest = super().read_each(runner, examples[:1], horizons), examples[1:]
         seconds, answer = (time.perf_counter() - started) * len(rest), None
         self._worth_sharing += seconds * (seconds > _WORTH_SHARING)
         is_slow = seconds > _WORTH_SHARING and self._worth_sharing > _WORTH_STARTING
-        if is_slow and isinstance(task, Check) and task.shares and trial.theorem in self.names:
-            read = Read(task.job, self.names[trial.theorem], type(trial), (*rest,), (*horizons,))
+        if is_slow and isinstance(task, Check) and task.shares and runner.theorem in self.names:
+            read = Read(task.job, self.names[runner.theorem], type(runner), (*rest,), (*horizons,))
             answer = self._parent.ask(read)
         if answer is None:
-            return first + super().read_each(trial, rest, horizons)
+            return first + super().read_each(runner, rest, horizons)
         if isinstance(answer, Exception):
             raise answer
         return [*first, *answer]

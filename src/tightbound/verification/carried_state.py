@@ -10,10 +10,10 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.replay import replay
 from tightbound.verification.search.space import Space, generic_examples
+from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading
+from tightbound.verification.trials.runner import RunError, Runner
 from tightbound.verification.trials.slots import Snapshot
-from tightbound.verification.trials.trial import RunError, Trial
 from tightbound.verification.witness import from_witness
 
 _REPEATS = 16  # of a counterexample whose runs differ
@@ -21,17 +21,17 @@ _REPEATS = 16  # of a counterexample whose runs differ
 
 def from_fresh_state(theorem: Theorem, work: Callable[[], PartResult]) -> PartResult:
     """The work's result, unless the code answers differently now than it did when it was fresh."""
-    trial = Trial(theorem)
-    if trial.is_trusted:
+    runner = Runner(theorem)
+    if runner.is_trusted:
         return work()
-    fresh = Snapshot(trial.surroundings.slots)
+    fresh = Snapshot(runner.surroundings.slots)
     try:
         result = work()
-        is_closed = not fresh.changed() and not trial.surroundings.doubt
+        is_closed = not fresh.changed() and not runner.surroundings.doubt
         # To run it again would bring back a hang, or whatever else ended the check.
         if is_closed or (result.verdict is Verdict.ERROR and "took over" in result.reason):
             return result
-        return _reviewed(trial, fresh, result)
+        return _reviewed(runner, fresh, result)
     finally:
         fresh.pass_on()
 
@@ -43,18 +43,18 @@ def keeps_state(place: str) -> str:
     )
 
 
-def _reviewed(trial: Trial, fresh: Snapshot, result: PartResult) -> PartResult:
-    shown, opaque = result.witness or result.closest, trial.surroundings.opaque
+def _reviewed(runner: Runner, fresh: Snapshot, result: PartResult) -> PartResult:
+    shown, opaque = result.witness or result.closest, runner.surroundings.opaque
     place = opaque or next((slot.name for slot in fresh.changed()), "")
     failure = PartResult(
         verdict=Verdict.ERROR, reason=keeps_state(place), instances=result.instances
     )
-    examples = [from_witness(trial, shown)] if shown else []
-    for example in [*examples, *(_others(trial.theorem) if place else ())]:
-        used, again = _outcome(trial, example), []
+    examples = [from_witness(runner, shown)] if shown else []
+    for example in [*examples, *(_others(runner.theorem) if place else ())]:
+        used, again = _outcome(runner, example), []
         for _ in range(2):
             with fresh.restored():
-                again.append(_outcome(trial, example))
+                again.append(_outcome(runner, example))
         is_repeatable = _are_alike(*again)
         if (opaque and not is_repeatable) or (
             is_repeatable and place and not _are_alike(used, again[0])
@@ -65,7 +65,7 @@ def _reviewed(trial: Trial, fresh: Snapshot, result: PartResult) -> PartResult:
             not is_repeatable
             and is_one_run
             and example is examples[0]
-            and not _is_sure(trial, example)
+            and not _is_sure(runner, example)
         ):
             reason = (
                 "the bound was exceeded on a run that its seed does not repeat; "
@@ -74,7 +74,7 @@ def _reviewed(trial: Trial, fresh: Snapshot, result: PartResult) -> PartResult:
             return replace(failure, verdict=Verdict.INCONCLUSIVE, reason=reason)
     if result.verdict is Verdict.REFUTED and result.witness and place:
         with fresh.restored():
-            if replay(trial.theorem, result.witness).verdict is not Verdict.REFUTED:
+            if replay(runner.theorem, result.witness).verdict is not Verdict.REFUTED:
                 return failure
     return result
 
@@ -89,19 +89,19 @@ def _others(theorem: Theorem) -> list[Example]:
     return [*(space.examples(s, cube, 0) for s, cube in cubes), *generic_examples(theorem, 4)]
 
 
-def _outcome(trial: Trial, example: Example) -> Reading | None:
+def _outcome(runner: Runner, example: Example) -> Evaluation | None:
     try:
-        return trial.read(example)
+        return runner.read(example)
     except (RunError, ClaimError):
         return None
 
 
-def _is_sure(trial: Trial, example: Example) -> bool:
-    readings = (_outcome(trial, example) for _ in range(_REPEATS))
-    return all(reading is not None and reading.score > 0 for reading in readings)
+def _is_sure(runner: Runner, example: Example) -> bool:
+    evaluations = (_outcome(runner, example) for _ in range(_REPEATS))
+    return all(evaluation is not None and evaluation.score > 0 for evaluation in evaluations)
 
 
-def _are_alike(a: Reading | None, b: Reading | None) -> bool:
+def _are_alike(a: Evaluation | None, b: Evaluation | None) -> bool:
     if a is None or b is None:
         return a is b
     error = np.nan_to_num(min(a.error, b.error))

@@ -26,7 +26,7 @@ from tightbound.verification.search.tally import Record
 from tightbound.verification.search.trend import Axis, Rung, Trend
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge, is_about_probability
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 from tightbound.verification.witness import from_witness
 from tightbound.verification.worst_case import WorstCases
 
@@ -79,7 +79,7 @@ class Fit:
             if result.verdict is not Verdict.REFUTED or result.witness is None:
                 return result, value
             witness = replace(result.witness, at={fitter.name: value} | result.witness.at)
-            if (need := fitter.needed(from_witness(fitter.judge.trial, witness))) is None:
+            if (need := fitter.needed(from_witness(fitter.judge.runner, witness))) is None:
                 break
             # A witness is small, not worst, so overshoot it by more each time.
             value = fitter.rounded(need * (1 + 1e-3 * 4**attempt) ** fitter.sign)
@@ -173,8 +173,8 @@ class Fitter:
         with suppress(NoWorstCaseError):
             at = {self.name: float(leader.example.symbols[self.name])}
             cases = WorstCases(self.theorem.replace(at=at))
-            for _, example, reading in attained_beyond(cases, 0, self.effort):
-                worst = leader._replace(example=example, reading=reading)
+            for _, example, evaluation in attained_beyond(cases, 0, self.effort):
+                worst = leader._replace(example=example, evaluation=evaluation)
                 rungs.append(rung := self._height(example.sizes["T"], worst))
                 is_short |= rung.y > FALLS_SHORT * known.get(rung.x, math.inf)
                 if rung.x >= 6 and not is_short:

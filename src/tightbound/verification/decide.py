@@ -39,9 +39,9 @@ from tightbound.verification.search.shrink_error import shrink_error
 from tightbound.verification.search.strata import FEWEST
 from tightbound.verification.search.tally import Record
 from tightbound.verification.solve_worst_cases import meets_bound, solve_worst_cases
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 from tightbound.verification.unbroken import NOTHING_LEARNT, from_nan, from_no_example, why_doubtful
 
 _TOPPING_UP = 40  # generations
@@ -98,7 +98,7 @@ def _decide(
         if result.verdict is not Verdict.UPHELD or (further is _with_growth and is_proved()):
             break
         result = _outcome(searcher, effort, partial(further, searcher, effort, result))
-    if result.verdict is Verdict.UPHELD and judge.trial.has_met_noise:
+    if result.verdict is Verdict.UPHELD and judge.runner.has_met_noise:
         raise NoisyAfterAll("runs far out have to be sampled")  # where errors are passed over
     return result
 
@@ -192,7 +192,7 @@ def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> Part
     doubts = (trend for trend in trends if not is_certified or trend.axis.name in named)
     trend = next((trend for trend in doubts if trend.will_cross), None)
     if trend is None and upheld.worst_case:
-        ratios = {horizon: float(worst.reading.ratio) for horizon, worst in peaks.items()}
+        ratios = {horizon: float(worst.evaluation.ratio) for horizon, worst in peaks.items()}
         exact = exact_trend(searcher.judge, upheld, ratios, effort)
         if isinstance(exact, PartResult):
             return replace(exact, worst_case=upheld.worst_case)
@@ -203,7 +203,7 @@ def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> Part
 
 def _with_outposts(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
     judge = searcher.judge
-    if effort.scale >= 1 and judge.theorem.algorithm is not None and not judge.trial.is_trusted:
+    if effort.scale >= 1 and judge.theorem.algorithm is not None and not judge.runner.is_trusted:
         search_outposts(searcher, effort)
     return upheld
 
@@ -220,7 +220,7 @@ def _peaks(searcher: Searcher) -> tuple[dict[int, Record], Record]:
         leader = worst[searcher.best[0].point.structure.horizon]
     else:
         worst = tally.best_by_horizon
-        leader = max(worst.values(), key=lambda each: each.reading.score)
+        leader = max(worst.values(), key=lambda each: each.evaluation.score)
     is_alone = isinstance(space.theorem.given, Numbers)
     grid = horizon_grid(space.horizons) if space.horizons else ()
     return {h: each for h, each in worst.items() if h and (is_alone or h in grid)}, leader

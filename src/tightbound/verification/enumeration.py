@@ -13,9 +13,9 @@ from tightbound.core.errors import UnsuitableError
 from tightbound.core.ranges import limit_on
 from tightbound.core.theorem import Theorem
 from tightbound.verification.search.space import Space, Structure
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 # In the array entries that `ProblemClass.cost` counts.
 _MOST_FOR_PROOF = 1e8
@@ -53,18 +53,18 @@ def enumerate_instances(theorem: Theorem) -> Enumeration:
     given = theorem.given
     if not given.exhaustive or given.random or theorem.exists or theorem.holds.sense != "always":
         return Enumeration()
-    space, trial = Space(theorem), Trial(theorem)
-    if space.real or not trial.batched or "rng" in theorem.keywords:
+    space, runner = Space(theorem), Runner(theorem)
+    if space.real or not runner.batched or "rng" in theorem.keywords:
         return Enumeration()
     is_bounded = _is_bounded(theorem)
     everything = _structures(space, None, _MOST_FOR_PROOF if is_bounded else _MOST_FOR_NOTE)
     if everything is not None:
-        return _check(trial, everything, None, exactly=is_bounded and given.precise)
+        return _check(runner, everything, None, exactly=is_bounded and given.precise)
     small: list[Structure] = []
     limit = 0
     while (larger := _structures(space, limit + 1, _MOST_FOR_NOTE)) is not None:
         small, limit = larger, limit + 1
-    return _check(trial, small, limit, exactly=False)
+    return _check(runner, small, limit, exactly=False)
 
 
 def _is_bounded(theorem: Theorem) -> bool:
@@ -125,30 +125,30 @@ def _batches(structure: Structure) -> Iterator[Example]:
 
 
 def _check(
-    trial: Trial, structures: Sequence[Structure], limit: int | None, *, exactly: bool
+    runner: Runner, structures: Sequence[Structure], limit: int | None, *, exactly: bool
 ) -> Enumeration:
     instances, is_exact = 0, exactly
     ratio = math.nan
     for examples in (batch for structure in structures for batch in _batches(structure)):
-        reading = trial.read(examples)
-        is_suspect = (reading.score > 0) | (reading.status == Status.UNDEFINED)
+        evaluation = runner.read(examples)
+        is_suspect = (evaluation.score > 0) | (evaluation.status == Status.UNDEFINED)
         if is_suspect.any():
             return Enumeration(instances, limit, examples.select(is_suspect.argmax()))
-        instances += int((reading.status != Status.EXCLUDED).sum())
-        ratio = float(np.fmax.reduce(reading.ratio, initial=ratio))
-        is_exact = is_exact and _holds_exactly(trial, examples)
+        instances += int((evaluation.status != Status.EXCLUDED).sum())
+        ratio = float(np.fmax.reduce(evaluation.ratio, initial=ratio))
+        is_exact = is_exact and _holds_exactly(runner, examples)
     return Enumeration(instances, limit, None, is_exact, None if math.isnan(ratio) else ratio)
 
 
-def _holds_exactly(trial: Trial, examples: Example) -> bool:
+def _holds_exactly(runner: Runner, examples: Example) -> bool:
     """With no allowance for rounding, which could hide a tiny excess."""
-    admitted, claim = trial.admits(examples), trial.theorem.claim
+    admitted, claim = runner.admits(examples), runner.theorem.claim
     if not admitted.any():
         return True
     try:
-        scope = trial.run(examples, RATIONAL)
+        scope = runner.run(examples, RATIONAL)
         sides = (np.ravel(scope.value(side)) for side in (claim.measure, claim.bound))
         is_rational = all(isinstance(value, Fraction | int) for side in sides for value in side)
-        return is_rational and not (trial.judge(scope, admitted).score > 0).any()
+        return is_rational and not (runner.judge(scope, admitted).score > 0).any()
     except (NotRationalError, OverflowError, ZeroDivisionError):
         return False

@@ -53,8 +53,8 @@ def exact_trend(
             leap = int(min(1.15 * 10**trend.crossing + 1, _LONGEST, axis.top))
             yield from _attained(cases, [leap] * (leap > trend.last.x))
 
-    for _, example, reading in further():
-        if reading.score > 0 and (confirmation := judge.confirm(example)):
+    for _, example, evaluation in further():
+        if evaluation.score > 0 and (confirmation := judge.confirm(example)):
             return confirmed_finding(judge, example, confirmation)
-        rungs.append(Rung(example.sizes["T"], float(reading.ratio)))
+        rungs.append(Rung(example.sizes["T"], float(evaluation.ratio)))
     return Trend(rungs, axis)

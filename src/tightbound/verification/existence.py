@@ -23,7 +23,7 @@ from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 Setting = dict[str, float]
 
@@ -110,7 +110,7 @@ def _admitted(
     places: Sequence[float],
 ) -> Iterator[Setting]:
     """Each with the real symbols at those places, but for the ones that the hypotheses exclude."""
-    trial, rng, seen = Trial(space.theorem), np.random.default_rng(0), []
+    runner, rng, seen = Runner(space.theorem), np.random.default_rng(0), []
     for whole, place in product(wholes, places):
         structure = space.simplest_structure(whole)
         if structure is None or any(structure.sizes[n] != value for n, value in whole.items()):
@@ -118,9 +118,9 @@ def _admitted(
         cube = np.full((len(structure.group), 64), place)
         cube[:, 1:] = rng.random(cube[:, 1:].shape)
         examples = space.examples(structure, cube, 0)
-        column = trial.admits(examples).argmax()
+        column = runner.admits(examples).argmax()
         setting = whole | {name: float(f"{examples.symbols[name][column]:.12g}") for name in real}
-        is_ruled_out = not real and not space.theorem.chosen and not trial.admits(examples).any()
+        is_ruled_out = not real and not space.theorem.chosen and not runner.admits(examples).any()
         if setting not in seen and not is_ruled_out:
             seen.append(setting)
             yield setting
@@ -144,7 +144,7 @@ def _instance(
     if closest is None or not isinstance(judge.theorem.claim, Equal):
         return None
     # The search comes near a root, and round numbers may hit it.
-    score = closest.reading.score
+    score = closest.evaluation.score
     example = rounded(searcher.space, closest.point, lambda e: bool(judge.read(e).score >= score))
     confirmation = judge.confirm(example)
     return (closest.point, example, confirmation) if confirmation else None

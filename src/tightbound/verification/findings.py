@@ -10,21 +10,21 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.judges import judge_for
 from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.witness import to_witness
 
 YIELDS_NAN = "yields NaN"  # in the reason, where the NaN is the algorithm's own
 
 
 def failure(judge: Judge, reason: str, example: Example) -> PartResult:
-    witness = to_witness(judge.trial, example, None)
+    witness = to_witness(judge.runner, example, None)
     return PartResult(verdict=Verdict.ERROR, reason=reason, witness=witness)
 
 
 def confirmed_finding(judge: Judge, example: Example, confirmation: Confirmation) -> PartResult:
-    witness = to_witness(judge.trial, example, confirmation)
+    witness = to_witness(judge.runner, example, confirmation)
     result = PartResult(
         verdict=Verdict.REFUTED, witness=witness, estimate=judge.estimate(confirmation)
     )
@@ -38,32 +38,32 @@ def from_undefined(judge: Judge, example: Example) -> PartResult:
     """A run that overflowed is refuted at its first step over the bound. A NaN is an error."""
     example = judge.alone(example)
     judge.detector.inspect(example)
-    theorem, reading = judge.theorem, judge.trial.read(example)
+    theorem, evaluation = judge.theorem, judge.runner.read(example)
     if judge.anytime:
         unconfined = judge_for(_without_horizon_limits(theorem))
         last = example.sizes["T"]
-        horizons = range(max(last - judge.trial.prepare(example).steps, 1), last + 1)
-        readings = unconfined.trial.read_horizons(example, horizons)
-        for horizon, earlier in zip(horizons, readings, strict=True):
+        horizons = range(max(last - judge.runner.prepare(example).steps, 1), last + 1)
+        evaluations = unconfined.runner.read_horizons(example, horizons)
+        for horizon, earlier in zip(horizons, evaluations, strict=True):
             shorter = example.at_horizon(horizon)
             if earlier.score > 0 and (confirmation := unconfined.confirm(shorter)):
                 result = confirmed_finding(unconfined, shorter, confirmation)
                 return replace(result, notes=[f"The run overflows before T = {last}."])
             if earlier.status == Status.UNDEFINED:
-                example, reading = shorter, earlier
+                example, evaluation = shorter, earlier
                 break
-    return failure(judge, _why_undefined(judge, example, reading), example)
+    return failure(judge, _why_undefined(judge, example, evaluation), example)
 
 
-def _why_undefined(judge: Judge, example: Example, reading: Reading) -> str:
+def _why_undefined(judge: Judge, example: Example, evaluation: Evaluation) -> str:
     claim, remedy = judge.theorem.claim, "look for 0/0 or an overflow in the algorithm"
-    if np.isnan(reading.bound):
+    if np.isnan(evaluation.bound):
         return f"the bound {claim.bound} is not a real number here; add a side condition"
-    if np.isnan(reading.measured) and not depends_on_run(claim.measure):
+    if np.isnan(evaluation.measured) and not depends_on_run(claim.measure):
         return f"{claim.measure} is not a real number here; add a side condition"
-    run = judge.trial.run(example).run
+    run = judge.runner.run(example).run
     step = f" at step {run.setup.started.first_nan:g}" if run.setup.started else ""
-    if np.isnan(reading.measured):
+    if np.isnan(evaluation.measured):
         source = f", which {YIELDS_NAN}{step}" if run.gave_nan() else ""
         return f"{claim.measure} is NaN here; {remedy}{source}"
     if not run.gave_nan():

@@ -28,9 +28,9 @@ from tightbound.verification.search.horizons import further_budget
 from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point
 from tightbound.verification.trials.confirm import Confirmation, knobs_of
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.watch import Overtime, watched
 from tightbound.verification.witness import to_witness
 from tightbound.vmap.lanes import Lanes, Unsupported, following
@@ -79,9 +79,12 @@ def with_free_answers(searcher: Searcher, effort: Effort, upheld: PartResult) ->
             left -= budget / _STARTS
             continue
         left, height = left - climb.spent, -1.0
-        for real, reading in climb.instances(ends):
-            if not reading.score > 0:
-                height, upheld = max(height, reading.score), _counting(judge, upheld, real, reading)
+        for real, evaluation in climb.instances(ends):
+            if not evaluation.score > 0:
+                height, upheld = (
+                    max(height, evaluation.score),
+                    _counting(judge, upheld, real, evaluation),
+                )
             elif confirmation := judge.confirm(real):
                 return confirmed_finding(judge, real, confirmation)
         heights[example.sizes["T"]].append(height)
@@ -95,7 +98,7 @@ def _starts(searcher: Searcher) -> Iterator[Example]:
         return
     longest = max(_LONGEST, min(space.horizons.low, _LONGEST_IF_TOLD))
     short = [horizon for horizon in records if horizon and horizon <= longest]
-    nearest = max(short, key=lambda horizon: records[horizon].reading.score, default=0)
+    nearest = max(short, key=lambda horizon: records[horizon].evaluation.score, default=0)
     middle = min(short, key=lambda horizon: abs(horizon - 4), default=0)
     leaders: dict[int, list[Point]] = {}
     for turn in range(_STARTS if short else 0):
@@ -115,15 +118,17 @@ def _starts(searcher: Searcher) -> Iterator[Example]:
             yield replace(space.example(point), symbols=records[horizon].example.symbols)
 
 
-def _counting(judge: Judge, upheld: PartResult, example: Example, reading: Reading) -> PartResult:
+def _counting(
+    judge: Judge, upheld: PartResult, example: Example, evaluation: Evaluation
+) -> PartResult:
     families = sorted({*upheld.families, example.family})
     upheld = replace(upheld, instances=upheld.instances + 1, families=families)
     # A hair's gain is not worth trading a family's plain instance for.
-    if not reading.ratio > 1.001 * (upheld.ratio or 0):
+    if not evaluation.ratio > 1.001 * (upheld.ratio or 0):
         return upheld
-    sides = Confirmation(float(reading.measured), float(reading.bound), "")
-    closest = to_witness(judge.trial, example, sides)
-    return replace(upheld, ratio=float(reading.ratio), closest=closest)
+    sides = Confirmation(float(evaluation.measured), float(evaluation.bound), "")
+    closest = to_witness(judge.runner, example, sides)
+    return replace(upheld, ratio=float(evaluation.ratio), closest=closest)
 
 
 class _Climb:
@@ -133,7 +138,7 @@ class _Climb:
         self, judge: Judge, example: Example, lift: float, rng: np.random.Generator
     ) -> None:
         self.judge, self.example, self.claim = judge, example, judge.theorem.claim
-        self.setup = judge.trial.prepare(example)
+        self.setup = judge.runner.prepare(example)
         with watched(judge.theorem, example):
             given = cast(Answerable, judge.theorem.given)
             self.answers = given.free_answers(self.setup, self.claim, lift, rng)
@@ -150,7 +155,7 @@ class _Climb:
             len(self._rows(self.setup, self.answers.start)),
         )
         self._batch: Setup | None = None
-        self._is_batched = judge.trial.batched
+        self._is_batched = judge.runner.batched
         self.spent = 0.0
 
     def ends(self, budget: float, weight: float) -> list[Array]:
@@ -198,8 +203,8 @@ class _Climb:
         last = [z[:-1]] if z[-1] > height + 1e-4 else []
         return [*last, feasible] if height > -math.inf else last
 
-    def instances(self, ends: list[Array]) -> Iterator[tuple[Example, Reading]]:
-        trial, whole = self.judge.trial, self.judge.theorem.symbols.keys()
+    def instances(self, ends: list[Array]) -> Iterator[tuple[Example, Evaluation]]:
+        runner, whole = self.judge.runner, self.judge.theorem.symbols.keys()
         sizes = {name: size for name, size in self.example.sizes.items() if name in whole}
         for unknowns in ends:
             candidates = []
@@ -213,13 +218,13 @@ class _Climb:
                     candidate.values,
                 )
                 try:
-                    example = replace(example, values=knobs_of(trial, example).values)
-                    if candidate.family == TABLE and not trial.audited(example):
+                    example = replace(example, values=knobs_of(runner, example).values)
+                    if candidate.family == TABLE and not runner.audited(example):
                         continue
                 except _FAILED:
                     continue
-                if (reading := trial.read(example)).status == Status.EVIDENCE:
-                    yield example, reading
+                if (evaluation := runner.read(example)).status == Status.EVIDENCE:
+                    yield example, evaluation
 
     def _rows(self, setup: Setup, unknowns: Array) -> Array:
         """The gains, which are above 0 on a counterexample, and then the slacks."""
@@ -252,7 +257,7 @@ class _Climb:
         try:
             with following(lanes), watched(theorem, self.example):
                 copies = as_batch(self.example).select(np.zeros(width, int))
-                self._batch = self._batch or self.judge.trial.prepare(copies)
+                self._batch = self._batch or self.judge.runner.prepare(copies)
                 rows = self._rows(self._batch, unknowns)
         except OffScript:
             return np.full((self._count, width), np.nan)

@@ -48,7 +48,7 @@ def judge_for(
     is_random = is_noisy or theorem.given.random or "rng" in theorem.keywords
     if is_random or is_about_probability(theorem):
         judge = SampledJudge(theorem, false_alarm, rng)
-        judge.trial.lists_outcomes &= not is_noisy
+        judge.runner.lists_outcomes &= not is_noisy
         return judge
     return NoiselessJudge(theorem)
 
@@ -70,7 +70,7 @@ def with_judge(
         outcome = work(judge := judge_for(theorem, false_alarm, rng))
         if judge.batcher and judge.batcher.has_misled:
             judge = judge_for(theorem, false_alarm, rng)
-            judge.trial.batched = False
+            judge.runner.batched = False
             return work(judge)
         return outcome
     except NoisyAfterAll:

@@ -9,7 +9,7 @@ from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import Witness
 from tightbound.results.summary import assignments, numbers
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 from tightbound.verification.witness import from_witness
 
 
@@ -20,8 +20,8 @@ def failing_step(theorem: Theorem, witness: Witness) -> list[str]:
     is_one_step = holds.is_given_the_past or (holds.sense == "always" and sides.has(previous))
     if not is_one_step or witness.measured is None:
         return []
-    trial = Trial(theorem)
-    scope = trial.run(from_witness(trial, witness))
+    runner = Runner(theorem)
+    scope = runner.run(from_witness(runner, witness))
     step, relation = scope.run.steps, claim.relation
     mean = "the mean of " * holds.is_given_the_past
     lines = [

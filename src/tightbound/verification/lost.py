@@ -7,7 +7,7 @@ from tightbound.results.result import Result
 from tightbound.verification.check import combine
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 from tightbound.verification.witness import to_witness
 
 
@@ -22,7 +22,7 @@ def lost(theorem: Theorem, reason: str, part: str | None, example: Example | Non
     """The error for a lost process, with the instance that it was running."""
     name = next(iter(theorem.parts)) if part is None else part
     with isolated():
-        witness = to_witness(Trial(theorem.parts[name]), example, None) if example else None
+        witness = to_witness(Runner(theorem.parts[name]), example, None) if example else None
     return result_of(
         theorem, name, PartResult(verdict=Verdict.ERROR, reason=reason, witness=witness)
     )

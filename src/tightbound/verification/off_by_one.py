@@ -6,9 +6,9 @@ from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.horizons import search, search_at
 from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.space import Point, Space
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 
 _FIRST_LOOK = 0.05  # of the search's budget
 _TIGHT = 0.999
@@ -27,8 +27,8 @@ def off_by_one(original: Searcher, point: Point, example: Example, effort: Effor
         searcher = Searcher(judge, Space(judge.theorem), original.rng)
         tally = searcher.tally
         try:
-            reading = judge.read(example)
-            if reading.status != Status.EVIDENCE or reading.score > 0:
+            evaluation = judge.read(example)
+            if evaluation.status != Status.EVIDENCE or evaluation.score > 0:
                 continue
             search_at(searcher, point.structure.horizon, _FIRST_LOOK * judge.budget, [point])
             if tally.ratio < _TIGHT:

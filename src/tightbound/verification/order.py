@@ -14,7 +14,7 @@ from tightbound.verification.constant import Fit, fit_constant
 from tightbound.verification.decide import decide
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.space import Space
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 _NAME = "C_in_O"
 _SAID = "the constant in O"
@@ -60,7 +60,7 @@ def _with_constant(theorem: Theorem, constant: sympy.Expr) -> sympy.Expr:
 
 def _held_settings(theorem: Theorem) -> Iterator[dict[str, float]]:
     """The real symbols that the bound does not name: at 1, or else at places in their ranges."""
-    space, trial = Space(theorem), Trial(theorem)
+    space, runner = Space(theorem), Runner(theorem)
     named = set(map(str, theorem.claim.bound.free_symbols))
     absent = [n for n in space.real if n not in named and space.domains[n].fixed is None]
     structure = space.simplest_structure({"T": 10})
@@ -75,7 +75,7 @@ def _held_settings(theorem: Theorem) -> Iterator[dict[str, float]]:
             cube[index] = place if is_stated or not seen else 0.5
             cube[index] = 0.2 if domain.is_relative and not is_stated else cube[index]
         example = space.examples(structure, cube, 0)
-        if trial.admits(example) and (is_ranged or not seen):
+        if runner.admits(example) and (is_ranged or not seen):
             seen += 1
             yield {name: float(f"{example.symbols[name]:.3g}") for name in absent}
     if not seen:

@@ -12,7 +12,7 @@ from tightbound.notation.horizon import steps_needed
 from tightbound.results.finding import PartResult, Statement, Verdict, Witness
 from tightbound.verification.last_step import failing_step
 from tightbound.verification.search.curve import on_one_scale
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 from tightbound.verification.witness import from_witness
 
 
@@ -37,8 +37,8 @@ def present(theorem: Theorem, name: str, result: PartResult) -> None:
 def _calls_per_step(part: Theorem, witness: Witness) -> float | None:
     """A method that asks more often than its statement counts steps may look faster than it is."""
     with suppress(Exception, SystemExit):
-        trial = Trial(part)
-        run = trial.run(from_witness(trial, witness)).run if part.algorithm else None
+        runner = Runner(part)
+        run = runner.run(from_witness(runner, witness)).run if part.algorithm else None
         return len(run.queries) / run.steps or None if run else None
     return None
 
@@ -73,9 +73,9 @@ def _corrected(theorem: Theorem, name: str, printed: Statement) -> Statement | N
 def _pictures(part: Theorem, witness: Witness) -> list[Picture]:
     if type(part.given).pictures is ProblemClass.pictures:
         return []
-    trial = Trial(part)
+    runner = Runner(part)
     try:
-        run = trial.run(from_witness(trial, witness)).run
+        run = runner.run(from_witness(runner, witness)).run
     except (Exception, SystemExit):  # code that fails only now has already had its verdict
         return []
     horizon = f" T = {witness.at['T']}." if "T" in witness.at else ""

@@ -25,10 +25,10 @@ from tightbound.verification.search.ascent import Ascent
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.search.space import Space
 from tightbound.verification.search.tally import Record
+from tightbound.verification.trials.evaluation import EXCLUDED
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import is_about_probability
-from tightbound.verification.trials.reading import EXCLUDED
-from tightbound.verification.trials.trial import RunError, Trial
+from tightbound.verification.trials.runner import RunError, Runner
 
 _MOST_STEPS = 10_000  # that are tried for a value to reach
 
@@ -135,7 +135,7 @@ def _steps_to(
         point = ascent.worst({**at, "T": _crossing(reach, above, below)})
         above, below = (point, below) if point.measured > reach else (above, point)
         horizon = _crossing(reach, above, below)
-        yield point._replace(reading=EXCLUDED._replace(measured=horizon), margin=None)
+        yield point._replace(evaluation=EXCLUDED._replace(measured=horizon), margin=None)
 
 
 def _crossing(reach: float, above: Record, below: Record) -> int:
@@ -150,8 +150,8 @@ def _crossing(reach: float, above: Record, below: Record) -> int:
 def _quantities_in_bound(theorem: Theorem, points: Sequence[Record]) -> dict[str, float]:
     """Each must have one value, as a dimension has. Otherwise the points are on unlike scales."""
     quantities = [s for s in theorem.claim.bound.free_symbols if isinstance(s, Quantity)]
-    trial = Trial(theorem)
-    scopes = [trial.run(point.example) for point in points] if quantities else []
+    runner = Runner(theorem)
+    scopes = [runner.run(point.example) for point in points] if quantities else []
     values = {q.name: np.unique([scope.value(q) for scope in scopes]) for q in quantities}
     for name in sorted(name for name, seen in values.items() if len(seen) > 1):
         raise ClaimError(

@@ -12,12 +12,12 @@ from tightbound.verification.chance.sampled import MOST_RUNS, SampledJudge
 from tightbound.verification.existence import is_enough
 from tightbound.verification.findings import confirmed_finding, failure
 from tightbound.verification.judges import exact_judge, with_judge
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.precision import at_its_precision
-from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 from tightbound.verification.witness import from_witness
 
 
@@ -31,40 +31,40 @@ def replay(theorem: Theorem, witness: Witness) -> Finding:
 
 def _is_audited(judge: Judge, example: Example) -> bool:
     with suppress(Exception):  # on a table that was made for other code, anything may happen
-        return judge.trial.audited(example) is not None
+        return judge.runner.audited(example) is not None
     return False
 
 
 def _replay(judge: Judge, witness: Witness) -> Finding:
     with isolated():
-        example = from_witness(judge.trial, witness)
+        example = from_witness(judge.runner, witness)
         is_exact = type(judge) in (Judge, AveragingJudge)
         if example.family == TABLE and not (is_exact and _is_audited(judge, example)):
             reason = "its table does not meet the class's conditions at the points of this run"
             return Finding(verdict=Verdict.INCONCLUSIVE, reason=reason)
         try:
             if isinstance(judge, SampledJudge):
-                reading = judge.trial.read(example)  # the run on which code failed, if it did
-                if reading.status != Status.UNDEFINED:
+                evaluation = judge.runner.read(example)  # the run on which code failed, if it did
+                if evaluation.status != Status.UNDEFINED:
                     runs = _runs_to_repeat(judge, example, witness)
                     rejection, sample = judge.test(example, FALSE_ALARM, runs, gives_up=False)
                     if rejection:
                         return refutation(judge, example, rejection)
-                    reading = judge.summary(sample)
+                    evaluation = judge.summary(sample)
             elif confirmation := judge.confirm(example):
                 finding = confirmed_finding(judge, example, confirmation)
                 if judge.theorem.exists and not is_enough(judge.theorem, example):
                     finding.verdict, finding.reason = Verdict.UPHELD, "it holds at these values"
                 return finding
             else:
-                reading = judge.read(example)
+                evaluation = judge.read(example)
         except RunError as error:
             return failure(judge, str(error), error.example)
-        if reading.status == Status.UNDEFINED:
+        if evaluation.status == Status.UNDEFINED:
             return failure(judge, "a side of the claim is not a number", example)
-    if reading.status == Status.EXCLUDED:
+    if evaluation.status == Status.EXCLUDED:
         return Finding(verdict=Verdict.INCONCLUSIVE, reason="it does not meet the hypotheses")
-    sides = f"measured {reading.measured:.9g} against a bound of {reading.bound:.9g}"
+    sides = f"measured {evaluation.measured:.9g} against a bound of {evaluation.bound:.9g}"
     return Finding(verdict=Verdict.INCONCLUSIVE, reason=sides)
 
 

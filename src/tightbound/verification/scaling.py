@@ -26,7 +26,7 @@ from tightbound.verification.limits.invariant_set import copied, while_guarded
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.own_classes import is_own
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 from tightbound.verification.trials.watch import Overtime, watched
 
 Degree = Mapping[str, float]
@@ -134,11 +134,11 @@ _SCALED = _WithDegrees("numbers with degrees", EPS, lambda p, q: Scaled(p / q))
 
 
 def holds_at_every_scale(theorem: Theorem, example: Example, scales: Collection[str]) -> bool:
-    """Whether the example's reading carries over to every value of these real symbols."""
-    trial, space, algorithm = Trial(theorem), Space(theorem), theorem.algorithm
+    """Whether the example's evaluation carries over to every value of these real symbols."""
+    runner, space, algorithm = Runner(theorem), Space(theorem), theorem.algorithm
     if not scales:
         return True
-    is_opaque = trial.own_quantities or is_own(theorem.given) or trial.surroundings.doubt
+    is_opaque = runner.own_quantities or is_own(theorem.given) or runner.surroundings.doubt
     if (
         is_opaque
         or not theorem.given.precise
@@ -156,12 +156,12 @@ def holds_at_every_scale(theorem: Theorem, example: Example, scales: Collection[
         while (output := while_guarded(lambda: next(outputs, None))) is not None:
             yield copied(output)
 
-    trial.theorem = copy.copy(theorem)
-    trial.theorem.algorithm = algorithm and guarding
+    runner.theorem = copy.copy(theorem)
+    runner.theorem.algorithm = algorithm and guarding
     try:
         symbols = _with_degrees(space, example, scales)
         with watched(theorem, example):
-            scope = trial.run(replace(example, symbols=symbols), _SCALED)
+            scope = runner.run(replace(example, symbols=symbols), _SCALED)
         # The ranges of the scales do not matter, but what ties another symbol to them does.
         tying = (c for c in theorem.hypotheses if {str(s) for s in terms_of(c)} - {*scales})
         for relation in (r for condition in tying for r in condition.atoms(sympy.Rel)):

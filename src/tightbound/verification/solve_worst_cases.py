@@ -17,9 +17,9 @@ from tightbound.verification.findings import confirmed_finding, failure
 from tightbound.verification.scaling import holds_at_every_scale
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 from tightbound.verification.witness import to_witness
 from tightbound.verification.worst_case import Attained, WorstCases
 
@@ -193,18 +193,18 @@ def _why_doubted(cases: WorstCases, result: PartResult, missed: Iterable[str]) -
 
 def _weigh(cases: WorstCases, result: PartResult, attained: Attained) -> None:
     """Count an attained worst case like any instance of the search."""
-    judge, (_, example, reading) = cases.judge, attained
-    if reading.status != Status.EVIDENCE:
+    judge, (_, example, evaluation) = cases.judge, attained
+    if evaluation.status != Status.EVIDENCE:
         return
-    confirmation = judge.confirm(example) if reading.score > 0 else None
-    if reading.score > 0 and confirmation is None:
+    confirmation = judge.confirm(example) if evaluation.score > 0 else None
+    if evaluation.score > 0 and confirmation is None:
         return
     result.instances += 1
     result.families = sorted({*result.families, example.family})
     # A hair's gain is not worth trading a family's plain instance for.
-    is_closer = reading.ratio > 1.001 * (result.ratio or 0)
-    if not math.isnan(reading.ratio):
-        result.ratio = max(float(reading.ratio), result.ratio or 0)
+    is_closer = evaluation.ratio > 1.001 * (result.ratio or 0)
+    if not math.isnan(evaluation.ratio):
+        result.ratio = max(float(evaluation.ratio), result.ratio or 0)
     if result.verdict is Verdict.REFUTED:
         return
     if confirmation:
@@ -212,8 +212,8 @@ def _weigh(cases: WorstCases, result: PartResult, attained: Attained) -> None:
         # The search's curve and closest instance stayed under the bound, and would mislead.
         result.verdict, result.closest, result.curve = Verdict.REFUTED, None, None
     elif is_closer:
-        sides = Confirmation(float(reading.measured), float(reading.bound), "")
-        result.closest = to_witness(judge.trial, example, sides)
+        sides = Confirmation(float(evaluation.measured), float(evaluation.bound), "")
+        result.closest = to_witness(judge.runner, example, sides)
 
 
 def _notes(result: PartResult, missed: dict[str, list[int]]) -> Iterator[str]:

@@ -7,10 +7,10 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.finding import Witness
 from tightbound.results.summary import assignments, numbers
 from tightbound.verification.search.space import Space
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.trial import RunError, Trial, steps_of
+from tightbound.verification.trials.runner import RunError, Runner, steps_of
 from tightbound.verification.witness import from_witness
 
 _STEPS = 3
@@ -21,9 +21,9 @@ def trace(theorem: Theorem, witness: Witness | None) -> list[str]:
     if theorem.algorithm is None or "T" not in theorem.symbols:
         return ["There is no run to trace."]
     # The trace looks at the first horizons even where the search is confined to later ones.
-    trial = Trial(theorem.replace(at={"T": (0, theorem.given.longest_horizon)}))
+    runner = Runner(theorem.replace(at={"T": (0, theorem.given.longest_horizon)}))
     with isolated():
-        example = from_witness(trial, witness) if witness else _simplest(theorem)
+        example = from_witness(runner, witness) if witness else _simplest(theorem)
         horizons = [
             h for h in range(_STEPS + 3) if _steps(theorem, example, h) in range(_STEPS + 1)
         ]
@@ -31,8 +31,8 @@ def trace(theorem: Theorem, witness: Witness | None) -> list[str]:
             return [f"There is no run of {_STEPS} steps to trace."]
         try:
             return [
-                *_steps_taken(trial, example.at_horizon(horizons[-1])),
-                *_readings(trial, example, horizons),
+                *_steps_taken(runner, example.at_horizon(horizons[-1])),
+                *_evaluations(runner, example, horizons),
             ]
         except (Exception, SystemExit) as error:  # the verdict reports it in full
             return [f"The run fails within {_STEPS} steps: {error}"]
@@ -51,8 +51,8 @@ def _steps(theorem: Theorem, example: Example | None, horizon: int) -> int | Non
         return None
 
 
-def _steps_taken(trial: Trial, example: Example) -> list[str]:
-    theorem, run = trial.theorem, trial.run(example).run
+def _steps_taken(runner: Runner, example: Example) -> list[str]:
+    theorem, run = runner.theorem, runner.run(example).run
     at = {name: _plain(run.at[name]) for name in theorem.symbols}
     lines = [f"The run at {assignments(at)}, where steps = {theorem.steps} = {run.steps}:"]
     events = run.trace()
@@ -71,20 +71,20 @@ def _steps_taken(trial: Trial, example: Example) -> list[str]:
     return lines
 
 
-def _readings(trial: Trial, example: Example, horizons: list[int]) -> list[str]:
-    claim = trial.theorem.claim
+def _evaluations(runner: Runner, example: Example, horizons: list[int]) -> list[str]:
+    claim = runner.theorem.claim
     lines = [f"What {claim} compares on that instance:"]
     for horizon in horizons:
         shorter = example.at_horizon(horizon)
         try:
-            reading = trial.read(shorter)
+            evaluation = runner.read(shorter)
         except (ClaimError, RunError):
             continue
-        if reading.status == Status.EXCLUDED or not np.isfinite(reading.bound):
+        if evaluation.status == Status.EXCLUDED or not np.isfinite(evaluation.bound):
             continue
-        steps = steps_of(trial.theorem, shorter.sizes)
-        sides = f"measured {reading.measured:.6g}, bound {reading.bound:.6g}"
-        fails = "  <- fails" * bool(reading.score > 0 and trial.theorem.holds.sense == "always")
+        steps = steps_of(runner.theorem, shorter.sizes)
+        sides = f"measured {evaluation.measured:.6g}, bound {evaluation.bound:.6g}"
+        fails = "  <- fails" * bool(evaluation.score > 0 and runner.theorem.holds.sense == "always")
         lines.append(f"  T = {horizon}, after {steps} step{'s' * (steps != 1)}: {sides}{fails}")
     return lines
 

@@ -9,10 +9,10 @@ from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.shrink_error import shrink_error
 from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.own_classes import is_own
-from tightbound.verification.trials.reading import Status
 from tightbound.verification.witness import to_witness
 
 NOTHING_LEARNT = {
@@ -42,12 +42,12 @@ def from_no_example(searcher: Searcher, effort: Effort) -> PartResult:
     closest = tally.closest
     assert closest is not None
     if is_own(judge.theorem.given):  # the last gains of a climb were too slight for a spot check
-        judge.trial.audited(closest.example)
-    sides = Confirmation(float(closest.reading.measured), float(closest.reading.bound), "")
+        judge.runner.audited(closest.example)
+    sides = Confirmation(float(closest.evaluation.measured), float(closest.evaluation.bound), "")
     budget = CURVE_SHARE * judge.budget * effort.scale
     return PartResult(
         verdict=Verdict.UPHELD,
-        closest=to_witness(judge.trial, closest.example, sides),
+        closest=to_witness(judge.runner, closest.example, sides),
         estimate=judge.estimate(sides),
         curve=sweep(searcher, typical_symbols(searcher, closest.point), budget, stops=True),
     )
@@ -74,8 +74,8 @@ def _why_inconclusive(judge: Judge, tally: Tally) -> str | None:
 
 
 def why_doubtful(judge: Judge) -> str:
-    if judge.trial.own_quantities and FLOAT_TYPES[judge.theorem.precision].eps < HALF:
-        names = ", ".join(sorted(quantity.name for quantity in judge.trial.own_quantities))
+    if judge.runner.own_quantities and FLOAT_TYPES[judge.theorem.precision].eps < HALF:
+        names = ", ".join(sorted(quantity.name for quantity in judge.runner.own_quantities))
         return (
             f"the bound was exceeded only where rounding decides a comparison in {names}; "
             "measure by how much it fails, as in max(b - a), and not how often"

@@ -12,7 +12,7 @@ from tightbound.results.finding import Instance, Witness
 from tightbound.verification.search.domain import LARGEST_SIZE, domains
 from tightbound.verification.trials.confirm import Confirmation, knobs_of
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 
 def _plain(value: Any) -> Any:
@@ -21,25 +21,25 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str) else np.asarray(value).tolist()
 
 
-def _run(trial: Trial, example: Example, confirmation: Confirmation | None) -> Run:
+def _run(runner: Runner, example: Example, confirmation: Confirmation | None) -> Run:
     """The finished run, whose transcript is the one judged. Code that failed is not rerun."""
     if confirmation is None:
-        return Run(trial.prepare(example))
-    run: Run = trial.run(example).run
+        return Run(runner.prepare(example))
+    run: Run = runner.run(example).run
     return run
 
 
-def to_witness(trial: Trial, example: Example, confirmation: Confirmation | None) -> Witness:
-    theorem = trial.theorem
+def to_witness(runner: Runner, example: Example, confirmation: Confirmation | None) -> Witness:
+    theorem = runner.theorem
     whole = {name: size for name, size in example.sizes.items() if name in theorem.symbols}
     try:
         # An example read at an earlier horizon carries values for a longer run.
-        draw = knobs_of(trial, example)
+        draw = knobs_of(runner, example)
         values = {name: draw.values[name] for name in draw.knobs}
     except Exception:
         values = example.values
     try:
-        run = _run(trial, example, confirmation)
+        run = _run(runner, example, confirmation)
         chosen = {each.key(): run.at[each.key()][: run.steps] for each in theorem.sequences}
         description = _plain({**theorem.given.describe(run), **chosen})
     except Exception:  # the family itself may be what failed
@@ -62,20 +62,20 @@ def to_witness(trial: Trial, example: Example, confirmation: Confirmation | None
     )
 
 
-def _check_sizes(trial: Trial, sizes: Mapping[str, float]) -> None:
-    of_symbols = domains(trial.theorem, is_far=True)
+def _check_sizes(runner: Runner, sizes: Mapping[str, float]) -> None:
+    of_symbols = domains(runner.theorem, is_far=True)
     for name, size in sizes.items():
         limit = of_symbols[name].most if name in of_symbols else LARGEST_SIZE
-        limit = trial.theorem.given.longest_horizon if name == "T" else limit
+        limit = runner.theorem.given.longest_horizon if name == "T" else limit
         if not abs(size) <= limit:
             raise ClaimError(f"the witness's {name} is over the limit of {limit:,}; make a new one")
         if size != int(size):
             raise ClaimError(f"the witness's {name} must be a whole number; make a new one")
 
 
-def from_witness(trial: Trial, witness: Witness) -> Example:
+def from_witness(runner: Runner, witness: Witness) -> Example:
     """The example, after checking that its numbers are ones that its family could have drawn."""
-    theorem, instance = trial.theorem, witness.instance
+    theorem, instance = runner.theorem, witness.instance
     if instance.family not in (*theorem.given.families, *theorem.given.extra_families):
         raise unknown(f"family of {theorem.given!r}", instance.family, theorem.given.families)
     for name in theorem.symbols.keys() - witness.at.keys():
@@ -83,7 +83,7 @@ def from_witness(trial: Trial, witness: Witness) -> Example:
     if witness.seed < 0:
         raise ClaimError("the witness's seed is damaged (it is negative); make a new one")
     whole = {name: witness.at[name] for name, s in theorem.symbols.items() if s.is_integer}
-    _check_sizes(trial, instance.sizes | whole)
+    _check_sizes(runner, instance.sizes | whole)
     try:
         example = Example(
             family=instance.family,
@@ -92,7 +92,7 @@ def from_witness(trial: Trial, witness: Witness) -> Example:
             values={name: np.asarray(value, float)[()] for name, value in instance.values.items()},
             seed=witness.seed,
         )
-        draw = knobs_of(trial, example)
+        draw = knobs_of(runner, example)
     except ClaimError:
         raise
     except (UnsuitableError, TypeError, ValueError, OverflowError) as error:

@@ -21,12 +21,12 @@ from tightbound.verification.search.horizons import search_at
 from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.trials.confirm import knobs_of
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.reading import Reading, Status
+from tightbound.verification.trials.runner import RunError, steps_of
 from tightbound.verification.trials.slots import Snapshot
 from tightbound.verification.trials.surroundings import Surroundings
-from tightbound.verification.trials.trial import RunError, steps_of
 from tightbound.verification.trials.watch import Overtime, watched
 
 _NOTHING = 1e-8  # a solver's 0
@@ -36,7 +36,7 @@ _SHORTFALL = 2e-6  # by which a candidate may miss its promise before the next i
 class Attained(NamedTuple):
     value: float
     example: Example
-    reading: Reading
+    evaluation: Evaluation
 
 
 class WorstCases:
@@ -52,7 +52,7 @@ class WorstCases:
         where = [condition for condition in theorem.hypotheses if reads_run(condition, theorem)]
         self.estimator = theorem.given.estimator(AtMost(claim.measure, claim.bound, where=where))
         self.theorem, self.judge, self.space = theorem, exact_judge(theorem), Space(theorem)
-        own = self.judge.trial.own_quantities
+        own = self.judge.runner.own_quantities
         self._surroundings = Surroundings(theorem.algorithm, theorem.params, own)
         self._untouched = Snapshot(self._surroundings.slots)
         self.params = [v for v in theorem.params.values() if isinstance(v, sympy.Basic)]
@@ -83,7 +83,7 @@ class WorstCases:
                 value = (wanted or {}).get(name, self._typical(name, scope)) if ones else inside
                 symbols[name] = np.float64(value if low <= value <= high else inside)
             example = Example(structure.family, structure.sizes, symbols, {})
-            if self.judge.trial.admits(example):
+            if self.judge.runner.admits(example):
                 return example
         return None
 
@@ -100,7 +100,7 @@ class WorstCases:
         if "rng" in self.theorem.keywords:
             raise NoWorstCaseError("the method draws random numbers")
         self.judge.read(setting)  # code that fails on any instance is an error, not untraceable
-        setup = self.judge.trial.prepare(setting)
+        setup = self.judge.runner.prepare(setting)
         for name, value in self.theorem.params.items():
             if isinstance(value, sympy.Basic) and depends_on_run(value):
                 setup.arguments[name] = value
@@ -115,17 +115,19 @@ class WorstCases:
         """Run the real code on the instances that the estimation proposes."""
         found: list[Attained] = []
         for example, promise in self._candidates(setting, estimation):
-            reading = self.judge.read(example)
-            if reading.status in (Status.EXCLUDED, Status.UNDEFINED):
+            evaluation = self.judge.read(example)
+            if evaluation.status in (Status.EXCLUDED, Status.UNDEFINED):
                 continue
-            if example.family == TABLE and not self.judge.trial.audited(example):
+            if example.family == TABLE and not self.judge.runner.audited(example):
                 continue
             unit, offset = 1.0, 0.0
             if self.estimator.per != 1 or self.offset != 0:
-                scope = self.judge.trial.run(example)
+                scope = self.judge.runner.run(example)
                 unit, offset = (float(scope.value(f)) for f in (self.estimator.per, self.offset))
             if unit > 0:
-                found.append(Attained((float(reading.measured) - offset) / unit, example, reading))
+                found.append(
+                    Attained((float(evaluation.measured) - offset) / unit, example, evaluation)
+                )
                 # A table loses a little at each step, and then comes a far slower search.
                 leeway = max(4, self.steps(setting) / 2) if example.family == TABLE else 1
                 shortfall = _SHORTFALL * leeway
@@ -163,7 +165,7 @@ class WorstCases:
         yield from ((searcher.space.example(point), math.inf) for point in self._leaders[:1])
 
     def interval(self, setting: Example, estimation: Estimation, attained: Attained) -> WorstCase:
-        per, setup = self.estimator.per, self.judge.trial.prepare(setting)
+        per, setup = self.estimator.per, self.judge.runner.prepare(setting)
         limit = self.estimator.multiple
         bound = None if depends_on_run(limit) else Scope(setup.at).evaluate(limit)
         case = WorstCase(
@@ -183,7 +185,7 @@ class WorstCases:
                 raise NoWorstCaseError(f"the method {doubt}, so a run may do what none traced did")
         except NoWorstCaseError as error:
             return replace(case, reason=str(error))
-        if attained.value > certified + 1e-9 * abs(certified) + attained.reading.error:
+        if attained.value > certified + 1e-9 * abs(certified) + attained.evaluation.error:
             return replace(case, reason="on a real function the code does not do what was traced")
         within_bound = bound is not None and bool(certified <= bound.value - bound.error)
         return replace(case, certified=certified, proof=proof, within_bound=within_bound)
@@ -208,7 +210,7 @@ class WorstCases:
                 allowed = self.space.domains[name].whole_numbers(sizes)
                 sizes[name] = min(max(size, allowed.low), allowed.high)
         example = Example(candidate.family, sizes, setting.symbols, candidate.values)
-        return replace(example, values=knobs_of(self.judge.trial, example).values)
+        return replace(example, values=knobs_of(self.judge.runner, example).values)
 
 
 def mismatch(theorem: Theorem, certificate: Certificate) -> str | None:

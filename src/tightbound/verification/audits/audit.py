@@ -16,7 +16,7 @@ from tightbound.verification.audits.tighten import tighten
 from tightbound.verification.audits.transcript import Behaviour
 from tightbound.verification.search.effort import Effort, effort_named
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 
 _MOST_SEARCHES = 3  # for a tightened bound; the outcome says if it took more than one
 

@@ -11,7 +11,7 @@ from tightbound.results.finding import Verdict
 from tightbound.verification.decide import decide
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.trials.precision import at_its_precision
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 
 
 def try_to_refute(

@@ -16,7 +16,7 @@ from tightbound.verification.chance.sampler import as_batch
 from tightbound.verification.judges import judge_for
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import is_about_probability
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 from tightbound.verification.witness import from_witness
 
 _MARGIN = 0.01  # of the worst value
@@ -36,7 +36,7 @@ def tighten(theorem: Theorem, result: PartResult, rng: np.random.Generator) -> T
     assert result.closest is not None
     is_noisy = bool(result.estimate and result.estimate.replications)
     judge = judge_for(theorem, rng=rng, is_noisy=is_noisy)
-    closest = from_witness(judge.trial, result.closest)
+    closest = from_witness(judge.runner, result.closest)
     if isinstance(judge, SampledJudge):
         by_sampling = _past_a_quantile if judge.is_probability else _past_the_mean
         return Tightened(*by_sampling(judge, closest), is_certain=False)
@@ -122,13 +122,13 @@ def _past_a_quantile(judge: SampledJudge, closest: Example) -> tuple[Theorem, st
     """The bound that fails more often than is allowed, by enough for a test to show it."""
     theorem = judge.theorem
     runs = min(judge.affordable(closest, judge.budget / 4), _MOST_RUNS)
-    trial, repeated = Trial(theorem), as_batch(closest).select(np.zeros(runs, int))
-    if trial.batched:
-        reading = trial.read(repeated)
-        measured, bound = reading.measured, reading.bound
+    runner, repeated = Runner(theorem), as_batch(closest).select(np.zeros(runs, int))
+    if runner.batched:
+        evaluation = runner.read(repeated)
+        measured, bound = evaluation.measured, evaluation.bound
     else:
-        readings = (trial.read(replace(closest, seed=seed)) for seed in range(runs))
-        measured, bound = np.array([reading[:2] for reading in readings]).T
+        evaluations = (runner.read(replace(closest, seed=seed)) for seed in range(runs))
+        measured, bound = np.array([evaluation[:2] for evaluation in evaluations]).T
     allowed = float(judge.sample(closest, 1).bound.mean())
     most = _runs_to_spend(judge, closest)
     rate = min(2 * binomial.detectable_rate(most, allowed, judge.level / _MOST_RUNS), 1)

@@ -19,7 +19,7 @@ from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.trial import RunError, Trial
+from tightbound.verification.trials.runner import RunError, Runner
 
 _COLUMNS = 8
 
@@ -77,7 +77,7 @@ def _transcript(theorem: Theorem, examples: Example) -> bytes:
     listening = copy.copy(theorem)
     listening.algorithm = wrapped(theorem.algorithm, listen)
     try:
-        Trial(listening).read(examples)
+        Runner(listening).read(examples)
     except (RunError, ClaimError) as error:
         digest.update(ascii(str(error)).encode())
     return digest.digest()

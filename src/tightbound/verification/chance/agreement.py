@@ -15,10 +15,10 @@ from tightbound.verification.chance.averaged import Averaged
 from tightbound.verification.chance.sample import standard_error
 from tightbound.verification.chance.sampler import as_batch
 from tightbound.verification.chance.sure import sure_limits
+from tightbound.verification.trials.evaluation import Status, compare
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge, is_about_probability
-from tightbound.verification.trials.reading import Status, compare
-from tightbound.verification.trials.trial import steps_of
+from tightbound.verification.trials.runner import steps_of
 
 _LEVEL = FALSE_ALARM / 1000  # for one side of one entry on one instance
 _FIRST_RUNS, _MOST_RUNS = 32, 2**14
@@ -52,7 +52,7 @@ def disagreement(judge: Judge, examples: Iterable[Example]) -> Disagreement | No
 
 def is_borne_out(judge: Judge, example: Example) -> bool:
     """Whether the runs are on the formula's side of the bound, beyond doubt."""
-    if judge.trial.run(example).run.outcomes() and not is_about_probability(judge.theorem):
+    if judge.runner.run(example).run.outcomes() and not is_about_probability(judge.theorem):
         return True  # their mean is known, and was compared with the formula
     steps, runs = steps_of(judge.theorem, example.sizes), _sample(judge, example, _FIRST_RUNS, 0)
     while True:
@@ -75,9 +75,9 @@ def is_borne_out(judge: Judge, example: Example) -> bool:
 
 
 def _on(judge: Judge, example: Example) -> Disagreement | None:
-    if judge.trial.read(example).status in (Status.EXCLUDED, Status.UNDEFINED):
+    if judge.runner.read(example).status in (Status.EXCLUDED, Status.UNDEFINED):
         return None
-    scope = judge.trial.run(example)
+    scope = judge.runner.run(example)
     outcomes = scope.run.outcomes()
     if outcomes and not is_about_probability(judge.theorem):
         mean = _read(judge, Averaged(scope, outcomes), scope)
@@ -106,11 +106,11 @@ def _is_worth_more(judge: Judge, example: Example, runs: _Runs) -> bool:
 
 
 def _sample(judge: Judge, example: Example, count: int, first_seed: int) -> _Runs:
-    if judge.trial.batched:
+    if judge.runner.batched:
         repeated = [replace(as_batch(example).select(np.zeros(count, int)), seed=first_seed)]
     else:
         repeated = [replace(example, seed=first_seed + k) for k in range(count)]
-    each = (_read(judge, scope, scope) for scope in map(judge.trial.run, repeated))
+    each = (_read(judge, scope, scope) for scope in map(judge.runner.run, repeated))
     return _Runs(*map(np.hstack, zip(*each, strict=True)))
 
 

@@ -15,7 +15,7 @@ from tightbound.core.scope import Scope
 from tightbound.verification.chance.noiseless import NoisyAfterAll
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 _PARTS = 5  # into which its pasts typically split a batch
 _CALLS = 3  # of the oracle in a step, as in variance reduction
@@ -55,7 +55,7 @@ class Averaged(Scope):
         return reduce(np.logical_and, each)
 
 
-class _AveragingTrial(Trial):
+class _AveragingRunner(Runner):
     is_exact_mean = True
 
     def run(
@@ -73,10 +73,10 @@ class _AveragingTrial(Trial):
 class AveragingJudge(Judge):
     """Counts only the instances whose expectation is exact."""
 
-    trial_type = _AveragingTrial
+    runner_type = _AveragingRunner
 
 
-class _ListingTrial(_AveragingTrial):
+class _ListingRunner(_AveragingRunner):
     def unlisted(self) -> Exception:
         self.has_met_noise = True
         return NoisyAfterAll("the last step has too many outcomes to list")
@@ -85,9 +85,9 @@ class _ListingTrial(_AveragingTrial):
 class ListingJudge(Judge):
     """For a claim given the past, until a step turns up that has to be sampled."""
 
-    trial_type = _ListingTrial
+    runner_type = _ListingRunner
 
     def cost(self, steps: int, sizes: Mapping[str, int], count: int) -> float:
-        if not self.trial.batched:
+        if not self.runner.batched:
             return super().cost(steps, sizes, count)
         return _PARTS * super().cost(_CALLS * steps, sizes, count)

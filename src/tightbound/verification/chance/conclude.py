@@ -20,8 +20,8 @@ from tightbound.verification.search.curve import typical_symbols
 from tightbound.verification.search.effort import Effort
 from tightbound.verification.search.space import Point
 from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Status
 from tightbound.verification.witness import to_witness
 
 _MOST_RUNS = 4096  # for an estimate
@@ -39,7 +39,7 @@ def conclude(searcher: NoisySearcher, effort: Effort) -> PartResult | None:
     judge.suspicions, judge.insists = [], False
     finalists = survey(searcher, effort)
     # Where runs are few, one that doubled the bound is reason enough to look again.
-    if not judge.trial.batched and searcher.loudest > 1:
+    if not judge.runner.batched and searcher.loudest > 1:
         finalists = sorted([*finalists, *survey(searcher, effort)], key=lambda f: -f.rank)
     if suspect := searcher.suspect:
         if max(judge.suspicions) > 1:
@@ -81,8 +81,8 @@ def _examine(
         if judge.price(example, sample.runs) > budget:
             break
         sample = joined([sample, judge.sample(example, sample.runs)])
-    reading = judge.summary(sample)
-    if reading.status != Status.EVIDENCE:
+    evaluation = judge.summary(sample)
+    if evaluation.status != Status.EVIDENCE:
         return None, sample
     estimate = judge.estimate_from(sample, judge.level, judge.most_runs(example))
     entry = sample.worst_entry()
@@ -97,7 +97,7 @@ def _examine(
         ):
             return None, sample
     sides = Confirmation(float(entry.measured.mean()), float(entry.bound.mean()), "")
-    closest = to_witness(judge.trial, example, sides)
+    closest = to_witness(judge.runner, example, sides)
     result = PartResult(verdict=Verdict.UPHELD, closest=closest, estimate=estimate)
     if reason := _why_hidden(judge, entry, finalists):
         return replace(result, verdict=Verdict.INCONCLUSIVE, reason=reason), sample
@@ -156,7 +156,7 @@ def _why_runaway(judge: SampledJudge, example: Example, curve: Curve | None) -> 
     if curve is None or judge.is_probability or not isinstance(judge.theorem.claim, AtMost):
         return None
     first, last = curve.bound[0], curve.measured[-1]
-    if not 0 < _RUNAWAY * first < last or judge.trial.is_bound_fixed(example):
+    if not 0 < _RUNAWAY * first < last or judge.runner.is_bound_fixed(example):
         return None
     return (
         f"the method seems to diverge: the measure reaches {last:.1g} by T = {curve.horizons[-1]}, "

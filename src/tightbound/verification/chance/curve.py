@@ -8,8 +8,8 @@ from tightbound.verification.chance.survey import Finalist, NoisySearcher
 from tightbound.verification.search.curve import clearest, symbols_of
 from tightbound.verification.search.horizons import horizon_grid
 from tightbound.verification.search.space import Space
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Status
 from tightbound.verification.witness import to_witness
 
 _MOST_RUNS = 512  # at one horizon
@@ -48,5 +48,5 @@ def sampled_curve(
         measured=[float(entry.measured.mean()) for entry in entries],
         bound=[float(entry.bound.mean()) for entry in entries],
         intervals=[judge.interval(sample) for sample in shown.values()],
-        sample=to_witness(judge.trial, examples[clearest(shown)], None),
+        sample=to_witness(judge.runner, examples[clearest(shown)], None),
     )

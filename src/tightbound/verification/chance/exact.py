@@ -17,10 +17,10 @@ from tightbound.verification.chance.agreement import disagreement, is_borne_out
 from tightbound.verification.chance.sure import sure_limits
 from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge, is_about_probability
-from tightbound.verification.trials.reading import Reading, Status
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 from tightbound.verification.witness import from_witness, to_witness
 
 _OTHER_SEEDS = 8
@@ -39,7 +39,7 @@ def _is_a_built_in_law(formula: sympy.Expr) -> bool:
     )
 
 
-class ExactTrial(Trial):
+class ExactRunner(Runner):
     """Reads `exact` in place of the measure, or the chance of failure in place of the claim."""
 
     def __init__(self, theorem: Theorem) -> None:
@@ -51,12 +51,16 @@ class ExactTrial(Trial):
             else theorem.claim.with_sides(theorem.exact, theorem.claim.bound)
         )
 
-    def judge(self, scope: Scope, admitted: Array = True) -> Reading:
-        reading = super().judge(scope, admitted)
-        idle = (reading.status == Status.EVIDENCE) & ~(reading.score > 0) & self._is_trivial(scope)
-        return reading._replace(
-            status=np.where(idle, Status.VACUOUS, reading.status)[()],
-            ratio=np.where(idle, np.nan, reading.ratio)[()],
+    def judge(self, scope: Scope, admitted: Array = True) -> Evaluation:
+        evaluation = super().judge(scope, admitted)
+        idle = (
+            (evaluation.status == Status.EVIDENCE)
+            & ~(evaluation.score > 0)
+            & self._is_trivial(scope)
+        )
+        return evaluation._replace(
+            status=np.where(idle, Status.VACUOUS, evaluation.status)[()],
+            ratio=np.where(idle, np.nan, evaluation.ratio)[()],
         )
 
     def _is_trivial(self, scope: Scope) -> Array:
@@ -73,7 +77,7 @@ class ExactTrial(Trial):
 
 
 class ExactJudge(Judge):
-    trial_type = ExactTrial
+    runner_type = ExactRunner
 
     def alone(self, example: Example) -> Example:
         return example
@@ -81,7 +85,7 @@ class ExactJudge(Judge):
     def review(self, result: PartResult) -> PartResult:
         """The verdict is the formula's, so the formula must be the run's."""
         shown = result.witness or result.closest
-        examples = [from_witness(self.trial, shown)] if shown else []
+        examples = [from_witness(self.runner, shown)] if shown else []
         examples += generic_examples(self.theorem, min(len(self.theorem.given.families), _FAMILIES))
         if is_own := not _is_a_built_in_law(self.theorem.exact):
             examples += [e for T in _HORIZONS for e in generic_examples(self.theorem, 1, T)]
@@ -96,17 +100,17 @@ class ExactJudge(Judge):
         return PartResult(
             verdict=Verdict.ERROR if found.is_certain else Verdict.INCONCLUSIVE,
             reason=f"{reason}; correct the formula, or drop it to have the claim sampled",
-            closest=to_witness(self.trial, found.example, None),
+            closest=to_witness(self.runner, found.example, None),
         )
 
     def confirm(self, example: Example) -> Confirmation | None:
-        reading = self.read(example)
-        for seed in range(_OTHER_SEEDS if self.is_random and reading.score > 0 else 0):
+        evaluation = self.read(example)
+        for seed in range(_OTHER_SEEDS if self.is_random and evaluation.score > 0 else 0):
             other = self.read(replace(example, seed=seed))
             if other.status == Status.EXCLUDED:
                 return None
-            moved = abs(other.measured - reading.measured) + abs(other.bound - reading.bound)
-            if moved > reading.error + other.error:
+            moved = abs(other.measured - evaluation.measured) + abs(other.bound - evaluation.bound)
+            if moved > evaluation.error + other.error:
                 raise ClaimError(
                     f"{self.theorem.id}: exact= or the bound changes with the noise; "
                     "give the expectation of both, or drop exact= to have them sampled"

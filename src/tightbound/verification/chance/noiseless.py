@@ -12,7 +12,7 @@ from tightbound.core.scope import Scope
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.trial import Trial, steps_of
+from tightbound.verification.trials.runner import Runner, steps_of
 
 _FEWEST_REPEATS, _MOST_REPEATS, _LATER_REPEATS = 32, 256, 4
 
@@ -21,7 +21,7 @@ class NoisyAfterAll(ClaimError):
     """The code has randomness of its own, or too many outcomes, so the claim must be sampled."""
 
 
-class _WatchedTrial(Trial):
+class _WatchedRunner(Runner):
     def run(
         self, example: Example, arithmetic: Arithmetic = FLOAT, blur: Blur | None = None
     ) -> Scope:
@@ -43,11 +43,11 @@ class RepeatingJudge(Judge):
 
     def confirm(self, example: Example) -> Confirmation | None:
         confirmation = super().confirm(example)
-        if self.trial.is_trusted:
+        if self.runner.is_trusted:
             return confirmation
-        first = self.trial.read(example)
+        first = self.runner.read(example)
         for seed in range(self._repeats(example) if confirmation else _LATER_REPEATS):
-            again = self.trial.read(replace(example, seed=seed))
+            again = self.runner.read(replace(example, seed=seed))
             if not np.array_equal(again[:2], first[:2], equal_nan=True):
                 raise NoisyAfterAll("the algorithm's runs differ, so one run shows nothing")
         self._is_broken |= confirmation is not None
@@ -63,4 +63,4 @@ class RepeatingJudge(Judge):
 class NoiselessJudge(RepeatingJudge):
     """One run is the expectation, unless the code turns out to toss coins."""
 
-    trial_type = _WatchedTrial
+    runner_type = _WatchedRunner

@@ -21,10 +21,10 @@ from tightbound.verification.witness import to_witness
 def refutation(judge: SampledJudge, example: Example, confirmation: Confirmation) -> PartResult:
     if isinstance(confirmation, Rejection):
         sample = confirmation.sample
-        witness = to_witness(judge.trial, replace(example, seed=confirmation.seed), confirmation)
+        witness = to_witness(judge.runner, replace(example, seed=confirmation.seed), confirmation)
         witness.evidence = {"replications": sample.runs, "level": confirmation.level}
     else:
-        sample, witness = judge.sample(example, 1), to_witness(judge.trial, example, confirmation)
+        sample, witness = judge.sample(example, 1), to_witness(judge.runner, example, confirmation)
     return PartResult(
         verdict=Verdict.REFUTED,
         witness=witness,
@@ -47,7 +47,7 @@ def from_rejection(searcher: NoisySearcher, found: Found, budget: float) -> Part
     judge.allowance, judge.insists = budget / 4, False
     # Without noise the ordinary shrinking works, which climbs again at each smaller size.
     is_steady = not judge.is_probability and not np.ptp(sample.excess, axis=-1).any()
-    is_free = sample.is_certain and judge.trial.batched
+    is_free = sample.is_certain and judge.runner.batched
     if is_free or (is_cheap and is_steady):
         judge.credit = (20 if is_free else 2) * budget
         found = shrink(searcher, found)

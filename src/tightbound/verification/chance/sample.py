@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.verification.trials.reading import Reading, Status
+from tightbound.verification.trials.evaluation import Evaluation, Status
 
 CAUTION = 2  # standard errors by which a mean is marked down, so that luck does not lead a climb
 _TINY, _HUGE = 1e-300, 1e300
@@ -68,36 +68,36 @@ def _finite(values: Array) -> Array:
     return np.where(np.isfinite(values), values, 0.0)[()]
 
 
-def by_mean(sample: Replications, has_ratio: bool, caution: float = CAUTION) -> Reading:
-    """Each example's reading, from the means of its runs."""
+def by_mean(sample: Replications, has_ratio: bool, caution: float = CAUTION) -> Evaluation:
+    """Each example's evaluation, from the means of its runs."""
     entries = _entries(sample, has_ratio, caution)
     if len(entries.score) == 1:
         return entries.select(0)
     worst = np.where(entries.status == Status.UNDEFINED, np.inf, entries.score).argmax(axis=0)
-    return Reading(*(np.take_along_axis(field, worst[None], axis=0)[0] for field in entries))
+    return Evaluation(*(np.take_along_axis(field, worst[None], axis=0)[0] for field in entries))
 
 
-def by_quantile(sample: Replications) -> Reading:
+def by_quantile(sample: Replications) -> Evaluation:
     """Failures may be rare, so score the run that would have to fail to make them too many."""
-    reading, runs = by_mean(sample, True), sample.runs
+    evaluation, runs = by_mean(sample, True), sample.runs
     if sample.is_certain:
-        quantile = np.where(reading.score > -np.inf, sample.score[0, ..., 0], -np.inf)
-        return reading._replace(score=np.where(quantile > 0, quantile, quantile - 1))
-    allowed = np.clip(reading.bound, 0, 1)
+        quantile = np.where(evaluation.score > -np.inf, sample.score[0, ..., 0], -np.inf)
+        return evaluation._replace(score=np.where(quantile > 0, quantile, quantile - 1))
+    allowed = np.clip(evaluation.bound, 0, 1)
     tolerated = runs * allowed + CAUTION * np.sqrt(runs * allowed * (1 - allowed))
     rank = np.minimum(np.nan_to_num(tolerated), runs - 1).astype(int)
     descending = -np.sort(-sample.score[0], axis=-1)
     nearness = np.take_along_axis(descending, rank[..., None], axis=-1)[..., 0]
     # Any failure is worth more than a near miss.
     missed = np.minimum(nearness, 0) - 1
-    rate = (reading.measured - allowed - CAUTION * np.sqrt(allowed * (1 - allowed) / runs)) / (
-        reading.measured + allowed + _TINY
+    rate = (evaluation.measured - allowed - CAUTION * np.sqrt(allowed * (1 - allowed) / runs)) / (
+        evaluation.measured + allowed + _TINY
     )
-    score = np.where(reading.measured > 0, np.maximum(rate, -1), missed)
-    return reading._replace(score=np.where(reading.score > -np.inf, score, -np.inf))
+    score = np.where(evaluation.measured > 0, np.maximum(rate, -1), missed)
+    return evaluation._replace(score=np.where(evaluation.score > -np.inf, score, -np.inf))
 
 
-def _entries(sample: Replications, has_ratio: bool, caution: float) -> Reading:
+def _entries(sample: Replications, has_ratio: bool, caution: float) -> Evaluation:
     measured, bound, excess = (
         f.mean(axis=-1) for f in (sample.measured, sample.bound, sample.excess)
     )
@@ -121,4 +121,4 @@ def _entries(sample: Replications, has_ratio: bool, caution: float) -> Reading:
         status, score = np.where(spoilt, fault, status), np.where(spoilt, -np.inf, score)
     is_meaningful = has_ratio & (status == Status.EVIDENCE) & (small * large >= 0) & (large != 0)
     ratio = np.where(is_meaningful, np.where(large > 0, small / large, large / small), np.nan)
-    return Reading(measured, bound, abs(error), score, ratio, status)
+    return Evaluation(measured, bound, abs(error), score, ratio, status)

@@ -22,10 +22,10 @@ from tightbound.verification.chance.sample import (
 )
 from tightbound.verification.chance.sampler import Sampler, as_batch
 from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Measurement, is_about_probability, subject_of
-from tightbound.verification.trials.reading import Reading, Status
-from tightbound.verification.trials.trial import steps_of
+from tightbound.verification.trials.runner import steps_of
 
 MOST_RUNS = 2**16  # of one instance
 _FEWEST_RUNS = 64  # that a test may take, whatever they cost
@@ -53,8 +53,8 @@ class SampledJudge(RepeatingJudge):
     them together err with probability at most `false_alarm`.
     """
 
-    trial_type = Sampler
-    trial: Sampler
+    runner_type = Sampler
+    runner: Sampler
     is_sampled = True
 
     def __init__(
@@ -84,12 +84,12 @@ class SampledJudge(RepeatingJudge):
         """That of the next test."""
         return self.false_alarm / ((self.tests + 1) * (self.tests + 2))
 
-    def read(self, examples: Example) -> Reading:
+    def read(self, examples: Example) -> Evaluation:
         runs = self.plan(steps_of(self.theorem, examples.sizes), examples.sizes)[1]
         batch = examples if examples.batch else as_batch(examples)
-        sample = self.trial.sample(batch, runs, np.random.default_rng([examples.seed, 2]))
-        reading = by_quantile(sample) if self.is_probability else self.summary(sample)
-        return reading if examples.batch else reading.select(0)
+        sample = self.runner.sample(batch, runs, np.random.default_rng([examples.seed, 2]))
+        evaluation = by_quantile(sample) if self.is_probability else self.summary(sample)
+        return evaluation if examples.batch else evaluation.select(0)
 
     def measure(self, example: Example) -> Measurement:
         """On the same noise each time, so that nearby examples can be compared."""
@@ -97,8 +97,8 @@ class SampledJudge(RepeatingJudge):
 
     def best_of(self, ranked: Example) -> tuple[int, Measurement]:
         """The largest of many noisy means is too large, so the winner is measured on other runs."""
-        half = _MEASURED_RUNS if self.trial.batched else _MEASURED_RUNS // 4
-        sample = self.trial.sample(ranked, 2 * half, self.rng)
+        half = _MEASURED_RUNS if self.runner.batched else _MEASURED_RUNS // 4
+        sample = self.runner.sample(ranked, 2 * half, self.rng)
         winner = int(self.summary(sample.at(np.s_[..., :half]), caution=0).score.argmax())
         return winner, self.measured(sample.at(np.s_[:, winner, half:]))
 
@@ -110,7 +110,7 @@ class SampledJudge(RepeatingJudge):
         self.allowance, self.credit = each, in_all
         self.insists &= math.isinf(in_all)
 
-    def summary(self, sample: Replications, caution: float = CAUTION) -> Reading:
+    def summary(self, sample: Replications, caution: float = CAUTION) -> Evaluation:
         return by_mean(sample, self.has_ratio or self.is_probability, caution)
 
     def ratio(self, sample: Replications) -> float | None:
@@ -124,44 +124,44 @@ class SampledJudge(RepeatingJudge):
         batch = examples if examples.batch else as_batch(examples)
         width = max(1, self.width(examples, _ENTRIES_IN_TEST) // batch.batch[0])
         pieces = (min(width, runs - done) for done in range(0, runs, width))
-        sample = joined([self.trial.sample(batch, piece, rng or self.rng) for piece in pieces])
+        sample = joined([self.runner.sample(batch, piece, rng or self.rng) for piece in pieces])
         return sample if examples.batch else sample.at(np.s_[:, 0])
 
     def confirm(self, example: Example) -> Confirmation | None:
         if self.credit <= 0:
             return None
-        is_enumerated = self.trial.is_enumerated(example.family, example.sizes)
+        is_enumerated = self.runner.is_enumerated(example.family, example.sizes)
         if is_enumerated and self.sample(example, 1).is_certain:
             self.credit -= 2 * self.price(example, 1)
             return super().confirm(example)
         level, self.tests = self.level, self.tests + 1
         fresh = replace(example, seed=int(self.rng.integers(2**31)))
         rejection, sample = self.test(fresh, level, self.most_runs(example), gives_up=True)
-        reading = self.summary(sample)
-        if not rejection and reading.status == Status.EVIDENCE and reading.score > 0:
-            self.suspicions.append(float(reading.score))
+        evaluation = self.summary(sample)
+        if not rejection and evaluation.status == Status.EVIDENCE and evaluation.score > 0:
+            self.suspicions.append(float(evaluation.score))
         return rejection
 
     def test(
         self, example: Example, level: float, most: int, *, gives_up: bool
     ) -> tuple[Confirmation | None, Replications]:
         """Sample until the claim is rejected. To give up early can only lower the false alarms."""
-        was_batched = self.trial.batched
+        was_batched = self.runner.batched
         rejection, sample = self._test(example, level, most, gives_up)
         if rejection or gives_up or not (self.batcher and was_batched):
             return rejection, sample
-        self.trial.batched = False  # the test to repeat may have met the noise of single runs
+        self.runner.batched = False  # the test to repeat may have met the noise of single runs
         return self._test(example, level, most, gives_up)
 
     def _test(
         self, example: Example, level: float, most: int, gives_up: bool
     ) -> tuple[Confirmation | None, Replications]:
         rng = np.random.default_rng([example.seed, 3])
-        first = min(256, self.width(example, _ENTRIES_IN_TEST)) if self.trial.batched else 16
+        first = min(256, self.width(example, _ENTRIES_IN_TEST)) if self.runner.batched else 16
         sample = self.sample(example, first, rng)
         if sample.is_certain:
             return super().confirm(example), sample
-        with self.trial.single_runs():
+        with self.runner.single_runs():
             if sample.outcomes.any():
                 sample = self.sample(example, first, rng)
             return self._play_on(example, sample, rng, level, most, gives_up)
@@ -184,7 +184,7 @@ class SampledJudge(RepeatingJudge):
                 break
             if self._should_stop(sample, level, most) if gives_up else sample.runs >= most:
                 break
-            more = sample.runs if self.trial.batched else sample.runs // 4
+            more = sample.runs if self.runner.batched else sample.runs // 4
             sample = joined([sample, self.sample(example, more, rng)])
         self.credit -= self.price(example, sample.runs)
         return rejection, sample
@@ -192,7 +192,7 @@ class SampledJudge(RepeatingJudge):
     def alone(self, example: Example) -> Example:
         """With a seed whose run is not a number: no other single run shows anything."""
         seeds = (replace(example, seed=example.seed + offset) for offset in range(_FEWEST_RUNS))
-        return next((e for e in seeds if self.trial.read(e).status == Status.UNDEFINED), example)
+        return next((e for e in seeds if self.runner.read(e).status == Status.UNDEFINED), example)
 
     def estimate(self, confirmation: Confirmation) -> Estimate | None:
         if not isinstance(confirmation, Rejection):
@@ -241,14 +241,14 @@ class SampledJudge(RepeatingJudge):
     def affordable(self, example: Example, budget: float) -> int:
         """How many runs the budget buys. A batch costs little more than a run, so it is filled."""
         runs = min(int(budget * MOST_RUNS / self.price(example, MOST_RUNS)), MOST_RUNS)
-        return max(runs, _NARROWEST if self.trial.batched else 4)
+        return max(runs, _NARROWEST if self.runner.batched else 4)
 
     def most_runs(self, example: Example) -> int:
         return max(self.affordable(example, self.allowance), _FEWEST_RUNS)
 
     def plan(self, steps: int, sizes: Mapping[str, int]) -> tuple[int, int]:
         """The size of a population in the search, and the runs of each member."""
-        if not self.trial.batched:
+        if not self.runner.batched:
             return 8, 1 if steps > 100 else 8 if self.is_probability else 2
         columns = max(_ENTRIES_IN_SEARCH // self._entries(steps, sizes), _NARROWEST)
         runs = int(min(max(columns // 32, 2), 64 if self.is_probability else 6))
@@ -291,7 +291,7 @@ class SampledJudge(RepeatingJudge):
     def _rejection(
         self, example: Example, sample: Replications, level: float, test: str
     ) -> Rejection:
-        self.trial.audit(example, self.trial.run(example).run)
+        self.runner.audit(example, self.runner.run(example).run)
         entry = sample.worst_entry()
         method = f"by {test} on {sample.runs:,} fresh runs, at level {level:.1g}"
         measured, bound = float(entry.measured.mean()), float(entry.bound.mean())

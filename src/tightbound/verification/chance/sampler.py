@@ -16,10 +16,10 @@ from tightbound.core.theorem import Theorem
 from tightbound.verification.chance.averaged import Averaged
 from tightbound.verification.chance.sample import Replications, joined
 from tightbound.verification.chance.sure import sure_limits
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import is_about_probability
-from tightbound.verification.trials.reading import Reading, Status
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 _SEEDS = 2**31
 _EXCLUDED = Replications(np.nan, np.nan, 1, np.nan, np.nan, np.nan, -np.inf, Status.EXCLUDED, 0)
@@ -49,12 +49,12 @@ def _without_run(setup: Setup) -> Scope:
     return Scope(setup.at, FLOAT, Run(setup))
 
 
-class _Detailed(Reading):
+class _Detailed(Evaluation):
     sides: Replications
 
 
-class Sampler(Trial):
-    """A trial that keeps both sides of every entry of the claim, with their sure limits."""
+class Sampler(Runner):
+    """A runner that keeps both sides of every entry of the claim, with their sure limits."""
 
     _before: Scope
 
@@ -101,16 +101,16 @@ class Sampler(Trial):
             self.pieces(examples.select(columns)) if is_batched else map(examples.select, columns)
         )
         seeded = [replace(example, seed=int(rng.integers(_SEEDS))) for example in each]
-        readings = [reading for (reading,) in self.read_each(seeded, horizons)]
+        evaluations = [evaluation for (evaluation,) in self.read_each(seeded, horizons)]
         if is_batched and not self.batched:  # the code has turned out to need single runs
             return self._sample(examples, runs, rng)
         # A run that fails on an instance that the hypotheses exclude is never judged.
         flat = joined(
             [
-                reading.sides
-                if isinstance(reading, _Detailed)
+                evaluation.sides
+                if isinstance(evaluation, _Detailed)
                 else _filled((1, *(one.batch or [1])))
-                for reading, one in zip(readings, seeded, strict=True)
+                for evaluation, one in zip(evaluations, seeded, strict=True)
             ]
         )
         whole = _filled((len(flat.excess), *examples.batch, runs))
@@ -136,19 +136,19 @@ class Sampler(Trial):
         self._before = _without_run(scope.run.setup if is_fresh else self.prepare(example))
         return Averaged(scope, outcomes) if outcomes else scope
 
-    def judge(self, scope: Scope, admitted: Array = True) -> Reading:
+    def judge(self, scope: Scope, admitted: Array = True) -> Evaluation:
         if isinstance(scope, Averaged) and is_about_probability(self.theorem):
             return self._chance_of_failure(scope, admitted)
-        reading = _Detailed(*super().judge(scope, admitted))
-        sides = self._sides(scope, reading)
+        evaluation = _Detailed(*super().judge(scope, admitted))
+        sides = self._sides(scope, evaluation)
         if is_about_probability(self.theorem):
-            sides = self._failures(scope, reading, sides)
+            sides = self._failures(scope, evaluation, sides)
         elif not sides.is_certain:
             self._check_floor(sides)
-        reading.sides = sides if scope.run.setup.batch else sides.at(np.s_[..., None])
-        return reading
+        evaluation.sides = sides if scope.run.setup.batch else sides.at(np.s_[..., None])
+        return evaluation
 
-    def _chance_of_failure(self, scope: Averaged, admitted: Array) -> Reading:
+    def _chance_of_failure(self, scope: Averaged, admitted: Array) -> Evaluation:
         """Exact, from every outcome. Its score is the quantile's, so it has a slope to climb."""
         each = [self.judge(outcome, admitted).sides for _, outcome in scope.outcomes]  # type: ignore[attr-defined]
         runs = Replications(*map(np.concatenate, zip(*each, strict=True)))  # a row for each outcome
@@ -174,11 +174,11 @@ class Sampler(Trial):
         )
         sides = Replications(*(filled(field, allowed.shape)[None] for field in fields))
         figures = (failing, allowed, 1e-9 * allowed, score, failing / allowed, status)
-        reading = _Detailed(*(f if scope.run.setup.batch else f[0] for f in figures))
-        reading.sides = sides
-        return reading
+        evaluation = _Detailed(*(f if scope.run.setup.batch else f[0] for f in figures))
+        evaluation.sides = sides
+        return evaluation
 
-    def _sides(self, scope: Scope, reading: Reading) -> Replications:
+    def _sides(self, scope: Scope, evaluation: Evaluation) -> Replications:
         claim, batch = self.theorem.claim, scope.run.setup.batch
         left, right = scope.evaluate(claim.measure), scope.evaluate(claim.bound)
         measured, bound = as_float(left.value), as_float(right.value)
@@ -189,7 +189,7 @@ class Sampler(Trial):
         difference = measured - bound
         error = np.where(np.isinf(difference), 0.0, left.error + right.error)
         outside = (difference + error < low) | (difference - error > high)
-        if np.any(outside & (reading.status != Status.EXCLUDED)):
+        if np.any(outside & (evaluation.status != Status.EXCLUDED)):
             raise ClaimError(
                 f"{self.theorem.id}: a run of {claim} went beyond a quantity's at_least or "
                 "at_most; these must hold on every run"
@@ -202,7 +202,16 @@ class Sampler(Trial):
             excess = sign * difference - error
             # Only a test needs the floor. Raised to it, an exact 0 ≤ 0 would lead the climb.
             excess = excess if isinstance(scope, Averaged) else np.maximum(excess, floor)
-            fields = (measured, bound, sign, excess, floor, ceiling, reading.score, reading.status)
+            fields = (
+                measured,
+                bound,
+                sign,
+                excess,
+                floor,
+                ceiling,
+                evaluation.score,
+                evaluation.status,
+            )
             return Replications(
                 *(filled(f, shape).reshape(-1, *batch) for f in (*fields, outcomes))
             )
@@ -211,18 +220,18 @@ class Sampler(Trial):
             return joined([towards(1, low, high), towards(-1, -high, -low)], axis=0)
         return towards(-1, -high, -low) if isinstance(claim, AtLeast) else towards(1, low, high)
 
-    def _failures(self, scope: Scope, reading: Reading, sides: Replications) -> Replications:
+    def _failures(self, scope: Scope, evaluation: Evaluation, sides: Replications) -> Replications:
         allowed = as_float(scope.value(1 - self.theorem.holds.probability))
-        if np.any((allowed < 0) & (reading.status != Status.EXCLUDED)):
+        if np.any((allowed < 0) & (evaluation.status != Status.EXCLUDED)):
             raise ClaimError(
                 f"{self.theorem.id}: the probability {self.theorem.holds.probability} is above 1; "
                 "give the chance that the claim holds, such as 1 - delta"
             )
-        failed = (reading.score > 0) * 1.0
+        failed = (evaluation.score > 0) * 1.0
         ceiling = np.where((sides.ceiling > 0).any(axis=0), 1 - allowed, 0.0)
-        status = np.where(np.isnan(allowed), Status.UNDEFINED, reading.status)
-        status = np.where(reading.status == Status.EXCLUDED, Status.EXCLUDED, status)
-        fields = (failed, allowed, 1, failed - allowed, -allowed, ceiling, reading.score, status)
+        status = np.where(np.isnan(allowed), Status.UNDEFINED, evaluation.status)
+        status = np.where(evaluation.status == Status.EXCLUDED, Status.EXCLUDED, status)
+        fields = (failed, allowed, 1, failed - allowed, -allowed, ceiling, evaluation.score, status)
         return Replications(
             *(np.broadcast_to(f, (1, *scope.run.setup.batch)) for f in (*fields, 0))
         )

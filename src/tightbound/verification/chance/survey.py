@@ -19,8 +19,8 @@ from tightbound.verification.search.look_ahead import look_ahead
 from tightbound.verification.search.searcher import Found, Searcher, distinct
 from tightbound.verification.search.space import Point, Space, Structure
 from tightbound.verification.search.strata import cover, strata
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading, Status
 
 _FINALISTS = 4  # of each structure
 _MOST_STRUCTURES = 4  # at each horizon
@@ -62,14 +62,14 @@ class NoisySearcher(Searcher):
 
     def _saving(self, structure: Structure) -> int:
         """Where one run is exact, the columns meant for its replications take other examples."""
-        is_exact = self.judge.trial.is_enumerated(structure.family, structure.sizes)
+        is_exact = self.judge.runner.is_enumerated(structure.family, structure.sizes)
         return self.judge.plan(structure.steps, structure.sizes)[1] if is_exact else 1
 
     def observe(
-        self, structure: Structure, cube: Array, examples: Example, reading: Reading
+        self, structure: Structure, cube: Array, examples: Example, evaluation: Evaluation
     ) -> Array:
-        self.tally.add(structure, cube, examples, reading)
-        scores = np.where(reading.status == Status.EVIDENCE, reading.score, -np.inf)
+        self.tally.add(structure, cube, examples, evaluation)
+        scores = np.where(evaluation.status == Status.EVIDENCE, evaluation.score, -np.inf)
         best = [c for c in np.argsort(-scores, kind="stable")[:2] if scores[c] > -np.inf]
         points = [(float(scores[c]), Point(structure, cube[:, c].copy())) for c in best]
         if points:
@@ -83,7 +83,7 @@ class NoisySearcher(Searcher):
             if score > 0:
                 self.test(point)
         # A vacuous instance may lead the climb only where there is nothing better.
-        return np.where(reading.status == Status.VACUOUS, reading.score - 1, reading.score)
+        return np.where(evaluation.status == Status.VACUOUS, evaluation.score - 1, evaluation.score)
 
     def test(self, point: Point) -> None:
         known = len(self.judge.suspicions)
@@ -110,13 +110,13 @@ def survey(searcher: NoisySearcher, effort: Effort) -> list[Finalist]:
     if 20 * costs[-1] < budget:
         explore(searcher, effort.examples, budget / 4)
     judge.credit = max(judge.credit, budget / 4)
-    cover(searcher, grid, budget / (4 if judge.trial.batched else 2))
+    cover(searcher, grid, budget / (4 if judge.runner.batched else 2))
     # Long runs get less than their due, and the longest only what it takes to measure the leaders.
     weights = np.sqrt(costs) * np.where(costs <= max(budget / 6, costs[0]), 1, 1e-3)
     finalists: list[Finalist] = []
     carried: list[Point] = []
     for horizon, share in zip(grid, budget * weights / weights.sum(), strict=True):
-        judge.credit = max(judge.credit, 0) + share * (0.5 if judge.trial.batched else 1.5)
+        judge.credit = max(judge.credit, 0) + share * (0.5 if judge.runner.batched else 1.5)
         measured = _measure(searcher, _candidates(searcher, horizon, share, carried), share / 2)
         judge.credit = max(judge.credit, 0) + share / 2
         for finalist in measured[:3]:
@@ -131,7 +131,7 @@ def survey(searcher: NoisySearcher, effort: Effort) -> list[Finalist]:
     for horizon in sorted(set(searcher.tally.best_by_horizon) - set(grid), key=lambda h: h or 0):
         # Hypothesis strays between the grid's horizons, and may have done better there.
         champion = searcher.tally.best_by_horizon[horizon]
-        if champion.reading.score > max((f.rank for f in finalists), default=-np.inf):
+        if champion.evaluation.score > max((f.rank for f in finalists), default=-np.inf):
             finalists += _measure(searcher, [[champion.point]], budget / 50)
     return sorted(finalists, key=lambda finalist: -finalist.rank)
 
@@ -142,7 +142,7 @@ def riskiest(searcher: NoisySearcher) -> Finalist | None:
     Slow code gets so few runs that an easy instance leads, and hides one that will overtake it.
     """
     judge, horizons = searcher.judge, searcher.space.horizons
-    if judge.trial.batched or judge.is_probability or horizons is None:
+    if judge.runner.batched or judge.is_probability or horizons is None:
         return None
     leaders = sorted(chain.from_iterable(searcher.leaders.values()), key=lambda pair: -pair[0])
     loud = [point for score, point in leaders if score > 0][:_LOUDEST]
@@ -182,7 +182,7 @@ def _candidates(
     else:
         starts = [*covered[:1], *(group[0] for group in moved)]
         # A user's code gets so few runs for its price that it needs more.
-        _scout(searcher, horizon, budget * (1 if judge.trial.batched else 2), starts)
+        _scout(searcher, horizon, budget * (1 if judge.runner.batched else 2), starts)
     return _leaders_at(searcher, horizon)
 
 
@@ -200,7 +200,9 @@ def _scout(
     populations: list[Population] = []
     # A family without noise shows nothing of a chance of failure, so each must have its turn.
     owed = (
-        len(space.families) if searcher.judge.is_probability and searcher.judge.trial.batched else 0
+        len(space.families)
+        if searcher.judge.is_probability and searcher.judge.runner.batched
+        else 0
     )
     for visit, structure in enumerate(chain(leading, cycle(tour))):
         if searcher.spent >= end and visit > len(leading) + owed:

@@ -23,7 +23,7 @@ from tightbound.verification.limits.affine_form import (
 )
 from tightbound.verification.limits.memory import Memory, UnreadableError, memory_of
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 from tightbound.verification.trials.watch import Overtime, watched
 
 _DRIFTS = 100  # the box is this many times wider than the state's movement over one period
@@ -171,7 +171,7 @@ def _as_setting(value: Any) -> Any:
 
 
 def find_invariant_set(
-    trial: Trial, example: Example, period: int, arithmetic: Arithmetic = AFFINE_FORMS
+    runner: Runner, example: Example, period: int, arithmetic: Arithmetic = AFFINE_FORMS
 ) -> tuple[InvariantSet, Scope] | None:
     """The invariant set, and the run as it stands at the cycle's last step.
 
@@ -179,7 +179,7 @@ def find_invariant_set(
     algorithm that cannot be followed.
     """
     try:
-        setup = trial.prepare(example, arithmetic)
+        setup = runner.prepare(example, arithmetic)
         assert setup.algorithm is not None
         # The last bits of floats may take many periods to come round.
         longest = (30 if arithmetic is FLOAT else 3) * setup.steps
@@ -190,8 +190,8 @@ def find_invariant_set(
             algorithm=watcher if arithmetic is FLOAT else built_in(watcher),
             arguments={name: _as_setting(value) for name, value in setup.arguments.items()},
         )
-        with watched(trial.theorem, example):
-            run = trial.theorem.given.run(setup)
+        with watched(runner.theorem, example):
+            run = runner.theorem.given.run(setup)
     except (UndecidedError, OverflowError, ZeroDivisionError, Overtime):
         return None
     except UnreadableError:

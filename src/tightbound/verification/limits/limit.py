@@ -19,12 +19,12 @@ from tightbound.verification.limits.invariant_set import InvariantSet, find_inva
 from tightbound.verification.limits.memory import UnreadableError
 from tightbound.verification.limits.settling import Settling
 from tightbound.verification.limits.stalling import Stall, stall
-from tightbound.verification.limits.steering import STALL, LimitTrial, excess_of, kind_of
+from tightbound.verification.limits.steering import STALL, LimitRunner, excess_of, kind_of
 from tightbound.verification.search.space import Space, generic_examples
 from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.reading import Reading, Status
 from tightbound.verification.trials.surroundings import Surroundings
 from tightbound.verification.witness import to_witness
 
@@ -44,8 +44,8 @@ class _Invariant(Confirmation):
 class LimitJudge(Judge):
     """Every run lasts for the longest horizon that the statement's range of T allows."""
 
-    trial: LimitTrial
-    trial_type = LimitTrial
+    runner: LimitRunner
+    runner_type = LimitRunner
     unconfirmed_is_doubt = False  # an alarm that fails is only slow progress
 
     def __init__(self, theorem: Theorem) -> None:
@@ -64,11 +64,11 @@ class LimitJudge(Judge):
     @property
     def restarts(self) -> int:  # type: ignore[override]
         """Cycles hide among long transients, which hold on to any one population."""
-        return 2 if self.trial.batched else 6
+        return 2 if self.runner.batched else 6
 
-    def read(self, examples: Example) -> Reading:
-        reading = self.trial.read(examples)
-        shares = np.ravel(reading.ratio)
+    def read(self, examples: Example) -> Evaluation:
+        evaluation = self.runner.read(examples)
+        shares = np.ravel(evaluation.ratio)
         if examples.batch and not np.isnan(shares).all():
             self._shares.append(shares[~np.isnan(shares)])
             # Slow, but not so slow that rounding would hide whether it gains.
@@ -78,22 +78,22 @@ class LimitJudge(Judge):
             column = np.nanargmax(shares)
             if shares[column] > (self._furthest[0] if self._furthest else 1):
                 self._furthest = shares[column], examples.select(column)
-        return reading._replace(ratio=np.nan * reading.ratio)
+        return evaluation._replace(ratio=np.nan * evaluation.ratio)
 
     def confirm(self, example: Example) -> Confirmation | None:
         self.detector.inspect(example)
-        if self.trial.read(example).status != Status.EVIDENCE:
+        if self.runner.read(example).status != Status.EVIDENCE:
             return None
-        scope = self.trial.run(example)
-        _, seen, is_clear = self.trial.inspect(scope)
+        scope = self.runner.run(example)
+        _, seen, is_clear = self.runner.inspect(scope)
         if not is_clear:
             return None
-        self.trial.audit(example, scope.run)
+        self.runner.audit(example, scope.run)
         confirmation = self._verified(example, seen)
         if confirmation is None:
-            self.trial.failures[int(kind_of(seen))] += 1
+            self.runner.failures[int(kind_of(seen))] += 1
             return None
-        self.trial.failures.clear()
+        self.runner.failures.clear()
         points = cast(Autonomous, self.theorem.given).orbit(scope.run)[-seen.period :]
         shown = {"cycle" if seen.period > 1 else "fixed point": points.tolist()}
         return replace(confirmation, evidence=shown) if seen.is_settled else confirmation
@@ -108,9 +108,9 @@ class LimitJudge(Judge):
         slow = [example for _, example in sorted(self._slowest.values(), key=lambda pair: -pair[0])]
         stalls: list[Stall] = []
         for example in [*generic, *slow[:_FOLLOWED]]:
-            if self.trial.read(example).status != Status.EVIDENCE:
+            if self.runner.read(example).status != Status.EVIDENCE:
                 continue
-            found = stall(self.theorem, self.trial.claim, example)
+            found = stall(self.theorem, self.runner.claim, example)
             if found and found.is_clear(stalls):
                 reason = (
                     f"after {found.steps:,} steps a run of the family {example.family!r} has all "
@@ -122,9 +122,9 @@ class LimitJudge(Judge):
         return upheld
 
     def _in_doubt(self, upheld: PartResult, reason: str, example: Example) -> PartResult:
-        end = self.trial.read(example)
+        end = self.runner.read(example)
         sides = Confirmation(float(end.measured), float(end.bound), "")
-        closest = to_witness(self.trial, example, sides)
+        closest = to_witness(self.runner, example, sides)
         return replace(upheld, verdict=Verdict.INCONCLUSIVE, reason=reason, closest=closest)
 
     def _with_tolerance(self, upheld: PartResult) -> PartResult:
@@ -152,7 +152,7 @@ class LimitJudge(Judge):
         try:
             if doubt := Surroundings(self.theorem.algorithm).doubt:
                 raise UnreadableError(f"it {doubt}")
-            found, how = find_invariant_set(self.trial, watched, period), "in rigorous arithmetic"
+            found, how = find_invariant_set(self.runner, watched, period), "in rigorous arithmetic"
         except UnreadableError as error:
             # Rounding can stall a run, but it cannot keep up steps that dwarf it.
             found = None if doubt else self._cycle_in_floats(example, period)
@@ -173,7 +173,7 @@ class LimitJudge(Judge):
 
     def _cycle_in_floats(self, example: Example, period: int) -> tuple[InvariantSet, Scope] | None:
         try:
-            return find_invariant_set(self.trial, example, period, FLOAT) if period > 1 else None
+            return find_invariant_set(self.runner, example, period, FLOAT) if period > 1 else None
         except UnreadableError:
             return None
 
@@ -181,7 +181,7 @@ class LimitJudge(Judge):
         self, invariant: InvariantSet, scope: Scope
     ) -> tuple[float, float] | None:
         """The two sides at the cycle's last step, if the claim fails there for the whole set."""
-        claim = self.trial.claim
+        claim = self.runner.claim
         try:
             left, right = scope.evaluate(claim.measure), scope.evaluate(claim.bound)
             pairs = np.broadcast(np.asarray(left.value), np.asarray(right.value))
@@ -199,8 +199,8 @@ class LimitJudge(Judge):
     ) -> PartResult:
         """A run that moves away has no invariant set, but it is no support for the claim."""
         longer = min(_LONGER * self.horizon, self.theorem.given.longest_horizon)
-        trial = LimitTrial(self.theorem.replace(at={"T": longer}))
-        later = trial.read(example.at_horizon(longer))
+        runner = LimitRunner(self.theorem.replace(at={"T": longer}))
+        later = runner.read(example.at_horizon(longer))
         overflows = share == np.inf or (later.ratio == 0 and later.measured > 1e100)
         escapes = overflows or later.ratio > 1e6 * share
         if not escapes and not later.ratio > share:

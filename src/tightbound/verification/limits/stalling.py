@@ -15,7 +15,7 @@ from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.verification.limits.steering import CLEAR, excess_of
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 _FURTHER = (8, 100, 1000)  # times the horizon; the first only to see whether it has arrived
 _SAMPLES, _CLOSELY = 24, 1000  # steps read in each doubling, for the top of an oscillation
@@ -40,7 +40,7 @@ def stall(theorem: Theorem, claim: Claim, example: Example) -> Stall | None:
     for factor in _FURTHER:
         steps = min(factor * example.sizes["T"], theorem.given.longest_horizon)
         tops = _tops(
-            Trial(theorem.replace(claim=claim, at={"T": steps})), example.at_horizon(steps)
+            Runner(theorem.replace(claim=claim, at={"T": steps})), example.at_horizon(steps)
         )
         if tops is None or (factor != _FURTHER[0] and not _kept(*tops) < _STEADY):
             return None
@@ -49,24 +49,24 @@ def stall(theorem: Theorem, claim: Claim, example: Example) -> Stall | None:
     return found
 
 
-def _tops(trial: Trial, example: Example) -> list[float] | None:
+def _tops(runner: Runner, example: Example) -> list[float] | None:
     """A few samples may miss the top of a slow oscillation, so a stall is read again closely."""
-    scope = trial.run(example)
-    tops = _sampled_tops(trial, scope, _SAMPLES)
-    return _sampled_tops(trial, scope, _CLOSELY) if tops and _kept(*tops) < _STEADY else tops
+    scope = runner.run(example)
+    tops = _sampled_tops(runner, scope, _SAMPLES)
+    return _sampled_tops(runner, scope, _CLOSELY) if tops and _kept(*tops) < _STEADY else tops
 
 
-def _sampled_tops(trial: Trial, scope: Scope, samples: int) -> list[float] | None:
+def _sampled_tops(runner: Runner, scope: Scope, samples: int) -> list[float] | None:
     """The largest excess in each of the last three doublings; None if one is lost in rounding."""
     steps, tops = scope.run.steps, []
     for last in (steps // 4, steps // 2, steps):
         # Half of them in a row, since a spread could fall in step with a cycle.
         spread = np.linspace(last // 2, last, samples // 2, dtype=int)
         chosen = {*spread.tolist(), *range(last // 2, min(last // 2 + _SAMPLES // 2, last))}
-        readings = [trial.judge(scope.earlier(steps - step)) for step in chosen]
-        excesses = [excess_of(trial.theorem.claim, r.measured, r.bound) for r in readings]
+        evaluations = [runner.judge(scope.earlier(steps - step)) for step in chosen]
+        excesses = [excess_of(runner.theorem.claim, r.measured, r.bound) for r in evaluations]
         tops.append(float(np.max(excesses)))
-        if not CLEAR * max(reading.error for reading in readings) < tops[-1] < math.inf:
+        if not CLEAR * max(evaluation.error for evaluation in evaluations) < tops[-1] < math.inf:
             return None
     return tops
 

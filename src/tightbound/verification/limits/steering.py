@@ -12,9 +12,9 @@ from tightbound.core.eventually import Autonomous, Eventually
 from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.verification.limits.settling import Settling, settling
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading, Status
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 CLEAR = 100  # times the rounding allowance, for an excess to be worth verifying
 _MOST_FAILURES = 7  # in a row of one kind, after which that kind raises no alarm
@@ -31,8 +31,8 @@ def kind_of(seen: Settling) -> Array:
     return np.where(seen.period > 1, _CYCLE, np.where(seen.has_moved, _POINT, STALL))
 
 
-class LimitTrial(Trial):
-    """A reading's score is positive where the run seems to have settled beyond the bound.
+class LimitRunner(Runner):
+    """An evaluation's score is positive where the run seems to have settled beyond the bound.
 
     Its ratio is the excess at the end as a share of that at the start.
     """
@@ -42,19 +42,19 @@ class LimitTrial(Trial):
         self.anytime = False
         self.claim = cast(Eventually, theorem.claim).inner
         self.failures: Counter[int] = Counter()
-        self._plain = Trial(theorem.replace(claim=self.claim))
+        self._plain = Runner(theorem.replace(claim=self.claim))
 
-    def judge(self, scope: Scope, admitted: Array = True) -> Reading:
+    def judge(self, scope: Scope, admitted: Array = True) -> Evaluation:
         return self.inspect(scope, admitted)[0]
 
     def read_each(
         self, examples: Sequence[Example], horizons: Sequence[int]
-    ) -> list[list[Reading]]:
+    ) -> list[list[Evaluation]]:
         # Another worker would know nothing of the failures so far.
         return [self.read_horizons(example, horizons) for example in examples]
 
-    def inspect(self, scope: Scope, admitted: Array = True) -> tuple[Reading, Settling, Array]:
-        """The reading, how the run settles, and whether it ends clearly beyond the bound."""
+    def inspect(self, scope: Scope, admitted: Array = True) -> tuple[Evaluation, Settling, Array]:
+        """The evaluation, how the run settles, and whether it ends clearly beyond the bound."""
         run = scope.run
         end = self._plain.judge(scope, admitted)
         start = self._plain.judge(scope.earlier(run.steps))

@@ -95,8 +95,8 @@ def is_at_a_limit(judge: Judge, worst: Record) -> bool:
     units = structure.split(worst.point.cube)
 
     def ratio(values: Mapping[str, Array]) -> float:
-        reading = judge.measure(replace(example, values={**example.values, **values})).reading
-        return float(np.divide(reading.measured, reading.bound))
+        evaluation = judge.measure(replace(example, values={**example.values, **values})).evaluation
+        return float(np.divide(evaluation.measured, evaluation.bound))
 
     raised = [
         {name: knob.from_unit(units[name] + _RAISED * is_low)[()]}

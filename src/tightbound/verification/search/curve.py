@@ -16,8 +16,8 @@ from tightbound.verification.search.horizons import by_cost, horizon_grid
 from tightbound.verification.search.searcher import Searcher, distinct
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.search.tally import Record
+from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading
 from tightbound.verification.witness import to_witness
 
 CURVE_SHARE = 0.2  # of the search's budget
@@ -30,7 +30,7 @@ def typical_symbols(searcher: Searcher, point: Point) -> Example:
     for index, name in enumerate(space.real):
         cube[index] = 0.2 if space.domains[name].is_relative else 0.5
     typical = space.examples(point.structure, cube, point.seed)
-    return typical if searcher.judge.trial.admits(typical) else space.example(point)
+    return typical if searcher.judge.runner.admits(typical) else space.example(point)
 
 
 def symbols_of(theorem: Theorem, example: Example) -> dict[str, float]:
@@ -72,22 +72,22 @@ def sweep(searched: Searcher, reference: Example, budget: float, *, stops: bool)
         searcher.successive_halving(distinct(structures), share, starts)
     records = [(horizon, searcher.tally.best_by_horizon.get(horizon)) for horizon in grid]
     # An excess that nobody has confirmed must not be drawn beside an upheld verdict.
-    drawn = {h: r for h, r in records if r and not (stops and r.reading.score > 0)}
-    shown = [(horizon, record.reading) for horizon, record in drawn.items()]
+    drawn = {h: r for h, r in records if r and not (stops and r.evaluation.score > 0)}
+    shown = [(horizon, record.evaluation) for horizon, record in drawn.items()]
     if len(shown) < 2:
         return None
     return Curve(
         at=dict(pinned),
         horizons=[horizon for horizon, _ in shown],
-        measured=[_without_rounding(reading) for _, reading in shown],
-        bound=[float(reading.bound) for _, reading in shown],
-        sample=to_witness(judge.trial, drawn[clearest(drawn)].example, None) if stops else None,
+        measured=[_without_rounding(evaluation) for _, evaluation in shown],
+        bound=[float(evaluation.bound) for _, evaluation in shown],
+        sample=to_witness(judge.runner, drawn[clearest(drawn)].example, None) if stops else None,
     )
 
 
 def _carries_over(searcher: Searcher, champion: Record) -> bool:
     """Whether it comes as near to the bound with the searcher's symbols as with its own."""
-    point, score = champion.point, champion.reading.score
+    point, score = champion.point, champion.evaluation.score
     structure = searcher.space.structure(point.structure.family, point.structure.sizes)
     if structure is None:
         return False
@@ -95,10 +95,10 @@ def _carries_over(searcher: Searcher, champion: Record) -> bool:
     return bool(abs(pinned - score) <= _SAME * min(abs(score), abs(1 + score)) + _ROUNDING)
 
 
-def _without_rounding(reading: Reading) -> float:
+def _without_rounding(evaluation: Evaluation) -> float:
     """An axis would magnify a difference that rounding made, until it looked like an excess."""
-    measured, bound = float(reading.measured), float(reading.bound)
-    is_lost = abs(measured - bound) <= reading.error and np.isfinite(reading.error)
+    measured, bound = float(evaluation.measured), float(evaluation.bound)
+    is_lost = abs(measured - bound) <= evaluation.error and np.isfinite(evaluation.error)
     return bound if is_lost else measured
 
 

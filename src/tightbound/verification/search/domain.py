@@ -153,7 +153,7 @@ class Domain:
 
 
 def _reach(name: str, theorem: Theorem, is_alone: bool) -> int:
-    """How large a whole number with no limit can get before it makes a reading slow."""
+    """How large a whole number with no limit can get before it makes an evaluation slow."""
     if not is_alone:
         sets_a_size = name in map(str, terms_of(theorem.steps, *theorem.given.constants.values()))
         return 100 if sets_a_size else 1000

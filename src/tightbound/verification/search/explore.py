@@ -16,7 +16,7 @@ from tightbound.core.arithmetic import Array
 from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.space import Structure
 from tightbound.verification.search.strategies import CoarsePoint, coarse_points
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 
 _MOST_SHRINKS = 60
 
@@ -30,7 +30,7 @@ def explore(searcher: Searcher, examples: int, budget: float) -> None:
     tried: dict[CoarsePoint, bool] = {}
     outcomes: dict[CoarsePoint, Exception] = {}
     end, most = searcher.spent + budget, examples
-    is_batched = searcher.judge.trial.batched
+    is_batched = searcher.judge.runner.batched
 
     def fails(coarse: CoarsePoint) -> bool:
         nonlocal most, end
@@ -88,7 +88,7 @@ def _without_literals() -> Iterator[None]:
 
 
 def _points(searcher: Searcher, coarse: CoarsePoint) -> tuple[Structure, Array] | None:
-    structure, count = coarse.structure(searcher.space), 24 if searcher.judge.trial.batched else 2
+    structure, count = coarse.structure(searcher.space), 24 if searcher.judge.runner.batched else 2
     return None if structure is None else (structure, coarse.cube(structure, count))
 
 

@@ -21,10 +21,10 @@ from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.space import Point, Space
 from tightbound.verification.search.tally import Record
 from tightbound.verification.search.trend import SLOWEST, Axis, Rung, Trend
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.judge import is_about_probability
 from tightbound.verification.trials.own_classes import is_own
-from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 
 Height = Callable[[float, Record], Rung]
 
@@ -44,7 +44,7 @@ class _OutOfRange(Exception):
 
 def rung_of(theorem: Theorem, x: float, worst: Record) -> Rung:
     """Its height is 1 where the bound is met, and NaN where it says nothing."""
-    measured, bound, error, score, _, status = map(float, worst.reading)
+    measured, bound, error, score, _, status = map(float, worst.evaluation)
     small, large = (bound, measured) if theorem.claim.relation == ">=" else (measured, bound)
     if status not in (Status.EVIDENCE, Status.VACUOUS):
         return Rung(x, math.nan)
@@ -89,7 +89,7 @@ class Follower:
                 yield self._along("T", pinned.rungs, before[:1], curve.at)
         # One term of a sum may be met trivially at every horizon, and hide that another is short.
         is_masked = self.theorem.claim.bound.is_Add and free.rungs and free.last.y > _MET
-        if is_masked and self.refutes and not free.rises and not self.judge.trial.is_trusted:
+        if is_masked and self.refutes and not free.rises and not self.judge.runner.is_trusted:
             self._search_afresh(free.last.x, self._far_point(peaks[max(peaks)]))
 
     def _search_afresh(self, horizon: float, leader: Point) -> None:
@@ -175,7 +175,7 @@ class Follower:
         return worst
 
     def _confirm(self, worst: Record) -> None:
-        if not (self.refutes and worst.reading.score > 0):
+        if not (self.refutes and worst.evaluation.score > 0):
             return
         self.judge.fund_tests(self.budget + self.reserve / 2, math.inf)
         if confirmation := self.judge.confirm(worst.example):
@@ -197,7 +197,7 @@ class Follower:
         steps = round(max(structure.steps, 1) * stretch)
         terms = sum(_terms(formula, max(sizes.values())) for formula in self.theorem.formulas)
         count = self.judge.population(steps, sizes)
-        reads = 1 if self.judge.trial.batched else count
+        reads = 1 if self.judge.runner.batched else count
         price = self.judge.cost(steps, sizes, count) + reads * _PER_TERM * terms
         return price if len(leader.cube) else price / _FEWEST_GENERATIONS
 
@@ -249,7 +249,7 @@ class Follower:
         symbols = leader.example.symbols | {name: np.float64(value)}
         example = replace(leader.example, symbols=symbols)
         worst = Record(leader.point, example, *self.judge.measure(example))
-        if worst.reading.status == Status.EXCLUDED:
+        if worst.evaluation.status == Status.EXCLUDED:
             raise _OutOfRange
         try:
             self._confirm(worst)

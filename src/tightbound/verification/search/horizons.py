@@ -44,7 +44,7 @@ def by_cost(judge: Judge, grid: Sequence[_H], budget: float) -> dict[_H, float]:
 
 def further_budget(judge: Judge, effort: Effort) -> float:
     """For a search beyond the families. They were written for the built-in methods."""
-    seconds = 0.12 if judge.trial.is_trusted else 2 if judge.trial.batched else 4
+    seconds = 0.12 if judge.runner.is_trusted else 2 if judge.runner.batched else 4
     return seconds * judge.discount * effort.scale * judge.theorem.budget
 
 
@@ -56,7 +56,7 @@ def search(searcher: Searcher, effort: Effort) -> None:
     budget = judge.budget * effort.scale
     explore(searcher, effort.examples, budget / 2)
     cover(searcher, [*horizon_grid(horizons)] if horizons else [None], budget / 8)
-    if not judge.trial.is_trusted:
+    if not judge.runner.is_trusted:
         sample_blindly(searcher, min(budget, further_budget(judge, effort) / 4))
     for _ in range(round(judge.restarts * effort.scale)):
         searcher.successive_halving(searcher.structures({}), judge.budget / 2)
@@ -165,7 +165,7 @@ def _unbalance_sizes(searcher: Searcher, budget: float) -> None:
 def _vary_horizon(searcher: Searcher, horizons: Size, budget: float) -> None:
     """Floors and counts make the ratio jump with T, so its peak may be at any horizon."""
     closest = searcher.tally.closest
-    if closest is None or closest.reading.score > -_TIGHT:
+    if closest is None or closest.evaluation.score > -_TIGHT:
         return
     point, structure = closest.point, closest.point.structure
     if structure.horizon in (horizons.low, horizons.high):
@@ -203,16 +203,18 @@ def _fill_in(
                 searcher.score(moved, cube)
                 continue
             examples = space.examples(moved, cube, related[0].seed)
-            readings = judge.trial.read_horizons(examples, horizons)
-            for earlier, reading in zip(horizons, readings, strict=True):
+            evaluations = judge.runner.read_horizons(examples, horizons)
+            for earlier, evaluation in zip(horizons, evaluations, strict=True):
                 shorter = examples.at_horizon(earlier)
                 steps = moved.steps - (horizon - earlier)
                 searcher.observe(
-                    replace(moved, sizes=shorter.sizes, steps=steps), cube, shorter, reading
+                    replace(moved, sizes=shorter.sizes, steps=steps), cube, shorter, evaluation
                 )
 
     best_by_horizon = searcher.tally.best_by_horizon
-    scores = {h: r.reading.score for h, r in best_by_horizon.items() if h and below <= h <= above}
+    scores = {
+        h: r.evaluation.score for h, r in best_by_horizon.items() if h and below <= h <= above
+    }
     peak = max(scores, key=lambda horizon: scores[horizon], default=below)
     if peak not in (below, above):
         search_at(searcher, peak, budget, points)

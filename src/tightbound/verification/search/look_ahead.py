@@ -36,7 +36,7 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
     found: list[Point] = []
     near = min(max(int(1.5 * (leader.structure.horizon or 0)), _SHORTEST), top)
     for family, rounds in space.theorem.given.rounds.items():
-        if rounds.has_edges and searcher.judge.trial.is_trusted:
+        if rounds.has_edges and searcher.judge.runner.is_trusted:
             budget *= 5  # bisection goes one step at a time, so batches save it little
         sizes = [{"T": min(top, _LONGEST)}, leader.structure.sizes | {"T": near}]
         sizes = [{"T": near, "d": _EDGE_DIMENSION}] if rounds.has_edges else sizes
@@ -53,7 +53,7 @@ def look_ahead(searcher: Searcher, budget: float) -> list[Point]:
             else:
                 beams = [_Beam(searcher, structure, rounds.knob, b) for b in (extreme, plain, best)]
                 walks = [beam.by_corners(share / len(beams)) for beam in beams]
-                for group in [walks] if searcher.judge.trial.batched else zip(walks):
+                for group in [walks] if searcher.judge.runner.batched else zip(walks):
                     if searcher.spent < end or not found:
                         found += _in_step(searcher, structure, group)
             searcher.successive_halving([structure], budget / 8, found[-3:])

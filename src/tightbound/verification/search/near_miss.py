@@ -10,7 +10,7 @@ _BESIDE = (0.6, 1.6)  # times the leader's horizon
 
 def is_near_miss(searcher: Searcher) -> bool:
     closest = searcher.tally.closest
-    return closest is not None and _NEAR < closest.reading.score < _MET
+    return closest is not None and _NEAR < closest.evaluation.score < _MET
 
 
 def close_in(searcher: Searcher, budget: float) -> None:
@@ -25,6 +25,6 @@ def close_in(searcher: Searcher, budget: float) -> None:
         searcher.successive_halving(distinct([own, *others]), budget / 2, [point])
         searcher.successive_halving(distinct([own, *searcher.structures(here)]), budget / 2)
         after = searcher.tally.closest
-        if after is None or after.reading.score < before.reading.score + _GAIN:
+        if after is None or after.evaluation.score < before.evaluation.score + _GAIN:
             return
         budget *= 1.5

@@ -11,7 +11,7 @@ from tightbound.verification.search.searcher import Searcher, distinct, variants
 from tightbound.verification.search.space import Space, Structure
 from tightbound.verification.search.strata import floor_price, spread_over, strata
 from tightbound.verification.trials.own_classes import is_own
-from tightbound.verification.trials.trial import RunError
+from tightbound.verification.trials.runner import RunError
 
 _FURTHER, _LARGER = 10, 5  # times the windows of T, and of the sizes
 _SMALL_WINDOW = 16

@@ -28,13 +28,14 @@ def polish(
     searcher.successive_halving([found.point.structure], judge.budget / 10, [found.point])
     closest = searcher.tally.closest
     starts = [found.point]
-    if closest is not None and np.isfinite(closest.reading.measured):
+    if closest is not None and np.isfinite(closest.evaluation.measured):
         starts.insert(0, closest.point)
 
     def clearly_fails(example: Example) -> bool:
-        reading = judge.read(example)
+        evaluation = judge.read(example)
         return bool(
-            reading.score > 0 and not abs(reading.measured - reading.bound) < 100 * reading.error
+            evaluation.score > 0
+            and not abs(evaluation.measured - evaluation.bound) < 100 * evaluation.error
         )
 
     def is_confirmed(example: Example) -> bool:

@@ -21,9 +21,9 @@ from tightbound.verification.search.space import (
 )
 from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.evaluation import EXCLUDED, Evaluation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.reading import EXCLUDED, Reading
 from tightbound.verification.trials.watch import host
 
 _MOST_CLEARED = 400  # alarms that a finer rerun may show to be rounding, with no doubt left
@@ -54,7 +54,7 @@ class Searcher:
     @property
     def runs_to_completion(self) -> bool:
         """Whether a user's code decides how long it runs, which may be for ever near a limit."""
-        is_own = self.space.theorem.algorithm is not None and not self.judge.trial.is_trusted
+        is_own = self.space.theorem.algorithm is not None and not self.judge.runner.is_trusted
         return is_own and self.space.horizons is None
 
     @contextmanager
@@ -69,7 +69,7 @@ class Searcher:
         finally:
             self.tally.absorb(other.tally)
 
-    def read(self, structure: Structure, cube: Array) -> tuple[Example, Reading]:
+    def read(self, structure: Structure, cube: Array) -> tuple[Example, Evaluation]:
         if self.judge.fine.cleared > Searcher.most_alarms:
             # The code amplifies rounding, which a search would go on feeding with large offsets.
             rows = structure.split(np.arange(len(cube)))
@@ -89,14 +89,14 @@ class Searcher:
         return self.judge.population(structure.steps, structure.sizes)
 
     def observe(
-        self, structure: Structure, cube: Array, examples: Example, reading: Reading
+        self, structure: Structure, cube: Array, examples: Example, evaluation: Evaluation
     ) -> Array:
-        """Record a reading and return its scores. An alarm that is not confirmed is struck out."""
+        """Record it and return its scores. An alarm that is not confirmed is struck out."""
         if self.stops:
-            host.get().saw(self.judge.theorem, examples, reading)
-        alarms = (reading.score > 0).nonzero()[0]
+            host.get().saw(self.judge.theorem, examples, evaluation)
+        alarms = (evaluation.score > 0).nonzero()[0]
         if self.stops and len(alarms):
-            ranked = alarms[np.argsort(-reading.score[alarms], kind="stable")]
+            ranked = alarms[np.argsort(-evaluation.score[alarms], kind="stable")]
             # Ties that rounding breaks may raise many alarms, and must not hide a sturdy one.
             patience = self.most_alarms * (1 if structure.key in self._alarmed else 5)
             self._alarmed.add(structure.key)
@@ -107,15 +107,17 @@ class Searcher:
                 example = self.judge.alone(examples.select(column))
                 cleared = self.judge.fine.cleared
                 if confirmation := self.judge.confirm(example):
-                    self.tally.add(structure, cube, examples, reading)
+                    self.tally.add(structure, cube, examples, evaluation)
                     point = Point(structure, cube[:, column].copy(), example.seed)
                     raise Found(point, confirmation)
                 is_cleared = cleared < self.judge.fine.cleared <= _MOST_CLEARED
                 self.tally.unconfirmed += not is_cleared
-            pairs = zip(EXCLUDED, reading, strict=True)
-            reading = Reading(*(np.where(reading.score > 0, out, field) for out, field in pairs))
-        self.tally.add(structure, cube, examples, reading)
-        return np.array(reading.score)
+            pairs = zip(EXCLUDED, evaluation, strict=True)
+            evaluation = Evaluation(
+                *(np.where(evaluation.score > 0, out, field) for out, field in pairs)
+            )
+        self.tally.add(structure, cube, examples, evaluation)
+        return np.array(evaluation.score)
 
     def structures(self, wanted: Mapping[str, int], *, at_random: bool = False) -> list[Structure]:
         """Each family at its smallest, greatest and a random size; or at random sizes only."""

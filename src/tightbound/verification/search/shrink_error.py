@@ -6,10 +6,10 @@ from tightbound.core.draw import fit
 from tightbound.core.errors import ClaimError
 from tightbound.verification.search.polish import with_round_numbers
 from tightbound.verification.search.space import Space
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.trial import RunError, steps_of
+from tightbound.verification.trials.runner import RunError, steps_of
 
 _MOST_RUNS = 200
 _BUDGETS = 8  # of the search's
@@ -26,11 +26,11 @@ class _Shrinker:
         """With an exception of the same type, or with a NaN if there was none. It is then kept."""
         if self.runs <= 0 or self.left <= 0:
             return False
-        trial, error = self.judge.trial, None
+        runner, error = self.judge.runner, None
         self.runs -= 1
-        self.left -= self.judge.cost(steps_of(trial.theorem, example.sizes), example.sizes, 1)
+        self.left -= self.judge.cost(steps_of(runner.theorem, example.sizes), example.sizes, 1)
         try:
-            is_same = trial.read(example).status == Status.UNDEFINED and not self.error
+            is_same = runner.read(example).status == Status.UNDEFINED and not self.error
         except ClaimError:
             return False
         except RunError as raised:

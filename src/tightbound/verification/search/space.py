@@ -15,7 +15,7 @@ from tightbound.core.scope import Scope
 from tightbound.core.theorem import Theorem
 from tightbound.verification.search.domain import domains, reads_run
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.trial import constants_of, steps_of
+from tightbound.verification.trials.runner import constants_of, steps_of
 
 _USUAL_SKEW = 10.0  # beyond it, a sample of a mean would miss the rare event
 

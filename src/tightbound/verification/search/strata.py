@@ -34,7 +34,7 @@ def _in_turn(turn: int, offset: int, name: str, size: Size) -> int:
 
 def cover(searcher: Searcher, horizons: list[int | None], budget: float) -> None:
     """At the longest of these horizons that the budget allows, or else the shortest."""
-    is_trusted = searcher.judge.trial.is_trusted
+    is_trusted = searcher.judge.runner.is_trusted
     budget /= 3 if is_trusted else 1
     end = searcher.spent + budget
     for horizon in reversed(horizons):
@@ -60,7 +60,7 @@ def floor_price(searcher: Searcher, structures: list[Structure]) -> float:
 
 def spread_over(searcher: Searcher, structures: list[Structure]) -> list[Population]:
     """The first generation in each."""
-    is_batched, floor = searcher.judge.trial.batched, _floor(structures)
+    is_batched, floor = searcher.judge.runner.batched, _floor(structures)
     counts = (max(floor, is_batched * searcher.population(s) // 2) for s in structures)
     return [
         Population(structure, each if len(structure.group) else 1, searcher.score, searcher.rng)

@@ -17,7 +17,7 @@ from tightbound.core.problem import ProblemClass
 from tightbound.core.theorem import Theorem
 from tightbound.verification.search.evolution import sample
 from tightbound.verification.search.space import Space, Structure, at_fraction
-from tightbound.verification.trials.trial import Trial
+from tightbound.verification.trials.runner import Runner
 
 _SIZE_LEVELS = 24
 # What a level makes of a knob: 0 is its simplest value, then its ends, a grid, and noise.
@@ -70,7 +70,7 @@ def instances(
     `at` fixes or confines symbols, as in `{"L": 1, "R": (1, 10), "d": 3}`.
     """
     theorem = Theorem("instances", given=problem, measure=0, bound=0, at=at)
-    space, trial = Space(theorem), Trial(theorem)
+    space, runner = Space(theorem), Runner(theorem)
 
     def build(coarse: CoarsePoint) -> Any:
         with np.errstate(all="ignore"):
@@ -78,7 +78,7 @@ def instances(
             assume(structure is not None)
             assert structure is not None
             example = space.examples(structure, coarse.cube(structure, 1)[:, 0], coarse.seed)
-            assume(trial.admits(example))
-            return trial.prepare(example).instance
+            assume(runner.admits(example))
+            return runner.prepare(example).instance
 
     return coarse_points(space).map(build)

@@ -7,8 +7,8 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array
 from tightbound.verification.search.space import Point, Structure
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading, Status
 
 
 class Record(NamedTuple):
@@ -16,17 +16,17 @@ class Record(NamedTuple):
 
     point: Point
     example: Example
-    reading: Reading
+    evaluation: Evaluation
     margin: float | None = None  # half the width of a confidence interval, where it is sampled
 
     @property
     def measured(self) -> float:
-        is_lost = self.margin is None and abs(self.reading.measured) <= self.reading.error
-        return 0.0 if is_lost else float(self.reading.measured)
+        is_lost = self.margin is None and abs(self.evaluation.measured) <= self.evaluation.error
+        return 0.0 if is_lost else float(self.evaluation.measured)
 
     @property
     def bound(self) -> float:
-        return float(self.reading.bound)
+        return float(self.evaluation.bound)
 
 
 class Tally:
@@ -43,10 +43,12 @@ class Tally:
 
     @property
     def closest(self) -> Record | None:
-        return max(self.best_by_horizon.values(), key=lambda r: r.reading.score, default=None)
+        return max(self.best_by_horizon.values(), key=lambda r: r.evaluation.score, default=None)
 
-    def add(self, structure: Structure, cube: Array, examples: Example, reading: Reading) -> None:
-        status = np.asarray(reading.status, int)
+    def add(
+        self, structure: Structure, cube: Array, examples: Example, evaluation: Evaluation
+    ) -> None:
+        status = np.asarray(evaluation.status, int)
         counts = np.bincount(status, minlength=len(self.counts))
         self.counts += counts
         if counts[Status.UNDEFINED] and self.undefined is None:
@@ -56,9 +58,9 @@ class Tally:
         evidence = status == int(Status.EVIDENCE)
         self.families.add(structure.family)
         self.is_flat = self.is_flat and not np.any(
-            evidence & (abs(reading.measured) > reading.error)
+            evidence & (abs(evaluation.measured) > evaluation.error)
         )
-        self.ratio = float(np.fmax.reduce(reading.ratio, initial=self.ratio))
+        self.ratio = float(np.fmax.reduce(evaluation.ratio, initial=self.ratio))
         if examples.symbols:
             seen = np.array([*examples.symbols.values()]).compress(evidence, axis=1)
             lows, highs = np.minimum.reduce(seen, 1).tolist(), np.maximum.reduce(seen, 1).tolist()
@@ -67,14 +69,14 @@ class Tally:
         for name, size in structure.ranges.items():
             if not size.is_choice:
                 self._cover(name, structure.sizes[name], structure.sizes[name])
-        column = np.where(evidence, reading.score, -np.inf).argmax()
-        score = float(reading.score[column])
+        column = np.where(evidence, evaluation.score, -np.inf).argmax()
+        score = float(evaluation.score[column])
         for setting in structure.sizes.items():
             self._best_by_size[setting] = max(self._best_by_size.get(setting, -math.inf), score)
         champion = self.best_by_horizon.get(structure.horizon)
-        if champion is None or score > champion.reading.score:
+        if champion is None or score > champion.evaluation.score:
             point = Point(structure, cube[:, column].copy(), examples.seed)
-            record = Record(point, examples.select(column), reading.select(column))
+            record = Record(point, examples.select(column), evaluation.select(column))
             self.best_by_horizon[structure.horizon] = record
 
     def favours(self, name: str, value: int) -> bool:

@@ -15,9 +15,9 @@ from tightbound.core.draw import Draw, Knob
 from tightbound.core.precision import SINGLE
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.scope import Scope
+from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading
-from tightbound.verification.trials.trial import Trial, constants_of
+from tightbound.verification.trials.runner import Runner, constants_of
 
 _PERTURBATIONS = 8
 _SCRUTINY = 32  # blurs
@@ -34,53 +34,55 @@ class Confirmation:
     method: str
 
 
-def confirm(trial: Trial, example: Example) -> Confirmation | None:
-    reading = trial.read(example)
-    if not reading.score > 0:
+def confirm(runner: Runner, example: Example) -> Confirmation | None:
+    evaluation = runner.read(example)
+    if not evaluation.score > 0:
         return None
-    given = trial.theorem.given
-    if (run := trial.audited(example)) is None:
+    given = runner.theorem.given
+    if (run := runner.audited(example)) is None:
         return None
     cost = given.cost(run.steps, example.sizes)
-    is_precise = trial.is_marked and given.precise and cost + 4 * run.steps <= _MANY_DIGIT_COST
+    is_precise = runner.is_marked and given.precise and cost + 4 * run.steps <= _MANY_DIGIT_COST
     is_short = run.steps <= given.rational_steps
     if is_precise and is_short and cost <= _RATIONAL_COST:
-        unfit = (NotRationalError, OverflowError) if trial.is_trusted else (Exception,)
+        unfit = (NotRationalError, OverflowError) if runner.is_trusted else (Exception,)
         with suppress(*unfit):
-            return _in_rationals(trial, example)
-    if trial.theorem.exists and isinstance(trial.theorem.claim, Equal):
+            return _in_rationals(runner, example)
+    if runner.theorem.exists and isinstance(runner.theorem.claim, Equal):
         return None  # nothing but exact arithmetic shows two numbers to be equal
-    if is_precise and trial.is_trusted:
-        return _with_many_digits(trial, example, reading)
+    if is_precise and runner.is_trusted:
+        return _with_many_digits(runner, example, evaluation)
     # Marked code may cast to floats, so many digits can clear it but cannot convict it.
     with suppress(Exception):
-        if is_precise and not _with_many_digits(trial, example, reading):
+        if is_precise and not _with_many_digits(runner, example, evaluation):
             return None
-    return _under_perturbation(trial, example, reading, run.eps)
+    return _under_perturbation(runner, example, evaluation, run.eps)
 
 
-def _confirmed(reading: Reading, method: str) -> Confirmation | None:
-    if reading.score > 0:
-        return Confirmation(float(reading.measured), float(reading.bound), method)
+def _confirmed(evaluation: Evaluation, method: str) -> Confirmation | None:
+    if evaluation.score > 0:
+        return Confirmation(float(evaluation.measured), float(evaluation.bound), method)
     return None
 
 
-def _in_rationals(trial: Trial, example: Example) -> Confirmation | None:
-    scope, claim = trial.run(example, RATIONAL), trial.theorem.claim
+def _in_rationals(runner: Runner, example: Example) -> Confirmation | None:
+    scope, claim = runner.run(example, RATIONAL), runner.theorem.claim
     # A float anywhere in a user's code makes every later number a float, but for a count.
     if (started := scope.run.setup.started) and started.gave_floats:
         raise NotRationalError("the run")
     for side in (claim.measure, claim.bound):
         if not all(isinstance(v, Fraction | int) for v in np.ravel(scope.value(side))):
             raise NotRationalError(str(side))
-    return _confirmed(trial.judge(scope), "rerun in exact rationals")
+    return _confirmed(runner.judge(scope), "rerun in exact rationals")
 
 
-def _with_many_digits(trial: Trial, example: Example, reading: Reading) -> Confirmation | None:
-    cancellation = np.nan_to_num(reading.error / EPS / abs(reading.bound), nan=1, posinf=1e30)
+def _with_many_digits(
+    runner: Runner, example: Example, evaluation: Evaluation
+) -> Confirmation | None:
+    cancellation = np.nan_to_num(evaluation.error / EPS / abs(evaluation.bound), nan=1, posinf=1e30)
     digits = min(30 + math.ceil(math.log10(max(cancellation, 1))), _MOST_DIGITS)
     # An unstable run can amplify rounding at any fixed precision, so two must agree.
-    coarse, fine = (trial.judge(trial.run(example, with_digits(n))) for n in (digits, 2 * digits))
+    coarse, fine = (runner.judge(runner.run(example, with_digits(n))) for n in (digits, 2 * digits))
     drift = abs(_excess(coarse) - _excess(fine))
     # An excess that floats cannot show is not the one that raised the alarm.
     if not coarse.score > 0 or _excess(fine) == 0 or drift > 1e-6 * _excess(fine):
@@ -88,71 +90,71 @@ def _with_many_digits(trial: Trial, example: Example, reading: Reading) -> Confi
     return _confirmed(fine, f"rerun with {digits} and {2 * digits} digits")
 
 
-def _excess(reading: Reading) -> Array:
-    return abs(reading.measured - reading.bound)
+def _excess(evaluation: Evaluation) -> Array:
+    return abs(evaluation.measured - evaluation.bound)
 
 
 def _under_perturbation(
-    trial: Trial, example: Example, reading: Reading, eps: float
+    runner: Runner, example: Example, evaluation: Evaluation, eps: float
 ) -> Confirmation | None:
     """For code that may compute in floats whatever it is given."""
     rng = np.random.default_rng(0)
-    nearby = [perturbed(trial, example, 4 * eps, rng) for _ in range(_PERTURBATIONS)]
-    readings = [reading, *(trial.read(other) for other in nearby)]
-    if not all(other.score > 0 for other in readings):
+    nearby = [perturbed(runner, example, 4 * eps, rng) for _ in range(_PERTURBATIONS)]
+    evaluations = [evaluation, *(runner.read(other) for other in nearby)]
+    if not all(other.score > 0 for other in evaluations):
         return None
-    if not trial.is_trusted and _is_decided_by_rounding(trial, example, readings, eps):
+    if not runner.is_trusted and _is_decided_by_rounding(runner, example, evaluations, eps):
         return None
-    excesses = np.array([_excess(other) for other in readings])
+    excesses = np.array([_excess(other) for other in evaluations])
     # Amplified rounding is erratic. So is chaos, but that exceeds the allowance by far.
-    if np.ptp(excesses) > excesses.min() and excesses.min() < 1e9 * reading.error:
+    if np.ptp(excesses) > excesses.min() and excesses.min() < 1e9 * evaluation.error:
         return None
     # A user's code may lose digits where no type shows it, as when large terms cancel.
-    size = abs(reading.measured) + abs(reading.bound)
-    is_slight = excesses.min() < max(reading.error * SINGLE / eps, size / 10)
-    if is_slight and not trial.is_trusted:
-        noise = noise_in(trial, example, SINGLE, lambda other: other.measured - other.bound)
+    size = abs(evaluation.measured) + abs(evaluation.bound)
+    is_slight = excesses.min() < max(evaluation.error * SINGLE / eps, size / 10)
+    if is_slight and not runner.is_trusted:
+        noise = noise_in(runner, example, SINGLE, lambda other: other.measured - other.bound)
         if excesses.min() < ROUNDING * noise:
             return None
     return _confirmed(
-        reading, f"beyond the rounding allowance, also under {_PERTURBATIONS} tiny perturbations"
+        evaluation, f"beyond the rounding allowance, also under {_PERTURBATIONS} tiny perturbations"
     )
 
 
 def _is_decided_by_rounding(
-    trial: Trial, example: Example, readings: list[Reading], eps: float
+    runner: Runner, example: Example, evaluations: list[Evaluation], eps: float
 ) -> bool:
     """A count is, if it changes as the run is redone or blurred, or its oracle rounds otherwise."""
-    seen = {float(reading.measured) for reading in readings}
-    if trial.own_quantities:
+    seen = {float(evaluation.measured) for evaluation in evaluations}
+    if runner.own_quantities:
         if len(seen) > 1 and all(count % 1 == 0 and abs(count) < 2**40 for count in seen):
             return True
-        if not trial.judge(trial.run(example).scrutinised(_SCRUTINY)).score > 0:
+        if not runner.judge(runner.run(example).scrutinised(_SCRUTINY)).score > 0:
             return True
-    if len(seen) > 1 and readings[0].measured % 1:
+    if len(seen) > 1 and evaluations[0].measured % 1:
         return False
-    if trial.surroundings.takes_ranks:  # more rounding leaves a rank that it has filled as it is
+    if runner.surroundings.takes_ranks:  # more rounding leaves a rank that it has filled as it is
         return True
     blur = Blur(ROUNDING * eps, spares_whole=True)
-    reruns = [trial.judge(trial.run(example, blur=blur)) for _ in range(_SCRUTINY)]
+    reruns = [runner.judge(runner.run(example, blur=blur)) for _ in range(_SCRUTINY)]
     counts = {float(rerun.measured) for rerun in reruns}
     spread = max(counts) - min(counts)
     return len(counts) <= _SCRUTINY // 2 and bool(spread > max(r.error for r in reruns))
 
 
 def noise_in(
-    trial: Trial, example: Example, eps: float, number: Callable[[Reading], Array]
+    runner: Runner, example: Example, eps: float, number: Callable[[Evaluation], Array]
 ) -> float:
     """Along a short line of instances, third differences leave nothing but rounding.
 
     A kink or a tie spoils three of them, and the median passes over those.
     """
     sizes = _SPACING * eps * np.arange(1, _POINTS)
-    line = (perturbed(trial, example, size, np.random.default_rng(0)) for size in sizes)
-    return float(np.median(abs(np.diff([number(trial.read(each)) for each in line], 3))))
+    line = (perturbed(runner, example, size, np.random.default_rng(0)) for size in sizes)
+    return float(np.median(abs(np.diff([number(runner.read(each)) for each in line], 3))))
 
 
-def perturbed(trial: Trial, example: Example, size: float, rng: np.random.Generator) -> Example:
+def perturbed(runner: Runner, example: Example, size: float, rng: np.random.Generator) -> Example:
     def jitter(value: Array) -> Array:
         return value * (1 + size * rng.uniform(-1, 1, np.shape(value)))
 
@@ -164,7 +166,7 @@ def perturbed(trial: Trial, example: Example, size: float, rng: np.random.Genera
 
     values = {
         name: within(example.values[name], knob)
-        for name, knob in knobs_of(trial, example).knobs.items()
+        for name, knob in knobs_of(runner, example).knobs.items()
         if knob.spacing != "integer"
     }
     moved = replace(example, values=example.values | values)
@@ -172,16 +174,16 @@ def perturbed(trial: Trial, example: Example, size: float, rng: np.random.Genera
         # Past a closed end, even by rounding, √(1 − γ²) would be NaN. So it moves inwards too.
         ways = (there := jitter(value)), 2 * value - there
         alone = {way: replace(example, symbols=example.symbols | {name: way}) for way in ways}
-        way = next((w for w in ways if trial.admits(alone[w], within_rounding=False)), there)
+        way = next((w for w in ways if runner.admits(alone[w], within_rounding=False)), there)
         candidate = replace(moved, symbols=moved.symbols | {name: way})
-        moved = candidate if trial.admits(candidate) else moved
+        moved = candidate if runner.admits(candidate) else moved
     return moved
 
 
-def knobs_of(trial: Trial, example: Example) -> Draw:
+def knobs_of(runner: Runner, example: Example) -> Draw:
     """What the example's family asks for."""
-    theorem = trial.theorem
-    draw = Draw(example.sizes, example.values, steps=trial.prepare(example).steps)
+    theorem = runner.theorem
+    draw = Draw(example.sizes, example.values, steps=runner.prepare(example).steps)
     constants = constants_of(theorem, Scope({**example.sizes, **example.symbols}))
     theorem.build(example.family, draw, constants)
     return draw

@@ -10,10 +10,10 @@ from tightbound.results.finding import PartResult
 from tightbound.verification.trials.batching import Batcher, batcher_for, batches_are_faithful
 from tightbound.verification.trials.confirm import Confirmation, confirm
 from tightbound.verification.trials.digits import FineRerun
+from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.precision import PrecisionDetector
-from tightbound.verification.trials.reading import Reading, Status
-from tightbound.verification.trials.trial import Trial, steps_of
+from tightbound.verification.trials.runner import Runner, steps_of
 
 # The cost model, in nominal seconds. Only its proportions matter.
 _PER_STEP = 15e-6
@@ -34,43 +34,45 @@ def subject_of(theorem: Theorem) -> Subject:
 
 
 class Measurement(NamedTuple):
-    reading: Reading
+    evaluation: Evaluation
     margin: float | None = None  # half the width of a confidence interval, where it is sampled
 
 
 class Judge:
     """Judges a claim that must hold on every run. Other senses of a claim subclass it."""
 
-    trial_type: type[Trial] = Trial
+    runner_type: type[Runner] = Runner
     restarts = 0  # short races from scratch before the search, where there are many false summits
-    is_sampled = False  # whether a reading is noisy, so that only `confirm` can show an excess
+    is_sampled = False  # whether an evaluation is noisy, so that only `confirm` can show an excess
     unconfirmed_is_doubt = True  # whether an alarm that is not confirmed spoils the verdict
 
     def __init__(self, theorem: Theorem) -> None:
         self.theorem = theorem
-        trial = self.trial = self.trial_type(theorem)
+        runner = self.runner = self.runner_type(theorem)
         self.batcher: Batcher | None = None
-        if trial.is_marked and not trial.is_trusted:
-            trial.batched = trial.is_marked = batches_are_faithful(Trial(theorem))
-        elif not trial.is_marked and (batcher := batcher_for(trial)):
-            trial.batcher = self.batcher = batcher
-        self.detector, self.fine = PrecisionDetector(self.trial), FineRerun(self.trial)
-        self.is_random = theorem.given.random or "rng" in theorem.keywords or not self.trial.batched
-        self.anytime = self.trial.anytime
-        dropped = self.batcher.dropped if self.batcher else float(not trial.batched)
+        if runner.is_marked and not runner.is_trusted:
+            runner.batched = runner.is_marked = batches_are_faithful(Runner(theorem))
+        elif not runner.is_marked and (batcher := batcher_for(runner)):
+            runner.batcher = self.batcher = batcher
+        self.detector, self.fine = PrecisionDetector(self.runner), FineRerun(self.runner)
+        self.is_random = (
+            theorem.given.random or "rng" in theorem.keywords or not self.runner.batched
+        )
+        self.anytime = self.runner.anytime
+        dropped = self.batcher.dropped if self.batcher else float(not runner.batched)
         self._patience = 1 + (_PATIENCE - 1) * dropped**2
         self.budget = 0.5 * self._patience * theorem.given.effort * theorem.budget
 
     @property
     def discount(self) -> float:
         """On the cost of single runs, if the budget was set for batches that have since stopped."""
-        return self._patience / _PATIENCE if self.batcher and not self.trial.batched else 1
+        return self._patience / _PATIENCE if self.batcher and not self.runner.batched else 1
 
-    def read(self, examples: Example) -> Reading:
-        return self.trial.read(examples)
+    def read(self, examples: Example) -> Evaluation:
+        return self.runner.read(examples)
 
     def measure(self, example: Example) -> Measurement:
-        """A reading that is fit to report."""
+        """An evaluation that is fit to report."""
         return Measurement(self.read(example))
 
     def best_of(self, ranked: Example) -> tuple[int, Measurement]:
@@ -84,20 +86,20 @@ class Judge:
         if self.fine.clears(example):
             return None
         self.detector.inspect(example)
-        return None if self.detector.may_explain(example) else confirm(self.trial, example)
+        return None if self.detector.may_explain(example) else confirm(self.runner, example)
 
     def alone(self, example: Example) -> Example:
         """An example from a batch, with a seed that shows its fault when it is run by itself.
 
         A batch shares one stream of noise, so a column taken out of it meets other noise.
         """
-        if not (self.is_random and self.trial.batched):
+        if not (self.is_random and self.runner.batched):
             return example
         cost = self.cost(steps_of(self.theorem, example.sizes), example.sizes, 1)
         for offset in range(max(8, int(_RESEEDING / cost))):
             reseeded = replace(example, seed=example.seed + offset)
-            reading = self.trial.read(reseeded)
-            if reading.score > 0 or reading.status == Status.UNDEFINED:
+            evaluation = self.runner.read(reseeded)
+            if evaluation.score > 0 or evaluation.status == Status.UNDEFINED:
                 return reseeded
         return example
 
@@ -115,7 +117,7 @@ class Judge:
         return result
 
     def population(self, steps: int, sizes: Mapping[str, int]) -> int:
-        if not self.trial.batched:
+        if not self.runner.batched:
             return 16
         entries = self._entries(steps, sizes)
         # While runs are this small, a generation costs the same whatever its size.
@@ -125,7 +127,7 @@ class Judge:
 
     def cost(self, steps: int, sizes: Mapping[str, int], count: int) -> float:
         """The modelled time to read `count` examples."""
-        runs: float = 1 if self.trial.batched else count
+        runs: float = 1 if self.runner.batched else count
         if self.batcher:  # however it was budgeted, it can pay for as many single runs as others
             reruns = count * self.batcher.reruns(sizes.get("T", steps))
             runs = max(1, reruns * self._patience / _PATIENCE)

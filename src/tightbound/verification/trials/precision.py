@@ -24,9 +24,9 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.finding import Finding
 from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.confirm import noise_in, perturbed
+from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Status
-from tightbound.verification.trials.trial import RunError, Trial, steps_of
+from tightbound.verification.trials.runner import RunError, Runner, steps_of
 
 _T = TypeVar("_T")
 
@@ -60,26 +60,26 @@ def at_its_precision(theorem: Theorem, work: Callable[[Theorem], _T]) -> _T:
 
 
 class PrecisionDetector:
-    def __init__(self, trial: Trial) -> None:
-        self._trial = trial
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
         self._inspected: set[tuple[object, ...]] = set()
         self._idle = 0.0  # the eps of a type that the code uses, with no effect to be seen
 
     def inspect(self, example: Example) -> None:
         """Raises `Coarser`. It looks only where the claim fails or is undefined."""
-        trial, kind = self._trial, (example.family, *example.sizes.items())
-        if trial.is_trusted or kind in self._inspected:
+        runner, kind = self._runner, (example.family, *example.sizes.items())
+        if runner.is_trusted or kind in self._inspected:
             return
-        reading = trial.read(example)
-        if not (reading.score > 0 or reading.status == Status.UNDEFINED):
+        evaluation = runner.read(example)
+        if not (evaluation.score > 0 or evaluation.status == Status.UNDEFINED):
             return
-        found, eps = _Observer(trial, [example]).types, trial.run(example).run.eps
+        found, eps = _Observer(runner, [example]).types, runner.run(example).run.eps
         if not self._inspected:
-            generic = _Observer(trial, generic_examples(trial.theorem, _RUNS))
+            generic = _Observer(runner, generic_examples(runner.theorem, _RUNS))
             found |= generic.types | generic.types_that_fit()
         self._inspected.add(kind)
         # Arrays that show their type have widened the allowance, but not the range searched.
-        known = FLOAT_TYPES[trial.theorem.precision].eps if eps == HALF else eps
+        known = FLOAT_TYPES[runner.theorem.precision].eps if eps == HALF else eps
         for name in reversed(FLOAT_TYPES):
             if name in found and (coarse := FLOAT_TYPES[name].eps) > known:
                 if eps > known or not self._is_unaffected(example, coarse):
@@ -90,22 +90,27 @@ class PrecisionDetector:
         """A type that leaves no roughness may still have rounded a constant, by this little."""
         if not self._idle:
             return False
-        reading, steps = self._trial.read(example), steps_of(self._trial.theorem, example.sizes)
-        size = abs(reading.measured) + abs(reading.bound)
-        return bool(abs(reading.measured - reading.bound) < 4 * self._idle * (steps + 1) * size)
+        evaluation, steps = (
+            self._runner.read(example),
+            steps_of(self._runner.theorem, example.sizes),
+        )
+        size = abs(evaluation.measured) + abs(evaluation.bound)
+        return bool(
+            abs(evaluation.measured - evaluation.bound) < 4 * self._idle * (steps + 1) * size
+        )
 
     def _is_unaffected(self, example: Example, eps: float) -> bool:
         """Whether the measure moves smoothly at that type's scale, as if it were only logged."""
-        trial, is_seen_to_move = self._trial, False
+        runner, is_seen_to_move = self._runner, False
         with suppress(RunError):
-            for each in (example, *generic_examples(trial.theorem, _SMOOTH_RUNS)):
-                reading = trial.read(each)
-                if reading.status == Status.EXCLUDED:
+            for each in (example, *generic_examples(runner.theorem, _SMOOTH_RUNS)):
+                evaluation = runner.read(each)
+                if evaluation.status == Status.EXCLUDED:
                     continue
-                other = trial.read(perturbed(trial, each, eps, np.random.default_rng(0)))
-                is_seen_to_move |= bool(other.measured != reading.measured)
-                noise = noise_in(trial, each, eps, lambda near: near.measured)
-                if not noise <= eps / 30 * abs(reading.measured) + reading.error:
+                other = runner.read(perturbed(runner, each, eps, np.random.default_rng(0)))
+                is_seen_to_move |= bool(other.measured != evaluation.measured)
+                noise = noise_in(runner, each, eps, lambda near: near.measured)
+                if not noise <= eps / 30 * abs(evaluation.measured) + evaluation.error:
                     return False
             return is_seen_to_move
         return False
@@ -114,7 +119,7 @@ class PrecisionDetector:
 class _Observer:
     """Follows some runs line by line, as a debugger does."""
 
-    def __init__(self, trial: Trial, examples: list[Example]) -> None:
+    def __init__(self, runner: Runner, examples: list[Example]) -> None:
         self.types: set[Precision] = set()
         self._values: dict[tuple[CodeType, object], set[float]] = defaultdict(set)
         for example in examples:
@@ -124,7 +129,7 @@ class _Observer:
             sys.setprofile(self._profile)
             try:
                 with suppress(RunError):  # the example in hand shows more than this one's failure
-                    trial.read(example)
+                    runner.read(example)
             finally:
                 sys.settrace(tracer)
                 if isinstance(profiler, Profile):  # it is no function, and installs itself

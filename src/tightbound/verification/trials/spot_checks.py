@@ -1,4 +1,4 @@
-"""Which readings of a search get a check that costs several runs."""
+"""Which evaluations of a search get a check that costs several runs."""
 
 from collections import Counter
 
@@ -10,7 +10,7 @@ _GAIN, _LEAST_GAIN = 0.25, 1e-6  # of a record: a share of its distance from the
 
 
 class SpotChecks:
-    """A family's first readings, a steady share of the rest, and each that is a clear record.
+    """A family's first evaluations, a steady share of the rest, and each that is a clear record.
 
     A climb would exploit a fault, and so set records.
     """
@@ -20,7 +20,7 @@ class SpotChecks:
         self._records: dict[str, float] = {}
 
     def due(self, family: str, scores: Array, every: int) -> set[int]:
-        """The instances of this reading to check. `scores` has one for each."""
+        """The instances of this evaluation to check. `scores` has one for each."""
         seen = self._seen[family] = self._seen[family] + 1
         best, record = int(scores.argmax()), self._records.get(family)
         score = float(scores.flat[best])

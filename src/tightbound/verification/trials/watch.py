@@ -11,8 +11,8 @@ from typing import Protocol
 
 from tightbound.core.theorem import Theorem
 from tightbound.verification.resources import Limits, Stopwatch
+from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.reading import Reading
 
 _GLANCE = 0.2
 
@@ -24,7 +24,7 @@ class Overtime(BaseException):
 class Reader(Protocol):
     theorem: Theorem
 
-    def read_horizons(self, example: Example, horizons: Sequence[int]) -> list[Reading]: ...
+    def read_horizons(self, example: Example, horizons: Sequence[int]) -> list[Evaluation]: ...
 
 
 @dataclass
@@ -36,14 +36,14 @@ class Host:
     def running(self, theorem: Theorem, example: Example | None) -> None:
         """A run of a user's code begins, or with None has ended."""
 
-    def saw(self, theorem: Theorem, examples: Example, reading: Reading) -> None:
+    def saw(self, theorem: Theorem, examples: Example, evaluation: Evaluation) -> None:
         """The search has tried this batch."""
 
     def read_each(
-        self, trial: Reader, examples: Sequence[Example], horizons: Sequence[int]
-    ) -> list[list[Reading]]:
+        self, runner: Reader, examples: Sequence[Example], horizons: Sequence[int]
+    ) -> list[list[Evaluation]]:
         """Read independent examples, here or wherever there are idle workers."""
-        return [trial.read_horizons(example, horizons) for example in examples]
+        return [runner.read_horizons(example, horizons) for example in examples]
 
 
 host: ContextVar[Host] = ContextVar("host", default=Host())  # noqa: B039

@@ -28,7 +28,7 @@ class Status(IntEnum):
     DOUBTFUL = 5  # the bound is exceeded, and rounding may or may not be the cause
 
 
-class Reading(NamedTuple):
+class Evaluation(NamedTuple):
     """Each field has the shape of the batch."""
 
     measured: Array
@@ -38,28 +38,28 @@ class Reading(NamedTuple):
     ratio: Array  # NaN where it means nothing
     status: Array
 
-    def select(self, columns: Array) -> "Reading":
-        return Reading(*(field[columns] for field in self))
+    def select(self, columns: Array) -> "Evaluation":
+        return Evaluation(*(field[columns] for field in self))
 
 
-EXCLUDED = Reading(np.nan, np.nan, np.nan, -np.inf, np.nan, Status.EXCLUDED)
+EXCLUDED = Evaluation(np.nan, np.nan, np.nan, -np.inf, np.nan, Status.EXCLUDED)
 
 
-def stack(readings: Iterable[Reading]) -> Reading:
-    return Reading(*(np.array(field, float) for field in zip(*readings, strict=True)))
+def stack(evaluations: Iterable[Evaluation]) -> Evaluation:
+    return Evaluation(*(np.array(field, float) for field in zip(*evaluations, strict=True)))
 
 
-def unread(batch: tuple[int, ...], horizons: int) -> list[Reading]:
-    return [Reading(*(np.full(batch, float(f)) for f in EXCLUDED)) for _ in range(horizons)]
+def unread(batch: tuple[int, ...], horizons: int) -> list[Evaluation]:
+    return [Evaluation(*(np.full(batch, float(f)) for f in EXCLUDED)) for _ in range(horizons)]
 
 
-def fill(readings: Iterable[Reading], columns: Array, found: Iterable[Reading]) -> None:
-    for whole, some in zip(readings, found, strict=True):
+def fill(evaluations: Iterable[Evaluation], columns: Array, found: Iterable[Evaluation]) -> None:
+    for whole, some in zip(evaluations, found, strict=True):
         for target, field in zip(whole, some, strict=True):
             target[columns] = field
 
 
-def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
+def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Evaluation:
     """Judge a run. Under `exists`, a positive score is an instance that bears the claim out."""
     claim = theorem.claim
     left, right = scope.evaluate(claim.measure), scope.evaluate(claim.bound)
@@ -90,7 +90,7 @@ def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
             status = _marked(status, is_blurred & (bound != 0), Status.BLURRED)
     if np.count_nonzero(is_trivial := _is_trivial(theorem, scope, bound)):
         status = _marked(status, is_trivial, Status.VACUOUS)
-    reading = Reading(measured, bound, error, score, ratio, status)
+    evaluation = Evaluation(measured, bound, error, score, ratio, status)
     if not np.isfinite(excess + score).all():
         # Where both sides outgrow floats, it means nothing that one of them overflowed first.
         is_vast = ~(abs(measured) < _VAST) & (np.fmax(abs(bound), right.error) >= _VAST)
@@ -98,34 +98,34 @@ def compare(theorem: Theorem, scope: Scope, admitted: Array) -> Reading:
             if scope.arithmetic is FLOAT and not (np.isfinite(value).all() or depends_on_run(side)):
                 is_vast = is_vast | (leaves_floats(side, scope) & (excess != -np.inf))
         outgrown = (is_vast | (scope.run.eps >= HALF)) & ~np.isfinite(excess)
-        reading = _beyond_floats(reading, excess, outgrown, has_ratio)
+        evaluation = _beyond_floats(evaluation, excess, outgrown, has_ratio)
     elif scope.run.eps >= HALF and not theorem.exists:
-        reading = _in_16_bits(reading, excess, scope)
-    reading = _with_status_heeded(reading, admitted)
-    return _worst_entry(reading, scope.run.setup.batch, needs_all=theorem.exists)
+        evaluation = _in_16_bits(evaluation, excess, scope)
+    evaluation = _with_status_heeded(evaluation, admitted)
+    return _worst_entry(evaluation, scope.run.setup.batch, needs_all=theorem.exists)
 
 
-def set_aside(reading: Reading, where: Array, status: Status) -> Reading:
-    """The reading, with no score or ratio where it gets this status."""
-    return reading._replace(
-        score=np.where(where, -np.inf, reading.score)[()],
-        ratio=np.where(where, np.nan, reading.ratio)[()],
-        status=_marked(reading.status, where, status)[()],
+def set_aside(evaluation: Evaluation, where: Array, status: Status) -> Evaluation:
+    """The evaluation, with no score or ratio where it gets this status."""
+    return evaluation._replace(
+        score=np.where(where, -np.inf, evaluation.score)[()],
+        ratio=np.where(where, np.nan, evaluation.ratio)[()],
+        status=_marked(evaluation.status, where, status)[()],
     )
 
 
-def _in_16_bits(reading: Reading, excess: Array, scope: Scope) -> Reading:
+def _in_16_bits(evaluation: Evaluation, excess: Array, scope: Scope) -> Evaluation:
     """The allowance is so wide that an excess well inside it is no support for the claim."""
-    is_doubtful = (excess > reading.error / ROUNDING) & ~(reading.score > 0)
+    is_doubtful = (excess > evaluation.error / ROUNDING) & ~(evaluation.score > 0)
     if scope.run.eps == HALF:  # an instance far from unit size may underflow or saturate
         scales = [abs(c) for c in scope.run.setup.constants.values() if not isinstance(c, int)]
         for scale in scales:
             is_far = (scale > HALF_SCALE) | ((scale > 0) & (scale < 1 / HALF_SCALE))
-            is_doubtful = is_doubtful | (is_far & (reading.score > 0))
+            is_doubtful = is_doubtful | (is_far & (evaluation.score > 0))
     # It keeps its lead in the climb, which may go on to an excess that is beyond doubt.
-    score = np.where(is_doubtful, np.minimum(reading.score, -EPS), reading.score)
-    return reading._replace(
-        score=score, status=_marked(reading.status, is_doubtful, Status.DOUBTFUL)
+    score = np.where(is_doubtful, np.minimum(evaluation.score, -EPS), evaluation.score)
+    return evaluation._replace(
+        score=score, status=_marked(evaluation.status, is_doubtful, Status.DOUBTFUL)
     )
 
 
@@ -133,27 +133,31 @@ def _marked(status: Array, where: Array, mark: Status) -> Array:
     return np.where(where, int(mark), status)  # NumPy is slow to convert an enum
 
 
-def _beyond_floats(reading: Reading, excess: Array, outgrown: Array, has_ratio: bool) -> Reading:
+def _beyond_floats(
+    evaluation: Evaluation, excess: Array, outgrown: Array, has_ratio: bool
+) -> Evaluation:
     """Give a meaning to overflows and NaNs."""
-    measured, bound, error, score, ratio, status = reading
+    measured, bound, error, score, ratio, status = evaluation
     infinite = np.isinf(excess)
     score = np.where(infinite, np.sign(excess) * _HUGE, np.where(np.isnan(score), -_HUGE, score))
     ratio = np.where(infinite & (excess > 0) & has_ratio, np.inf, ratio)
     status = _marked(status, excess == -np.inf, Status.VACUOUS)
     status = _marked(status, np.isnan(excess), Status.UNDEFINED)
     score = np.where(outgrown, -_HUGE, np.where(np.isnan(excess), -np.inf, score))
-    return Reading(measured, bound, error, score, ratio, _marked(status, outgrown, Status.BLURRED))
+    return Evaluation(
+        measured, bound, error, score, ratio, _marked(status, outgrown, Status.BLURRED)
+    )
 
 
-def _with_status_heeded(reading: Reading, admitted: Array) -> Reading:
+def _with_status_heeded(evaluation: Evaluation, admitted: Array) -> Evaluation:
     """A vacuous instance keeps its score, and so leads the climb to one where the bound bites."""
-    measured, bound, error, score, ratio, status = reading
+    measured, bound, error, score, ratio, status = evaluation
     if not (np.count_nonzero(status) or np.count_nonzero(np.logical_not(admitted))):
-        return reading
+        return evaluation
     status = _marked(status, score > 0, Status.EVIDENCE)
     status = _marked(status, np.logical_not(admitted), Status.EXCLUDED)
     score, ratio = np.where(admitted, score, -np.inf), np.where(status, np.nan, ratio)
-    return Reading(measured, bound, error, score, ratio, status)
+    return Evaluation(measured, bound, error, score, ratio, status)
 
 
 def _is_trivial(theorem: Theorem, scope: Scope, bound: Array) -> Array:
@@ -165,16 +169,16 @@ def _is_trivial(theorem: Theorem, scope: Scope, bound: Array) -> Array:
     return measure.at_most is not None and bound >= scope.declared(measure.at_most)
 
 
-def _worst_entry(reading: Reading, batch: tuple[int, ...], *, needs_all: bool) -> Reading:
+def _worst_entry(evaluation: Evaluation, batch: tuple[int, ...], *, needs_all: bool) -> Evaluation:
     """A claim between vectors is broken by any entry, and borne out only by all."""
-    shape = np.shape(reading.score)
+    shape = np.shape(evaluation.score)
     if shape == batch == ():
-        return Reading(*(np.asarray(field)[()] for field in reading))
+        return Evaluation(*(np.asarray(field)[()] for field in evaluation))
     shape = shape if shape == batch else np.broadcast_shapes(shape, batch)
-    fields = Reading(*(filled(field, shape) for field in reading))
+    fields = Evaluation(*(filled(field, shape) for field in evaluation))
     if shape == batch:
         return fields
-    flat = Reading(*(field.reshape(-1, *batch) for field in fields))
+    flat = Evaluation(*(field.reshape(-1, *batch) for field in fields))
     worst = np.where(flat.status == Status.UNDEFINED, 0, flat.score).argmax(axis=0)[None]
     worst = flat.score.argmin(axis=0)[None] if needs_all else worst
-    return Reading(*(np.take_along_axis(field, worst, axis=0)[0] for field in flat))
+    return Evaluation(*(np.take_along_axis(field, worst, axis=0)[0] for field in flat))

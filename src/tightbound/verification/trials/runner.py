@@ -24,11 +24,9 @@ from tightbound.core.symbols import T, t
 from tightbound.core.theorem import Theorem
 from tightbound.verification.resources import overtime_reason
 from tightbound.verification.search.domain import reads_run
-from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.own_classes import is_own, own_families, takes_batches
-from tightbound.verification.trials.reading import (
+from tightbound.verification.trials.evaluation import (
     EXCLUDED,
-    Reading,
+    Evaluation,
     Status,
     compare,
     fill,
@@ -36,6 +34,8 @@ from tightbound.verification.trials.reading import (
     stack,
     unread,
 )
+from tightbound.verification.trials.example import Example
+from tightbound.verification.trials.own_classes import is_own, own_families, takes_batches
 from tightbound.verification.trials.spot_checks import SpotChecks
 from tightbound.verification.trials.surroundings import Surroundings
 from tightbound.verification.trials.watch import Host, Overtime, host, watched
@@ -43,7 +43,7 @@ from tightbound.vmap.boundary import vmap
 
 MOST_ENTRIES = 4_000_000  # in one batch; a run holds each about five times
 _NARROW, _LONG = 12, 500
-_FIRST_AUDITS, _EVERY, _EVERY_BATCH = 16, 32, 8  # readings of a user's family
+_FIRST_AUDITS, _EVERY, _EVERY_BATCH = 16, 32, 8  # evaluations of a user's family
 _FIRST_LOOK = 4  # blurs of a run that seems over the bound
 
 
@@ -93,10 +93,10 @@ def _schedule(scope: Scope, formula: sympy.Expr) -> Callable[[int], Array]:
     return lambda step: table[step - 1] if 1 <= step <= len(table) else at_step(step)
 
 
-class Trial:
+class Runner:
     """A statement of one part, ready to be tried on examples."""
 
-    is_exact_mean = False  # whether each reading averages all outcomes, so that no seed bears on it
+    is_exact_mean = False  # whether it averages all outcomes, so that no seed matters
     has_met_noise = False  # that it cannot judge
 
     def __init__(self, theorem: Theorem) -> None:
@@ -112,7 +112,7 @@ class Trial:
             and not any(callable(v) for v in theorem.params.values() if v not in formulas)
         )
         self.batched = self.is_marked  # whether batches pay. A judge may try them on plain code.
-        self.batcher: Callable[[Example, Sequence[int]], list[Reading]] = self._read_marked
+        self.batcher: Callable[[Example, Sequence[int]], list[Evaluation]] = self._read_marked
         self.own_quantities = [q for q in terms if isinstance(q, Quantity) and q.is_own]
         # Whether no user's code runs, so that batches and exact reruns are what they seem.
         self.is_trusted = (
@@ -186,43 +186,48 @@ class Trial:
         except Overtime:
             raise RunError(overtime_reason(host.get().time_limit), example, True) from None
 
-    def judge(self, scope: Scope, admitted: Array = True) -> Reading:
-        reading = self._compare(scope, admitted)
+    def judge(self, scope: Scope, admitted: Array = True) -> Evaluation:
+        evaluation = self._compare(scope, admitted)
         is_alone = not scope.run.setup.batch and scope.arithmetic is FLOAT
-        if self.own_quantities and is_alone and self.may_be_over(reading):
-            reading = self.scrutinise(scope.scrutinised(max(scope.scrutiny, _FIRST_LOOK)), admitted)
+        if self.own_quantities and is_alone and self.may_be_over(evaluation):
+            evaluation = self.scrutinise(
+                scope.scrutinised(max(scope.scrutiny, _FIRST_LOOK)), admitted
+            )
         if np.count_nonzero(gave_nan := scope.gave_nan()) and scope.run.eps < HALF:
             is_fault = gave_nan & admitted & self._admits_instance(scope)
-            reading = set_aside(reading, is_fault, Status.UNDEFINED)
-        return reading
+            evaluation = set_aside(evaluation, is_fault, Status.UNDEFINED)
+        return evaluation
 
-    def scrutinise(self, scope: Scope, admitted: Array = True) -> Reading:
-        """The reading of one run, set aside if a user's quantity jumps within rounding."""
-        reading = self._compare(scope, admitted)
-        if np.isfinite(reading.error) or reading.status in (Status.EXCLUDED, Status.UNDEFINED):
-            return reading
-        if not np.isfinite(reading.measured - reading.bound):
-            return reading
-        return set_aside(reading, True, Status.DOUBTFUL if scope.tied else Status.BLURRED)
+    def scrutinise(self, scope: Scope, admitted: Array = True) -> Evaluation:
+        """The evaluation of one run, set aside if a user's quantity jumps within rounding."""
+        evaluation = self._compare(scope, admitted)
+        if np.isfinite(evaluation.error) or evaluation.status in (
+            Status.EXCLUDED,
+            Status.UNDEFINED,
+        ):
+            return evaluation
+        if not np.isfinite(evaluation.measured - evaluation.bound):
+            return evaluation
+        return set_aside(evaluation, True, Status.DOUBTFUL if scope.tied else Status.BLURRED)
 
-    def may_be_over(self, reading: Reading) -> Array:
+    def may_be_over(self, evaluation: Evaluation) -> Array:
         """Before any allowance for rounding."""
-        excess, relation = reading.measured - reading.bound, self.theorem.claim.relation
+        excess, relation = evaluation.measured - evaluation.bound, self.theorem.claim.relation
         is_over = {"<=": excess > 0, ">=": excess < 0, "=": excess != 0}[relation]
-        return (reading.score > 0) | (is_over & (not self.theorem.exists))
+        return (evaluation.score > 0) | (is_over & (not self.theorem.exists))
 
-    def _compare(self, scope: Scope, admitted: Array) -> Reading:
+    def _compare(self, scope: Scope, admitted: Array) -> Evaluation:
         if not self._on_run:
             return compare(self.theorem, scope, admitted)
         met = [scope.holds(condition) for condition in self._on_run]
         if not self.is_trusted and scope.arithmetic is FLOAT:  # no exact rerun will settle a tie
             met = [m & ~scope.is_tied(c) for m, c in zip(met, self._on_run, strict=True)]
-        reading = compare(self.theorem, scope, admitted & reduce(np.logical_and, met))
+        evaluation = compare(self.theorem, scope, admitted & reduce(np.logical_and, met))
         if self.own_quantities and not scope.run.setup.batch and scope.arithmetic is FLOAT:
             failing = [c for c, m in zip(self._on_run, met, strict=True) if not np.all(m)]
             if failing and all(self._reads_a_nan(scope, condition) for condition in failing):
-                return set_aside(reading, admitted, Status.UNDEFINED)
-        return reading
+                return set_aside(evaluation, admitted, Status.UNDEFINED)
+        return evaluation
 
     def _reads_a_nan(self, scope: Scope, condition: sympy.Basic) -> bool:
         own = (q for q in self.own_quantities if q in condition.free_symbols)
@@ -257,25 +262,27 @@ class Trial:
             return None
         return run
 
-    def read(self, example: Example) -> Reading:
+    def read(self, example: Example) -> Evaluation:
         return self.read_horizons(example, [example.sizes.get("T", 0)])[0]
 
-    def read_horizons(self, example: Example, horizons: Sequence[int]) -> list[Reading]:
-        """One reading for each horizon. Any but the example's own needs an anytime statement."""
+    def read_horizons(self, example: Example, horizons: Sequence[int]) -> list[Evaluation]:
+        """One evaluation for each horizon. Any but the example's own needs an anytime statement."""
         if not example.batch:
             return self.read_alone(example, horizons)
         if not self.batched:
             return self.read_apart(example, horizons)
         if len(pieces := self.pieces(example)) > 1:
             rows = zip(*self.read_each(pieces, horizons), strict=True)
-            return [Reading(*map(np.concatenate, zip(*row, strict=True))) for row in rows]
+            return [Evaluation(*map(np.concatenate, zip(*row, strict=True))) for row in rows]
         admitted = self.admits(example)
         if admitted.all():
             return self.batcher(example, horizons)
-        readings = unread(example.batch, len(horizons))
+        evaluations = unread(example.batch, len(horizons))
         if admitted.any():
-            fill(readings, admitted, self.batcher(example.select(admitted.nonzero()[0]), horizons))
-        return readings
+            fill(
+                evaluations, admitted, self.batcher(example.select(admitted.nonzero()[0]), horizons)
+            )
+        return evaluations
 
     def pieces(self, examples: Example) -> list[Example]:
         """Batches that fit in memory."""
@@ -287,12 +294,12 @@ class Trial:
             return [examples]
         return [*map(examples.select, np.array_split(np.arange(count), math.ceil(count / width)))]
 
-    def read_apart(self, examples: Example, horizons: Sequence[int]) -> list[Reading]:
-        """A batch's readings, from one run at a time."""
+    def read_apart(self, examples: Example, horizons: Sequence[int]) -> list[Evaluation]:
+        """A batch's evaluations, from one run at a time."""
         columns = self.read_each([*map(examples.select, range(*examples.batch))], horizons)
         return [stack(row) for row in zip(*columns, strict=True)]
 
-    def read_alone(self, example: Example, horizons: Sequence[int]) -> list[Reading]:
+    def read_alone(self, example: Example, horizons: Sequence[int]) -> list[Evaluation]:
         try:
             if self.admits(example):
                 return self.read_at_once(example, horizons)
@@ -305,26 +312,26 @@ class Trial:
 
     def read_each(
         self, examples: Sequence[Example], horizons: Sequence[int]
-    ) -> list[list[Reading]]:
+    ) -> list[list[Evaluation]]:
         """Read independent examples or batches, on many workers if they are slow."""
         is_here = self.batched and not self.is_marked and examples[0].batch  # as its batcher is
         return (Host() if is_here else host.get()).read_each(self, examples, horizons)
 
-    def read_at_once(self, example: Example, horizons: Sequence[int]) -> list[Reading]:
+    def read_at_once(self, example: Example, horizons: Sequence[int]) -> list[Evaluation]:
         """From one run, of an example or a batch whose symbols meet the hypotheses."""
         try:
             scope, last = self.run(example), example.sizes.get("T", 0)
-            readings = [
+            evaluations = [
                 self.judge(scope) if horizon == last else self._judge_earlier(scope, last - horizon)
                 for horizon in horizons
             ]
         except NotOfferedError:
             count = len(horizons)
             return unread(example.batch, count) if example.batch else [EXCLUDED] * count
-        self._audit_if_due(example, scope, readings)
-        return readings
+        self._audit_if_due(example, scope, evaluations)
+        return evaluations
 
-    def _read_marked(self, examples: Example, horizons: Sequence[int]) -> list[Reading]:
+    def _read_marked(self, examples: Example, horizons: Sequence[int]) -> list[Evaluation]:
         try:
             return self.read_at_once(examples, horizons)
         except ClaimError:
@@ -337,16 +344,18 @@ class Trial:
                 return apart
             raise
 
-    def _audit_if_due(self, example: Example, scope: Scope, readings: Sequence[Reading]) -> None:
+    def _audit_if_due(
+        self, example: Example, scope: Scope, evaluations: Sequence[Evaluation]
+    ) -> None:
         if example.family not in self._own_families:
             return
-        scores = np.max([reading.score for reading in readings], axis=0)
+        scores = np.max([evaluation.score for evaluation in evaluations], axis=0)
         due = self._audits.due(example.family, scores, _EVERY_BATCH if example.batch else _EVERY)
         for column in {int(scores.argmax())} if self._has_left_class else due:
             one = example.select(column) if example.batch else example
             self.audit(one, (self.run(one) if example.batch else scope).run)
 
-    def _judge_earlier(self, scope: Scope, steps: int) -> Reading:
+    def _judge_earlier(self, scope: Scope, steps: int) -> Evaluation:
         earlier = scope.earlier(steps)
         return self.judge(earlier, _all(earlier, self._on_horizon, True))
 
