@@ -1,11 +1,14 @@
 """A recurrence's rule is called once, on symbols."""
 
+from functools import cache
+
 import pytest
 import sympy
 from sympy import Eq, Max, Piecewise, sqrt
 
 from tightbound import ClaimError, recurrence
 from tightbound.core.scope import Scope
+from tightbound.suite.claim_files import load
 
 
 def is_late(k):
@@ -24,6 +27,10 @@ def is_late(k):
         lambda a, k: a * is_late(k),
         lambda a, k: 0 if k > 5 else a,
         lambda a, k: max(a, k),
+        lambda a, k: 0 if k in {500, 750} else a,
+        lambda a, k: 100 if k.is_even else a,
+        lambda a, k: -a if a.is_negative else a,
+        lambda a, k: 0 if k.equals(2) else a,
     ],
 )
 def test_a_python_test_of_the_arguments_is_refused(rule):
@@ -31,6 +38,25 @@ def test_a_python_test_of_the_arguments_is_refused(rule):
     with pytest.raises(ClaimError, match="Piecewise"):
         recurrence("a", start=1, rule=rule)
     assert dict(vars(sympy.Expr)) == members
+
+
+def test_a_rule_in_a_claim_file_is_refused_too(tmp_path):
+    file = tmp_path / "claim.py"
+    file.write_text(
+        "from tightbound import recurrence\n"
+        "a = recurrence('a', start=1, rule=lambda a, k: 0 if k == 900 else a)\n"
+    )
+    with pytest.raises(ClaimError, match="Piecewise"):
+        load(str(file))
+
+
+def test_a_rule_may_substitute_and_cache():
+    @cache
+    def square(k):
+        return k**2
+
+    a = recurrence("a", start=0, rule=lambda a, k: a + square(k) - square(k).subs({k: k - 1}))
+    assert Scope({}).value(a(5)) == 25
 
 
 @pytest.mark.parametrize("doubles", [False, True])

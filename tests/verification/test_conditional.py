@@ -16,7 +16,8 @@ from tightbound import (
     in_conditional_expectation,
     in_expectation,
 )
-from tightbound.core.enumerating import Branch, EnumeratingGenerator, Unlistable
+from tightbound.core.branch import Branch, Unlistable
+from tightbound.core.enumerating import SEEDS, EnumeratingGenerator
 from tightbound.problems import FiniteSum, Noisy, SmoothConvex, distance, gap, state
 from tightbound.symbols import T, n, previous
 from tightbound.verification.judges import judge_for
@@ -52,6 +53,13 @@ def law_of(draw):
         lambda rng: int(rng.choice([4, 5, 6], p=[0.5, 0, 0.5])),
         lambda rng: tuple(rng.choice(3, 2, replace=False, p=[0.6, 0.3, 0.1]).tolist()),
         lambda rng: int(rng.binomial(3, 0.2)),
+        lambda rng: tuple(rng.permutation([5, 6, 7]).tolist()),
+        # Sums tell Python's truth values from NumPy's.
+        lambda rng: int((rng.random() > 0.5) + (rng.random() >= 0.5)),
+        lambda rng: int((rng.random() > np.float64(0.5)) + (rng.random() < np.float64(0.5))),
+        lambda rng: int(bool((u := rng.random()) < np.float64(0.6)) and (u < 0.7) + (u < 0.8)),
+        lambda rng: int((rng.choice(2) > 0) + (rng.choice(2) > 0)),
+        lambda rng: int((rng.integers(2) > 0) + (rng.choice([0, 1]) > 0)),
         lambda rng: int(rng.integers(4)) if rng.random() < 0.25 else -1,
     ],
 )
@@ -76,6 +84,34 @@ def test_the_listed_outcomes_have_the_law_of_numpys_own_generator(draw):
 def test_other_draws_are_never_passed_off_as_listed(draw):
     with pytest.raises((Unlistable, TypeError)):
         law_of(draw)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda rng: rng.random() < 1e-7,
+        lambda rng: rng.uniform() > 1 - 1e-7,
+        lambda rng: rng.random(3).max() < 1e-3,
+        lambda rng: [False, None, True][rng.choice(3, p=[1 - 1e-12, 0, 1e-12])],
+        lambda rng: [False, True][rng.binomial(1, 1e-12) + 2 * rng.binomial(1, 0)],
+    ],
+)
+def test_some_pasts_have_a_rare_outcome_at_every_step_and_none_an_impossible_one(draw):
+    dice = EnumeratingGenerator()
+
+    def outcome(step, seed):
+        dice.restart(step, seed)
+        return draw(dice)
+
+    pasts = {tuple(outcome(step, seed) for step in range(3)) for seed in range(SEEDS)}
+    assert (True, True, True) in pasts
+    assert set().union(*pasts) == {False, True}
+
+
+def test_a_saved_history_draws_what_it_always_did():
+    dice = EnumeratingGenerator()
+    dice.restart(2, 999)
+    assert dice.random() == np.random.default_rng([999, 3, 0]).random()
 
 
 def lemma(move, claim, **changes):
@@ -127,9 +163,10 @@ def test_a_lemma_that_holds_only_on_average_over_histories_is_refuted():
 
 
 @pytest.mark.slow
-def test_the_search_finds_a_rare_history():
+@pytest.mark.parametrize("chance", [0.02, 1e-6])
+def test_the_search_finds_a_rare_history(chance):
     def trapped(position, rng):
-        return position + 1 if position > 0 else float(rng.random() < 0.02)
+        return position + 1 if position > 0 else float(rng.random() < chance)
 
     result = check(lemma(trapped, AtMost(walk, previous(walk) + 0.5)), effort="quick")
     assert (result.verdict, result.witness.measured) == ("refuted", 2)
@@ -181,6 +218,12 @@ def test_a_step_that_cannot_be_listed_only_far_out_is_sampled_there():
     assert (result.verdict, result.estimate.replications > 0) == ("refuted", True)
 
 
+def test_code_that_raises_on_a_rare_outcome_is_an_error():
+    theorem = lemma(lambda w, rng: w.typo if rng.random() < 1e-9 else w, AtMost(walk, 1), at={T: 1})
+    result = check(theorem, effort="quick")
+    assert (result.verdict, "typo" in result.reason) == ("error", True)
+
+
 def test_a_conditional_claim_needs_an_algorithm():
     with pytest.raises(ClaimError, match="add algorithm="):
         Theorem(
@@ -212,7 +255,15 @@ def counting(f, x, p, rng):
         yield x
 
 
-@pytest.mark.parametrize("algorithm", [tossing, counting])
+def crossing_off(f, x, p, rng):
+    while True:
+        left = [0, 1, 2]
+        left.remove(rng.choice(left))
+        x = x - p * f.full_grad(x) / (1 + rng.choice(left))
+        yield x
+
+
+@pytest.mark.parametrize("algorithm", [tossing, counting, crossing_off])
 @pytest.mark.parametrize("steps", [1, 2, 3])
 def test_a_batch_gives_each_past_the_mean_of_its_single_runs(algorithm, steps):
     theorem = Theorem(

@@ -148,10 +148,11 @@ def test_a_batch_gives_the_numbers_of_single_runs_or_none():
         ("table[i]", False),
         ("table[i][:1]", False),
         ("table[i][j]", False),
+        ("np.einsum('ij->ji', table[i])", False),
     ],
 )
 def test_a_table_may_change_once_no_row_of_it_is_in_use(read, is_batched):
-    names = {}
+    names = {"np": np}
     exec(f"def swap(table, i, j):\n old = {read}\n table[i] = 0.0\n return old.sum()", names)
     table, i, j = np.arange(24.0).reshape(2, 2, 2, 3), np.array([0, 1, 1]), np.array([1, 1, 0])
     alone = [names["swap"](table[..., k].copy(), i[k], j[k]) for k in range(3)]

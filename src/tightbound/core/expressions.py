@@ -77,6 +77,6 @@ def parse(text: str, what: str, names: Mapping[str, Any]) -> sympy.Expr:
         raise ClaimError(f"{what} is nested too deeply; simplify it") from None
     if digits(formula) > MOST_DIGITS:
         raise ClaimError(f"a number in {what} {text!r} is over the limit of {MOST_DIGITS} digits")
-    if formula.is_number and formula.is_real and abs(formula) > LARGEST:
+    if formula.is_comparable and abs(formula) > LARGEST:
         raise ClaimError(f"{what} {text!r} is over the limit of {LARGEST:g}")
     return _checked(formula, what)

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import Array
-from tightbound.core.enumerating import Branch, EnumeratingGenerator
+from tightbound.core.branch import Branch
+from tightbound.core.enumerating import EnumeratingGenerator
 from tightbound.vmap.array import holds_batch, made, python_float, spread
 from tightbound.vmap.boundary import lifted
 from tightbound.vmap.lanes import Unsupported, current
@@ -23,7 +24,7 @@ class LaneGenerator:
 
     def restart(self, step: int, seeds: Array) -> None:
         self._step, self._seeds = step, seeds.tolist()
-        self._calls: list[object] = []
+        self._calls: tuple[bytes, ...] = ()
 
     def __getattr__(self, name: str) -> Any:
         return partial(self._draw, name)
@@ -33,8 +34,8 @@ class LaneGenerator:
             return self.branch.draw(name, *args, **options)
         if holds_batch([*args, *options.values()]):
             raise Unsupported(f"rng.{name} with a law that differs by lane")
-        self._calls.append((name, args, options))
-        values = [*map(partial(_last_of, pickle.dumps(self._calls), self._step), self._seeds)]
+        self._calls += (pickle.dumps((name, args, options)),)
+        values = [_last_of(self._calls, self._step, seed) for seed in self._seeds]
         lanes = np.ascontiguousarray(np.moveaxis(np.array(values), 0, -1))
         if type(values[0]) is int:
             return int(made(lanes))
@@ -42,11 +43,12 @@ class LaneGenerator:
 
 
 @lru_cache(16384)
-def _last_of(calls: bytes, step: int, seed: float) -> Any:
+def _last_of(calls: tuple[bytes, ...], step: int, seed: float) -> Any:
     """Remembered, since each outcome of a step asks about the same past."""
     rng = EnumeratingGenerator()
     rng.restart(step, seed)
-    return [getattr(rng, name)(*args, **options) for name, args, options in pickle.loads(calls)][-1]
+    each = map(pickle.loads, calls)
+    return [getattr(rng, name)(*args, **options) for name, args, options in each][-1]
 
 
 class ClassGenerator:

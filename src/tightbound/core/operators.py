@@ -1,6 +1,5 @@
 """Operators for claims about vectors, earlier steps and recurrences."""
 
-from collections.abc import Callable
 from operator import is_
 
 import numpy as np
@@ -8,7 +7,7 @@ import sympy
 
 from tightbound.core import arithmetic
 from tightbound.core.arithmetic import Array, filled
-from tightbound.core.no_branches import no_branch_on
+from tightbound.core.no_branches import Rule, formula_of
 from tightbound.core.quantity import Operator, operator, terms_of
 from tightbound.core.rounded import Rounded, multiply
 from tightbound.core.scope import Scope
@@ -69,9 +68,7 @@ class previous(Operator):
         return scope.earlier(1).evaluate(self.args[0])
 
 
-def recurrence(
-    name: str, *, start: sympy.Expr, rule: Callable[[sympy.Expr, sympy.Expr], sympy.Expr]
-) -> type[Operator]:
+def recurrence(name: str, *, start: sympy.Expr, rule: Rule) -> type[Operator]:
     """The sequence with a₀ = `start` and aₖ = `rule(aₖ₋₁, k)`, to be called on an index.
 
     It is evaluated numerically, because unrolling it in SymPy stalls within ten steps.
@@ -82,10 +79,7 @@ def recurrence(
     10.0
     """
     before, k = sympy.Symbol(f"{name}_{{k-1}}"), sympy.Symbol("k", integer=True)
-    remedy = "write it as Piecewise((..., Eq(k, 2)), (..., True))"
-    with no_branch_on({before, k}, f"the rule of {name} tests its arguments in Python; {remedy}"):
-        stated = rule(before, k)
-    first, following = sympy.sympify(start), sympy.sympify(stated)
+    first, following = sympy.sympify(start), formula_of(rule, before, k, name)
     outside = tuple(term for term in terms_of(first, following) - {before, k} if term.is_Symbol)
     tables: dict[arithmetic.Arithmetic, tuple[list[object], list[Rounded]]] = {}
 

@@ -11,8 +11,9 @@ from typing import Any
 import numpy as np
 
 from tightbound.core.arithmetic import Array
+from tightbound.core.branch import MOST_OUTCOMES, Branch, Unlistable
 from tightbound.core.draw import Draw
-from tightbound.core.enumerating import MOST_OUTCOMES, Branch, EnumeratingGenerator, Unlistable
+from tightbound.core.enumerating import SEEDS, EnumeratingGenerator
 from tightbound.core.errors import ClaimError
 from tightbound.core.lane_generator import ClassGenerator, LaneGenerator
 from tightbound.core.problem import ProblemClass
@@ -25,7 +26,6 @@ UNSTEERABLE = (
     "the algorithm has randomness that cannot be held fixed; give it an argument rng "
     "and draw from that, not from np.random, random or a generator of its own"
 )
-_SEEDS = 1000  # that the search may choose from, for each step of the past
 _LONGEST = 6  # horizon searched by default; each outcome of the last step reruns the past
 _REPEATS = 32
 
@@ -55,7 +55,7 @@ class GivenThePast(ProblemClass, built_in=True):
 
     def build(self, family: str, draw: Draw, **constants: Array) -> Any:
         instance = self.inner.build(family, draw, **constants)
-        draw.integers(HISTORY, 0, _SEEDS - 1, max(draw.steps - 1, 0))
+        draw.integers(HISTORY, 0, SEEDS - 1, max(draw.steps - 1, 0))
         return instance
 
     def run(self, setup: Setup) -> Run:
@@ -86,10 +86,16 @@ class GivenThePast(ProblemClass, built_in=True):
     def _listed(self, setup: Setup) -> list[tuple[Array, Run]] | None:
         outcomes: list[tuple[Array, Run]] = []
         branch: Branch | None = Branch()
-        # A fault of the code's own shows again when it is sampled, or taken out of its batch.
-        with suppress(Unlistable, *([] if setup.batch else [Exception])):
+        with suppress(Unlistable):
             while branch and len(outcomes) < MOST_OUTCOMES:
-                run = self._follow(setup, branch)
+                try:
+                    run = self._follow(setup, branch)
+                except Exception:
+                    if setup.batch:
+                        raise
+                    # A fault of the code's own shows with real numbers too.
+                    self._follow(setup, branch.in_numbers())
+                    break
                 outcomes.append(((spread if setup.batch else np.float64)(branch.probability), run))
                 branch = branch.following()
         if branch and setup.batch:
@@ -108,7 +114,7 @@ class GivenThePast(ProblemClass, built_in=True):
             elif branch:
                 dice.branch = branch
             else:
-                dice.bit_generator.state = np.random.PCG64([setup.seed, 0, 1]).state
+                dice.sample_from(setup.seed)
 
         def stepped(method: Iterable[Any]) -> Iterator[Any]:
             for step, output in enumerate(method, 1):

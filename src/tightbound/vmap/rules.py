@@ -128,7 +128,10 @@ def _solve(a: Any, b: Any) -> Any:
 def _einsum(subscripts: str, *operands: Any) -> Any:
     inputs, output = subscripts.split("->")
     each = ",".join(f"...{term}" for term in inputs.split(","))
-    return made(trailing(np.einsum(f"{each}->...{output}", *map(_leading, operands))))
+    result = trailing(np.einsum(f"{each}->...{output}", *map(_leading, operands)))
+    if len(operands) == 1 and result.ndim > 1:  # alone, perhaps a view
+        current.get().freeze(raw(operands[0]), result)
+    return made(result)
 
 
 def _reshape(a: Any, *shape: Any) -> Any:
