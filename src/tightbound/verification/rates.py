@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import sympy
@@ -20,14 +21,14 @@ from tightbound.notation.typeset import typeset
 from tightbound.results.comparison import Comparison, Contender, Rate
 from tightbound.results.finding import Verdict
 from tightbound.results.result import Result
-from tightbound.verification.judges import judge_for
+from tightbound.verification.judges import with_judge
 from tightbound.verification.search.ascent import Ascent
 from tightbound.verification.search.effort import effort_named
 from tightbound.verification.search.space import Space
 from tightbound.verification.search.tally import Record
 from tightbound.verification.trials.evaluation import EXCLUDED
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.judge import is_about_probability
+from tightbound.verification.trials.judge import Judge, is_about_probability
 from tightbound.verification.trials.runner import RunError, Runner
 
 _MOST_STEPS = 10_000  # that are tried for a value to reach
@@ -48,8 +49,8 @@ def rates(
                 part = _drawn(theorem, contender, verdicts)
                 with isolated():
                     rng = np.random.default_rng([seed, key])
-                    ascent = Ascent(judge_for(part, rng=rng), rng, scale)
-                    found.append(_measure(rate, comparison, ascent))
+                    work = partial(_measure, rate, comparison, rng, scale)
+                    found.append(with_judge(part, work, rng=rng))
             except (ClaimError, RunError) as error:
                 found.append(replace(rate, reason=str(error)))
     return found
@@ -73,8 +74,11 @@ def _drawn(theorem: Theorem, contender: Contender, verdicts: Mapping[str, Verdic
     return part.replace(**{side: wanted[side] for side in sides if wanted[side] != sides[side]})
 
 
-def _measure(rate: Rate, comparison: Comparison, ascent: Ascent) -> Rate:
-    theorem, over, reach = ascent.judge.theorem, comparison.over, comparison.reach
+def _measure(
+    rate: Rate, comparison: Comparison, rng: np.random.Generator, scale: float, judge: Judge
+) -> Rate:
+    ascent = Ascent(judge, rng, scale)
+    theorem, over, reach = judge.theorem, comparison.over, comparison.reach
     varied = {over, "T"} if reach else {over}
     for missing in varied - theorem.symbols.keys():
         raise unknown(f"symbol of {theorem.id}", missing, theorem.symbols)

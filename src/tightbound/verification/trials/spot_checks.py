@@ -24,11 +24,9 @@ class SpotChecks:
         seen = self._seen[family] = self._seen[family] + 1
         best, record = int(scores.argmax()), self._records.get(family)
         score = float(scores.flat[best])
-        # What understates its score would never come to the top.
-        if seen <= self._first or seen % every == 0:
-            columns = {seen // (1 if seen <= self._first else every) % scores.size}
-        else:
-            columns = set()
+        # Any instance gets a turn, since one whose score is understated would never lead.
+        turn, wait = divmod(seen, 1 if seen <= self._first else every)
+        columns = set() if wait else {turn % scores.size}
         if score > (-np.inf if record is None else record + _GAIN * abs(record) + _LEAST_GAIN):
             self._records[family] = score
             columns.add(best)
