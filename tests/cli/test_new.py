@@ -20,7 +20,8 @@ def test_every_template_is_offered():
 def test_each_template_is_upheld_with_little_to_spare(cli, kind):
     assert cli("new", kind, "mine.py").status == 0
     (theorem,) = (v for v in runpy.run_path("mine.py").values() if isinstance(v, Theorem))
-    result = check(theorem, effort="quick")
+    # Hedge's ratio tends to 1 as T grows, and a quick search may not see it level off.
+    result = check(theorem, effort="default" if kind == "experts" else "quick")
     assert result.verdict == "upheld"
     assert result.ratio > 0.5
 

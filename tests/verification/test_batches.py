@@ -34,7 +34,7 @@ from tightbound.verification.search.space import Space
 from tightbound.verification.trials import runner as runners
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.judge import Judge
-from tightbound.vmap import array
+from tightbound.vmap import stand_ins
 
 COUNT = 24
 
@@ -254,14 +254,14 @@ def test_a_batch_that_is_wrong_hides_nothing(monkeypatch, first_wrong):
             x = x - np.minimum(h, 1) * f.grad(x) / L
             yield x
 
-    calls, right = [], array.Batched.__array_ufunc__
+    calls, right = [], stand_ins._TakingLists.__call__
 
-    def wrong(self, ufunc, *inputs, **options):
-        calls.append(ufunc)
-        result = right(self, ufunc, *inputs, **options)
+    def wrong(self, *inputs, **options):
+        calls.append(self)
+        result = right(self, *inputs, **options)
         return result * 0 + 1 if len(calls) > first_wrong else result
 
-    monkeypatch.setattr(array.Batched, "__array_ufunc__", wrong)
+    monkeypatch.setattr(stand_ins._TakingLists, "__call__", wrong)
     h = Symbol("h", positive=True)
     theorem = on_functions(short, ranges={h: (0.9, 0.95)}, at={T: 2}, bound=L * R**2 / 9.3)
     assert check(theorem, effort="quick").verdict == "refuted"
