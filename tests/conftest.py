@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 import textwrap
+import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,9 +24,9 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """With SHARE=2/4 every fourth test runs, from the second. Each file has tests in each share."""
+    """With SHARE=2/4 the second of four shares runs. A test's name decides, so it stays in one."""
     place, count = map(int, os.environ.get("SHARE", "1/1").split("/"))
-    items[:] = items[place - 1 :: count]
+    items[:] = [item for item in items if zlib.crc32(item.nodeid.encode()) % count == place - 1]
 
 
 @pytest.fixture(autouse=True, scope="session")

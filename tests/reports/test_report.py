@@ -355,6 +355,10 @@ def test_the_saved_cut_of_the_font_is_what_would_be_cut_now():
     """If not, write `font.cut()` to fonts/common.woff."""
     saved = base64.b64decode(font.math_font(frozenset("x")).partition(",")[2])
     old, new = (TTFont(io.BytesIO(woff)) for woff in (saved, font.cut()))
-    assert old.getBestCmap() == new.getBestCmap()
-    assert (old.getGlyphOrder(), "MATH" in old) == (new.getGlyphOrder(), True)
+    # Later releases of fontTools add the mirror image of ∈.
+    mirrors = old.getBestCmap().keys() - new.getBestCmap().keys()
+    assert mirrors <= {ord("∋")}
+    assert new.getBestCmap().items() <= old.getBestCmap().items()
+    assert "MATH" in old
+    assert mirrors or old.getGlyphOrder() == new.getGlyphOrder()
     assert font.math_font(frozenset("x⊗")) != font.math_font(frozenset("x"))
