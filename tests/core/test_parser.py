@@ -5,7 +5,7 @@ from sympy import Abs, E, Max, Symbol, exp, log, sqrt
 
 from tightbound import ClaimError, Theorem, get
 from tightbound.problems import distance, gap, mean
-from tightbound.symbols import L, R, T, mu
+from tightbound.symbols import L, O, R, T, mu
 
 STRONG = get("gd.strongly-convex")
 MEANT = {
@@ -59,6 +59,10 @@ def test_what_is_unclear_is_refused_with_its_cause(text):
     with pytest.raises(ClaimError) as error:
         STRONG.replace(bound=text)
     assert UNCLEAR[text] in str(error.value)
+
+
+def test_an_order_without_symbols_is_read():
+    assert Theorem("o", measure=1 / T, bound="O(1)").claim.bound == O(1)
 
 
 def test_a_run_of_letters_with_two_readings_is_refused():

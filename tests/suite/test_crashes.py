@@ -214,6 +214,7 @@ def test_resume_does_not_reuse_a_result_of_other_code_or_another_seed(cli, write
     arguments = ["verify", write("claims.py", GATED) + ":first", "--effort", "quick"]
     stopped_before_the_report(cli, monkeypatch, *arguments)
     assert "0 of 1" in cli(*arguments, "--resume", "--seed", 1).err
+    assert "0 of 1" in cli("prove", *arguments[1:], "--resume").err
     write("claims.py", GATED.replace("x - step", "x + 3 * step"))
     assert cli(*arguments, "--resume").results["first"]["verdict"] == "refuted"
 

@@ -9,6 +9,8 @@ from sympy import Symbol
 from tightbound import (
     AtMost,
     ClaimError,
+    Comparison,
+    Contender,
     Equal,
     Quantity,
     Theorem,
@@ -22,6 +24,7 @@ from tightbound.problems import FiniteSum, Noisy, SmoothConvex, distance, gap, s
 from tightbound.symbols import T, n, previous
 from tightbound.verification.judges import judge_for
 from tightbound.verification.last_step import failing_step
+from tightbound.verification.rates import rates
 from tightbound.verification.replay import replay
 from tightbound.verification.search.space import Space
 
@@ -222,6 +225,16 @@ def test_code_that_raises_on_a_rare_outcome_is_an_error():
     theorem = lemma(lambda w, rng: w.typo if rng.random() < 1e-9 else w, AtMost(walk, 1), at={T: 1})
     result = check(theorem, effort="quick")
     assert (result.verdict, "typo" in result.reason) == ("error", True)
+
+
+@pytest.mark.slow
+def test_the_rate_of_a_step_that_cannot_be_listed_is_sampled():
+    theorem = lemma(lambda w, rng: rng.normal(1, 0.01), AtMost(walk**2, 2))
+    comparison = Comparison("noise", [Contender("normal", "walk")], [1, 2, 3])
+    result = check(theorem, effort="quick")
+    (rate,) = rates(theorem, result, [comparison], seed=0, effort="quick")
+    assert rate.measured == pytest.approx([1, 1, 1], abs=0.03)
+    assert len(rate.intervals) == 3
 
 
 def test_a_conditional_claim_needs_an_algorithm():
