@@ -3,7 +3,7 @@
 import os
 import sysconfig
 import traceback
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,6 +18,11 @@ _LONGEST = 1000  # characters of an exception's own text
 
 def is_users_file(name: str) -> bool:
     return not name.startswith(_INSTALLED) and "site-packages" not in name
+
+
+def is_users_module(name: str, libraries: Container[str]) -> bool:
+    """A claim file is one, although its module is named as if it were ours."""
+    return name.partition(".")[0] not in libraries or name.startswith(USERS_MODULES)
 
 
 def cause_of(error: BaseException) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.branch import Branch
 from tightbound.core.enumerating import EnumeratingGenerator
-from tightbound.vmap.array import holds_batch, made, python_float, spread
+from tightbound.vmap.array import holds_batch, made, python_float, spread, trailing
 from tightbound.vmap.boundary import lifted
 from tightbound.vmap.lanes import Unsupported, current
 
@@ -36,7 +36,7 @@ class LaneGenerator:
             raise Unsupported(f"rng.{name} with a law that differs by lane")
         self._calls += (pickle.dumps((name, args, options)),)
         values = [_last_of(self._calls, self._step, seed) for seed in self._seeds]
-        lanes = np.ascontiguousarray(np.moveaxis(np.array(values), 0, -1))
+        lanes = trailing(np.array(values))
         if type(values[0]) is int:
             return int(made(lanes))
         return python_float(lanes) if type(values[0]) is float else made(lanes)

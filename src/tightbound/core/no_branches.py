@@ -10,7 +10,7 @@ from typing import Any
 
 import sympy
 
-from tightbound.core.blame import USERS_MODULES
+from tightbound.core.blame import is_users_module
 from tightbound.core.errors import ClaimError
 
 Rule = Callable[[sympy.Expr, sympy.Expr], sympy.Expr]
@@ -54,7 +54,7 @@ def formula_of(rule: Rule, before: sympy.Symbol, k: sympy.Symbol, name: str) -> 
 def _is_blind(caller: FrameType, test: str, others: tuple[Any, ...], answer: object) -> bool:
     """Whether a user's code got an answer that a number might not have given."""
     module, code = str(caller.f_globals.get("__name__")), caller.f_code
-    if module.partition(".")[0] in _LIBRARIES and not module.startswith(USERS_MODULES):
+    if not is_users_module(module, _LIBRARIES):
         return False
     if test == "__getattribute__":  # `k.is_even` is None
         return others == ("equals",) or (others[0].startswith("is_") and answer is None)

@@ -39,12 +39,12 @@ def judge_for(
         return Judge(theorem)
     if theorem.exact is not None:
         return ExactJudge(theorem)
-    if "rng" not in theorem.keywords and Surroundings(theorem.algorithm).draws:
-        if theorem.holds.is_given_the_past:
-            raise ClaimError(f"{theorem.id}: {UNSTEERABLE}")
-        is_noisy = True  # however seldom its own generator matters
+    has_own_generator = "rng" not in theorem.keywords and Surroundings(theorem.algorithm).draws
     if theorem.holds.is_given_the_past:
+        if has_own_generator:
+            raise ClaimError(f"{theorem.id}: {UNSTEERABLE}")
         return SampledJudge(theorem, false_alarm, rng) if is_noisy else ListingJudge(theorem)
+    is_noisy |= has_own_generator  # however seldom that matters
     is_random = is_noisy or theorem.given.random or "rng" in theorem.keywords
     if is_random or is_about_probability(theorem):
         judge = SampledJudge(theorem, false_alarm, rng)

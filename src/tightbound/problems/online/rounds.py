@@ -7,7 +7,7 @@ import numpy as np
 
 from tightbound.core.arithmetic import Array, as_float, norm
 from tightbound.core.errors import NotOfferedError, UnusableOutputError
-from tightbound.core.quantity import Quantity
+from tightbound.core.quantity import quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Setup
 from tightbound.problems.first_order.trajectory import RecordingOracle, Trajectory
@@ -131,29 +131,26 @@ def _squared_partials(run: OnlineRun) -> Array:
     return (run.gradients**2).sum(axis=0)
 
 
-online_regret = Quantity(
+online_regret = quantity(
     "online_regret",
+    r"\mathrm{Regret}_T",
+    "the total loss of the points played, less that of the best fixed point in hindsight",
     lambda run: run.regret_of(run.plays),
     size=lambda run: run.steps * _round_size(run),
     at_least=lambda run: -run.steps * _spread(run),
     at_most=lambda run: run.steps * _spread(run),
-    latex=r"\mathrm{Regret}_T",
-    words="the total loss of the points played, less that of the best fixed point in hindsight",
-    built_in=True,
 )
-gap_at_mean_play = Quantity(
+gap_at_mean_play = quantity(
     "gap_at_mean_play",
+    r"\ell(\bar{x}) - \ell^*",
+    "the average loss at the mean of the points played, above its minimum",
     _at_mean,
     size=_round_size,
     at_most=_spread,
-    latex=r"\ell(\bar{x}) - \ell^*",
-    words="the average loss at the mean of the points played, above its minimum",
-    built_in=True,
 )
-squared_partials = Quantity(
+squared_partials = quantity(
     "squared_partials",
+    r"\sum_t g_t^2",
+    "for each coordinate, the sum of the squares of the gradients that the method was given",
     _squared_partials,
-    latex=r"\sum_t g_t^2",
-    words="for each coordinate, the sum of the squares of the gradients that the method was given",
-    built_in=True,
 )

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tightbound.core.blame import USERS_MODULES
+from tightbound.core.blame import is_users_module
 from tightbound.core.proxies import Altered
 from tightbound.core.run import global_generators
 from tightbound.verification.limits.affine_form import AffineForm
@@ -124,8 +124,7 @@ def _is_plain_class(kind: type) -> bool:
 
 
 def _is_users(definition: Any) -> bool:
-    module = str(getattr(definition, "__module__", ""))
-    return module.partition(".")[0] not in _LIBRARIES or module.startswith(USERS_MODULES)
+    return is_users_module(str(getattr(definition, "__module__", "")), _LIBRARIES)
 
 
 def _is_library_code(item: Any) -> bool:
