@@ -66,17 +66,16 @@ def is_positive_semidefinite(matrix: list[list[Fraction]]) -> bool:
 
 def _pivots_are_nonnegative(rows: list[list[int]]) -> bool:
     """LDLᵀ by Bareiss's elimination, whose divisions leave no remainder."""
-    before = 1
+    before, rows = 1, [row[i:] for i, row in enumerate(rows)]  # from the diagonal on
     while rows:
         (pivot, *top), *rows = rows
         if pivot < 0 or (pivot == 0 and any(top)):
             return False
         if pivot == 0:
-            rows = [row[1:] for row in rows]
             continue
         rows = [
-            [(pivot * a - first * b) // before for a, b in zip(row, top, strict=True)]
-            for first, *row in rows
+            [(pivot * a - top[i] * b) // before for a, b in zip(row, top[i:], strict=True)]
+            for i, row in enumerate(rows)
         ]
         before = pivot
     return True

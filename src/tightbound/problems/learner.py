@@ -1,7 +1,10 @@
 """The driver for an algorithm that is an object: in each round it answers, and then observes."""
 
-from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from operator import length_hint
+from typing import Any
 
 import numpy as np
 
@@ -10,8 +13,6 @@ from tightbound.core.blame import note_step
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Setup
 from tightbound.core.signature import name_of
-
-_R = TypeVar("_R")
 
 
 def start_learner(setup: Setup, *methods: str) -> Any:
@@ -27,20 +28,18 @@ def start_learner(setup: Setup, *methods: str) -> Any:
     return learner
 
 
-def play(
-    learner: Any, rounds: Iterable[_R], turn: Callable[[_R], tuple[Any, ...]], done: int = 0
-) -> None:
-    """`turn` asks the learner for one round's answer, and returns what the learner observes.
+@contextmanager
+def rounds(indices: range = range(sys.maxsize), done: int = 0) -> Iterator[Iterator[int]]:
+    """The rounds to loop over, after `done` others. An error is told in which one it was raised.
 
-    A user's learner may be called 10⁸ times, so a turn does only what cannot wait for the end.
+    A user's learner may be called 10⁸ times, so nothing is counted or called on the way.
     """
-    observe = learner.observe
-    for step, each in enumerate(rounds, done + 1):
-        try:
-            observe(*turn(each))
-        except Exception as error:
-            note_step(error, step)
-            raise
+    left = iter(indices)
+    try:
+        yield left
+    except Exception as error:
+        note_step(error, done + len(indices) - length_hint(left))
+        raise
 
 
 def as_array(returned: Any) -> Array:

@@ -11,11 +11,10 @@ from pathlib import Path
 
 # Browsers swap a lone letter for its italic twin, so those never appear in the page's own text.
 _ITALICS = (*range(0x1D434, 0x1D468), 0x210E, *range(0x1D6E2, 0x1D71C))
-_RULES = tuple(map(ord, "√‾"))
 # With these, most pages need one and the same cut, which is kept beside the font.
 _COMMON = frozenset(
-    string.ascii_letters + string.digits + " !'()*+,-./:<=>[]^_{|}~" + "αβγδεηθκλμπρστφℓ"
-    "·×−∗≤≥≠∈∇∑∞‖⟨⟩′¯˜ˆ→⊤…\u00a0\u2061\u2062"
+    string.ascii_letters + string.digits + " !'()*+,-./:<=>[]^_{|}~" + "αβγδεζηθκλμνξπρστφψωℓ"
+    "ΔΦ·×−∗≤≥≠∈∇∑∞‖⟨⟩′¯˜ˆ√‾→⟹⊤…\u00a0\u2006\u2061\u2062"
 )
 _COPYRIGHT_AND_LICENCE = [0, 13, 14]
 _FONTS = Path(__file__).with_name("fonts")
@@ -40,7 +39,7 @@ def cut(rare: frozenset[str] = frozenset()) -> bytes:
     )
     options.name_IDs += _COPYRIGHT_AND_LICENCE
     cutter = subset.Subsetter(options)
-    cutter.populate(unicodes=[*map(ord, rare | _COMMON), *_ITALICS, *_RULES])
+    cutter.populate(unicodes=[*map(ord, rare | _COMMON), *_ITALICS])
     saved, path = io.BytesIO(), _FONTS / "STIXTwoMath-Regular.ttf"
     with subset.load_font(str(path), options, dontLoadGlyphNames=True) as font:
         cutter.subset(font)

@@ -43,12 +43,9 @@ class WorkerHost(ReportingHost):
 
     def running(self, theorem: Theorem, example: Example | None) -> None:
         self._parent.run = None if example is None else object()
-        self._note.seek(0)
-        if example is None:
-            self._note.truncate()
-        else:
-            self._part = self.names.get(theorem, self._part)
-            self._note.write(pickle.dumps(Running(self._part, example)))
+        self._part = self.names.get(theorem, self._part)
+        self._note.seek(0)  # what is left of a longer note is never read
+        self._note.write(pickle.dumps(example and Running(self._part, example)))
 
     def read_each(
         self, runner: Reader, examples: Sequence[Example], horizons: Sequence[int]

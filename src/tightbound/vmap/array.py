@@ -16,6 +16,7 @@ METHODS: dict[str, Callable[..., Any]] = {}
 _DOUBLE = np.dtype(float)
 _PYTHONS = {float, int, bool}
 _NUMBERS = (float, int, np.integer, np.bool_)
+_new = object.__new__  # without a call of `__init__`, which every operation would pay for
 _WIDE = 100  # lanes
 _MOST_SHARED = 200_000  # entries of a constant, over all lanes. Beyond that a batch saves nothing.
 
@@ -189,7 +190,9 @@ def _rule(function: object, /, *inputs: Any, **options: Any) -> Any:
 def made(result: Raw) -> Any:
     if result.dtype is not _DOUBLE and result.dtype.char not in "d?lq":
         raise Unsupported(result.dtype)
-    return BatchedScalar(result) if result.ndim == 1 else BatchedArray(result)
+    batched = _new(BatchedScalar if result.ndim == 1 else BatchedArray)
+    batched.raw = result
+    return batched
 
 
 def raw(value: Any) -> Raw:
@@ -246,10 +249,12 @@ def _power(base: Raw, exponent: Raw) -> Raw:
     is_real = getattr(base, "dtype", None) is _DOUBLE or np.result_type(base, exponent).kind == "f"
     if not (are_numbers and is_real):
         return base**exponent
-    # It is slow, and a wide batch often has one constant in all its lanes, as in beta**k.
-    is_wide = type(exponent) in _PYTHONS and len(base) > _WIDE and base[0] != 0
-    if is_wide and base[0] == base[-1] and not np.count_nonzero(base != base[0]):
-        return np.float_power(base[:1], exponent).repeat(len(base))
+    # It is slow, and a wide batch often has one constant in long runs of lanes, as in beta**k.
+    is_wide = type(exponent) in _PYTHONS and len(base) > _WIDE and base.dtype is _DOUBLE
+    if is_wide and base[0] == base[1] == base[2]:
+        bits = base.view(np.int64)  # which tell 0 from −0
+        ends = [0, *((bits[1:] != bits[:-1]).nonzero()[0] + 1).tolist(), len(base)]
+        return np.float_power(base[ends[:-1]], exponent).repeat([*map(operator.sub, ends[1:], ends)])
     return np.float_power(base, exponent)
 
 
@@ -261,13 +266,13 @@ def _operand(self: Batched, other: Any) -> Raw:
 
 def _define(name: str, compute: Callable[[Raw, Raw], Raw], *, compares: bool = False) -> None:
     def forward(self: Batched, other: Any) -> Any:
+        if type(other) in _PYTHONS:
+            return made(compute(self.raw, other))
         if isinstance(other, Batched):
-            other = other.raw
-        elif type(other) not in _PYTHONS:
-            if compares and getattr(other, "__array_ufunc__", True) is None:
-                return NotImplemented  # as NumPy does, so that the other side is asked
-            other = _operand(self, other)
-        return made(compute(self.raw, other))
+            return made(compute(self.raw, other.raw))
+        if compares and getattr(other, "__array_ufunc__", True) is None:
+            return NotImplemented  # as NumPy does, so that the other side is asked
+        return made(compute(self.raw, _operand(self, other)))
 
     def reflected(self: Batched, other: Any) -> Any:
         return made(compute(other if type(other) in _PYTHONS else _operand(self, other), self.raw))

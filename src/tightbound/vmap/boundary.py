@@ -1,6 +1,7 @@
 """Where the engine's arrays, with their last axis for the batch, meet a user's code."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import FunctionType, MethodType
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from tightbound.vmap.lanes import Unsupported, current
 from tightbound.vmap.stand_ins import rebound, rebound_class
 
 _PLAIN = (type(None), bool, int, float, str, np.generic)
+_FUNCTIONS = (MethodType, FunctionType)
 
 
 def vmap(function: Callable[..., Any], *, may_write: bool = True) -> Callable[..., Any]:
@@ -43,6 +45,8 @@ def lifted(value: Any, may_write: bool = True) -> Any:
         return made(value)
     if isinstance(value, _PLAIN):
         return value
+    if type(value) in _FUNCTIONS:  # the tests for a collection are slow
+        return _Lifted(value, may_write)
     if type(value) in (list, tuple):
         return type(value)(lifted(entry, may_write) for entry in value)
     if isinstance(value, Mapping):
@@ -99,7 +103,10 @@ class _Lifted:
 
     def __call__(self, *inputs: Any, **keywords: Any) -> Any:
         named = lowered(keywords) if keywords else keywords
-        result = self.__wrapped__(*map(lowered, inputs), **named)
+        if len(inputs) == 1 and not named:  # as most are, and unpacking would cost as much again
+            result = self.__wrapped__(lowered(inputs[0]))
+        else:
+            result = self.__wrapped__(*map(lowered, inputs), **named)
         return lifted(result, self._may_write or type(result) is np.ndarray)
 
 

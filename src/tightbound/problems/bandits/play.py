@@ -16,7 +16,7 @@ from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run, Setup
 from tightbound.core.signature import takes
 from tightbound.problems.bandits.instances import Bandit
-from tightbound.problems.learner import play, start_learner
+from tightbound.problems.learner import rounds, start_learner
 
 _BLOCK = 8192  # pulls whose random numbers are drawn, and whose counts are taken, at one time
 _MOST_TRACED = 100  # rounds
@@ -40,10 +40,10 @@ class Played(NamedTuple):
 
 
 class _Noting:
-    """A policy that adds the arm and the reward of each round to `rounds`."""
+    """A policy that adds the arm and the reward of each round to `noted`."""
 
-    def __init__(self, policy: Policy, rounds: list[tuple[int, float]]) -> None:
-        self._policy, self._rounds = policy, rounds
+    def __init__(self, policy: Policy, noted: list[tuple[int, float]]) -> None:
+        self._policy, self._rounds = policy, noted
         self.choose = policy.choose
 
     def observe(self, arm: int, reward: float) -> None:
@@ -101,11 +101,11 @@ class BanditRun(Run):
         if len(self._rounds) < self.steps:
             return ()
         means = self.instance.means
-        rounds = (
+        events = (
             {"mean rewards": means[int(self.instance.phase(t))], "arm": arm, "reward": reward}
             for t, (arm, reward) in enumerate(self._rounds[: self.steps])
         )
-        return [{}, *rounds]
+        return [{}, *events]
 
     def outcomes(self) -> Sequence[tuple[Array, Run]] | None:
         is_sure = self.setup.is_trusted and "rng" not in self.setup.arguments
@@ -125,19 +125,21 @@ def _play_batch(setup: Setup, policy: Any) -> Played:
     pulls, latest = np.zeros((2, len(means)))
     first_cell = np.arange(0, len(means), phases * arms).reshape(batch)
 
-    def turn(row: int) -> tuple[Array, Array]:
-        arm = policy.choose()
-        cells[row] = cell = cells[row] + arm
+    def reward(cell: Array, row: int) -> Array:
         if not bandit.noise:
-            return arm, means[cell]
+            return means[cell]
         width = spread[cell] if has_spread else bandit.spread
-        return arm, bandit.noise(means[cell], width, uniforms[row])
+        return bandit.noise(means[cell], width, uniforms[row])
 
     for start in range(0, setup.steps, block):
         elapsed = np.arange(start, min(start + block, setup.steps)).reshape(-1, *[1] * len(batch))
         cells = first_cell + bandit.phase(elapsed) * arms
         uniforms = setup.rng.random(cells.shape if bandit.noise else 0)
-        play(policy, range(len(cells)), turn, start)
+        with rounds(range(len(cells)), start) as rows:
+            for row in rows:
+                arm = policy.choose()
+                cells[row] = cell = cells[row] + arm
+                policy.observe(arm, reward(cell, row))
         np.add.at(pulls, cells.ravel(), 1.0)
         np.maximum.at(latest, cells.ravel(), np.repeat(elapsed + 1.0, first_cell.size))
     return Played(*(np.moveaxis(t.reshape(shape), (-2, -1), (0, 1)) for t in (pulls, latest)))
@@ -145,18 +147,10 @@ def _play_batch(setup: Setup, policy: Any) -> Played:
 
 def _play_one(setup: Setup, policy: Any) -> Played:
     """The same game in plain Python numbers, which a user's policy expects and which are faster."""
-    bandit, choose = setup.instance, policy.choose
+    bandit, choose, observe = setup.instance, policy.choose, policy.observe
     arms = bandit.means.shape[1]
     block, chosen = max(1, 4 * _BLOCK // arms), list[int]()
     pulls, latest = np.zeros((2, bandit.means.size), int)
-
-    def turn(row: int) -> tuple[int, float]:
-        arm = choose()
-        if type(arm) is not int or not 0 <= arm < arms:
-            arm = _checked(arm, arms, start + len(chosen) + 1)
-        chosen.append(arm)
-        return arm, rewards[row + arm]
-
     for start in range(0, setup.steps, block):
         elapsed = np.arange(start, min(start + block, setup.steps))
         phases = bandit.phase(elapsed).astype(int)
@@ -165,7 +159,13 @@ def _play_one(setup: Setup, policy: Any) -> Played:
             spread = np.reshape(bandit.spread, (-1, 1))
             table = bandit.noise(table, spread, setup.rng.random(len(elapsed)))
         rewards: Any = memoryview(table.T.astype(float, order="C").ravel())
-        play(policy, range(0, table.size, arms), turn, start)
+        with rounds(range(0, table.size, arms), start) as rows:
+            for row in rows:
+                arm = choose()
+                if type(arm) is not int or arm < 0 or arm >= arms:
+                    arm = _checked(arm, arms, start + len(chosen) + 1)
+                chosen.append(arm)
+                observe(arm, rewards[row + arm])
         cells = phases * arms + np.fromiter(chosen, int, len(chosen))
         pulls += np.bincount(cells, minlength=len(pulls))
         np.maximum.at(latest, cells, elapsed + 1)

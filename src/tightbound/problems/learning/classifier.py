@@ -8,7 +8,7 @@ import numpy as np
 from tightbound.core.arithmetic import Array
 from tightbound.core.errors import UnusableOutputError
 from tightbound.core.run import Run
-from tightbound.problems.learner import as_array, play, start_learner
+from tightbound.problems.learner import as_array, rounds, start_learner
 
 Labelled = tuple[Array, Array]
 _PLAIN = (int, float, np.float64, np.int64)
@@ -41,14 +41,12 @@ class Classifier:
         self, examples: Iterable[Labelled], ask: Callable[[Array], None] | None = None
     ) -> None:
         """`ask` is given each point before the learner sees its label."""
-
-        def turn(example: Labelled) -> Labelled:
-            x, y = example
-            if ask:
-                ask(x)
-            return example if self._is_trusted else (x.astype(float), int(y))
-
-        play(self._learner, examples, turn)
+        observe = self._learner.observe
+        with rounds() as each:
+            for _, (x, y) in zip(each, examples, strict=False):
+                if ask:
+                    ask(x)
+                observe(*(x, y) if self._is_trusted else (x.astype(float), int(y)))
 
     def errors(self, points: Array, labels: Array) -> Array:
         """Whether it is wrong about each point; one point to a row."""

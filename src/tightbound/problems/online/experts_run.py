@@ -13,7 +13,7 @@ from tightbound.core.errors import ClaimError, UnusableOutputError
 from tightbound.core.quantity import quantity
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run, Setup
-from tightbound.problems.learner import as_array, play, start_learner
+from tightbound.problems.learner import as_array, rounds, start_learner
 from tightbound.problems.online.advice import Adversary, BareMajority
 
 
@@ -34,8 +34,8 @@ class ExpertsRun(Run):
         return self.weights / self.weights.sum(axis=1, keepdims=True)
 
     def trace(self) -> Sequence[Mapping[str, object]]:
-        rounds = zip(self.shares, self.losses, strict=True)
-        return [{}, *({"shares of the weight": p, "losses": losses} for p, losses in rounds)]
+        pairs = zip(self.shares, self.losses, strict=True)
+        return [{}, *({"shares of the weight": p, "losses": losses} for p, losses in pairs)]
 
     def _play(self) -> tuple[Array, Array]:
         setup, adversary = self.setup, self._adversary
@@ -45,17 +45,15 @@ class ExpertsRun(Run):
         learner = start_learner(setup, "weights()", "observe(losses)")
         is_trusted, weights, losses = setup.is_trusted, list[Array](), list[Array]()
         read = self._spread if is_trusted else self._checked
-
-        def turn(t: int) -> tuple[Array]:
-            weights.append(held := read(learner.weights()))
-            if isinstance(adversary, BareMajority):
-                losses.append(adversary(held if is_trusted else self._scaled(held[None])[0]))
-            else:
-                losses.append(adversary[t])
-            return (losses[-1] if is_trusted else losses[-1].astype(float),)
-
-        play(learner, range(self.steps), turn)
-        held, met = (np.reshape(rows, (self.steps, *self._shape)) for rows in (weights, losses))
+        with rounds(range(self.steps)) as each:
+            for t in each:
+                weights.append(held := read(learner.weights()))
+                if isinstance(adversary, BareMajority):
+                    losses.append(adversary(held if is_trusted else self._scaled(held[None])[0]))
+                else:
+                    losses.append(adversary[t])
+                learner.observe(losses[-1] if is_trusted else losses[-1].astype(float))
+        held, met = (np.array(rows).reshape(self.steps, *self._shape) for rows in (weights, losses))
         return held if is_trusted else self._scaled(held), met
 
     def _spread(self, weights: Array) -> Array:
@@ -78,19 +76,19 @@ class ExpertsRun(Run):
             self._least = max(self._least, float(np.finfo(array.dtype).tiny))
         return array.astype(float, copy=False)
 
-    def _scaled(self, rounds: Array) -> Array:
+    def _scaled(self, weights: Array) -> Array:
         """A user's weights, checked for all rounds at once."""
-        heaviest = rounds.max(axis=1, keepdims=True)
-        is_sound = ((rounds >= 0) & (heaviest < np.inf)).all(axis=1)
+        heaviest = weights.max(axis=1, keepdims=True)
+        is_sound = ((weights >= 0) & (heaviest < np.inf)).all(axis=1)
         for t, *_ in np.argwhere(~is_sound | (heaviest[:, 0] < self._least))[:1]:
             raise UnusableOutputError(
                 "the weights are all zero, or have underflowed; divide them by the largest"
                 if is_sound[t].all()
-                else f"weights() returned {rounds[t].tolist()!r:.60}; "
+                else f"weights() returned {weights[t].tolist()!r:.60}; "
                 "keep them finite and not negative"
             )
         # Scaling by a power of two is exact, so it keeps ties, and the sum cannot overflow.
-        return np.ldexp(rounds, -np.frexp(heaviest)[1])
+        return np.ldexp(weights, -np.frexp(heaviest)[1])
 
     @cached_property
     def votes(self) -> tuple[Array, Array]:
