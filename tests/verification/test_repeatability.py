@@ -107,7 +107,7 @@ def test_a_cluster_runs_the_code_as_it_is_now_and_survives_its_faults(cli, write
             )
             with ExitStack() as stack:
                 workers = Cluster(cluster.scheduler_address, Limits(), Pool(), stack)
-                (outcome,) = workers.perform_all([Check(job)])
+                outcome = workers.perform(Check(job))
             reasons.append(outcome.reason)
     assert "first" in reasons[0]
     assert "second" in reasons[1]

@@ -19,7 +19,7 @@ from tightbound.core.quantity import Quantity
 from tightbound.core.run import Run
 from tightbound.vmap.lanes import current
 
-_BLURS = 3
+BLURS = 3
 _BLURS_FOR_A_TIE = 32  # each leaves a tie as it was with a chance of a half
 _GRIDS = (0.3, 0.7, 1.9)  # of a blur's share
 _WIDER = 1e6
@@ -60,11 +60,12 @@ class Rounding(NamedTuple):
     is_tied: bool = False  # whether it is a count that rounding decides
 
 
-def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Rounding:
+def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int, blurs: int) -> Rounding:
     """How far the quantity moves when the run's numbers move by their rounding.
 
     This finds the terms that cancel in a plain function, which cannot be read off its result.
-    With `scrutiny`, the least number of tries, it also finds jumps: their error is infinite.
+    A first look tries a few `blurs`. With `scrutiny`, the least number of tries, it also finds
+    jumps: their error is infinite.
     """
     # A uniform move is often far short of its limit, so the limit is twice the allowance.
     share = 2 * run.allowance
@@ -73,7 +74,7 @@ def rounding_of(quantity: Quantity, run: Run, value: Array, scrutiny: int) -> Ro
     unseen = 0.0 if is_sized or run.blurs_all else share / 2 * _likely_size(run)
     if not (scrutiny and quantity.is_own):
         is_measured = run.blurs_all and not is_sized
-        return Rounding(_moves(quantity, run, value, blur, _BLURS) if is_measured else unseen)
+        return Rounding(_moves(quantity, run, value, blur, blurs) if is_measured else unseen)
     moves = _moves(quantity, run, value, blur, scrutiny)
     if not np.any(moves):
         moves = _moves(quantity, run, value, blur, _BLURS_FOR_A_TIE)
@@ -124,7 +125,7 @@ def _moves(quantity: Quantity, run: Run, value: Array, blur: Blur, tries: int) -
     blurring = copy_context()
     blurring.run(is_blurring.set, True)
     # Among many near ties, noise always breaks one the wrong way, and so may change nothing.
-    snapping = [replace(blur, share=blur.share * k, snaps=True) for k in _GRIDS if tries > _BLURS]
+    snapping = [replace(blur, share=blur.share * k, snaps=True) for k in _GRIDS if tries > BLURS]
     for each in [blur] * tries + snapping:
         with suppress(Exception):  # a blurred point may lie outside the quantity's domain
             moved = abs(
@@ -141,7 +142,7 @@ def _jumps(quantity: Quantity, run: Run, value: Array, blur: Blur, moves: Array)
     if _is_whole(value) and _is_whole(moves) and np.max(moves) < 2**40:
         return True
     wider = min(_WIDER, 0.1 / blur.share)
-    far = _moves(quantity, run, value, replace(blur, share=wider * blur.share), _BLURS)
+    far = _moves(quantity, run, value, replace(blur, share=wider * blur.share), BLURS)
     return wider > 100 and bool(0 < np.max(far) < wider**0.25 * np.max(moves))
 
 

@@ -44,7 +44,8 @@ class GivenThePast(ProblemClass, built_in=True):
         self.inputs, self.longest_horizon = inner.inputs, inner.longest_horizon
         self.searched = {**inner.searched, "T": (1, _LONGEST)}
         self.effort, self.batched = inner.effort, inner.batched
-        self._tried: set[int] = set()  # the lengths at which a run was seen to repeat itself
+        # The lengths at which a run was seen to repeat itself. A set would pass for a user's state.
+        self._tried = frozenset[int]()
 
     def conditions(self) -> Any:
         return self.inner.conditions()
@@ -63,7 +64,7 @@ class GivenThePast(ProblemClass, built_in=True):
             return self.inner.run(setup)
         if setup.steps not in self._tried and not setup.batch:
             self._check_repeatable(setup)
-            self._tried.add(setup.steps)
+            self._tried |= {setup.steps}
         outcomes = self._listed(setup)
         run = outcomes[0][1] if outcomes else self._follow(setup, None)
         vars(run).update(outcomes=lambda: outcomes, unsteered=setup)

@@ -11,7 +11,7 @@ import sympy
 from tightbound.core import arithmetic
 from tightbound.core.arithmetic import FLOAT, Arithmetic, Array, as_float
 from tightbound.core.errors import ClaimError
-from tightbound.core.own_quantity import read_own, rounding_of
+from tightbound.core.own_quantity import BLURS, read_own, rounding_of
 from tightbound.core.quantity import Declared, Operator, Quantity, depends_on_run
 from tightbound.core.rounded import Rounded, add, multiply, spread
 from tightbound.core.run import Run
@@ -21,6 +21,8 @@ _PLAIN = (np.ndarray, np.float64)
 
 class Scope:
     """The values of names, and the run that quantities are read from."""
+
+    blurs = BLURS
 
     def __init__(
         self,
@@ -158,7 +160,7 @@ def _quantity(scope: Scope, quantity: Quantity) -> Rounded:
         value = quantity.compute(run)
     else:
         value = read_own(quantity, run)
-        error, is_tied = rounding_of(quantity, run, value, scope.scrutiny)
+        error, is_tied = rounding_of(quantity, run, value, scope.scrutiny, scope.blurs)
         scope.tied |= {quantity.name} if is_tied else set()
     if not arithmetic.is_exact(value):
         value = scope.arithmetic.convert(value) if _is_whole(value) else as_float(value)

@@ -4,7 +4,6 @@ import atexit
 import sys
 import threading
 import uuid
-from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
@@ -45,14 +44,12 @@ class Cluster(Workers):
         self._address, self._run = address, uuid.uuid4().hex
         if not self._client.nthreads():
             print(f"waiting for a worker to join {address}", file=sys.stderr)
-        self._steering = threading.Semaphore(usable_cores())
+        self._steering, self._helpers = threading.Semaphore(usable_cores()), self._threads()
 
-    def perform_all(self, tasks: Sequence[Task]) -> list[Any]:
+    def perform(self, task: Task) -> Any:
         try:
-            futures = self._client.map(
-                _perform_on_cluster, tasks, limits=self.limits, run=self._run, pure=False
-            )
-            return list(self._client.gather(futures))
+            given = task, self.limits, self._run
+            return self._client.submit(_perform_on_cluster, *given, pure=False).result()
         except Exception as error:
             raise ClaimError(
                 f"the cluster at {self._address} failed ({type(error).__name__}: {error}); "
@@ -62,9 +59,9 @@ class Cluster(Workers):
 
     def _outcome(self, check: Check) -> Any:
         if not check.job.shipments:
-            return self.perform_all([replace(check, shares=False)])[0]
+            return self.perform(replace(check, shares=False))
         with self._steering:
             return super()._outcome(check)
 
-    def _cores_for_one(self) -> int:
+    def _idle(self) -> int:
         return self.count

@@ -1,19 +1,18 @@
-"""Checks statements in this machine's sandboxes, and spreads slow runs over the idle ones."""
+"""Checks statements in this machine's sandboxes, and gives their errands to the idle ones."""
 
 import math
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from tightbound.results.finding import Verdict
 from tightbound.results.result import Result
 from tightbound.suite.cores import usable_cores
+from tightbound.suite.errands import Errands
 from tightbound.suite.pool import Pool
 from tightbound.suite.sandbox import Breakdown, Sandbox
-from tightbound.suite.tasks import Check, Job, Lost, Read, Replay, Task
+from tightbound.suite.tasks import Check, Job, Lost, Replay, Task
 from tightbound.verification.carried_state import keeps_state
 from tightbound.verification.resources import Limits
 from tightbound.verification.trials.runner import Runner
@@ -24,16 +23,19 @@ class Workers:
 
     def __init__(self, count: int | None, limits: Limits, pool: Pool, stack: ExitStack) -> None:
         self.count, self.limits = count or usable_cores(), limits
-        self._threads = ThreadPoolExecutor(self.count)
-        stack.callback(self._threads.shutdown, wait=False, cancel_futures=True)
-        self._pool, self._checks = pool, list[Check]()  # those under way
+        self._pool, self._stack, self._unfinished = pool, stack, set[Future[Result]]()
+        # Errands queue behind the checks, and so get only the cores that those leave idle.
+        self._drivers = self._helpers = self._threads()
+
+    def start(self, checks: Sequence[Check]) -> list[Future[Result]]:
+        started = [self._drivers.submit(self.result, check) for check in checks]
+        self._unfinished.update(started)
+        for future in started:
+            future.add_done_callback(self._unfinished.discard)
+        return started
 
     def result(self, check: Check) -> Result:
-        self._checks.append(check)
-        try:
-            outcome = self._outcome(check)
-        finally:
-            self._checks.remove(check)
+        outcome = self._outcome(check)
         if isinstance(outcome, Breakdown):
             return self._failure(check.job, outcome)
         if isinstance(outcome, Exception):
@@ -53,12 +55,22 @@ class Workers:
                 return result
         return job.failure(keeps_state("a place that a fresh process lacks"), witness.part)
 
-    def perform_all(self, tasks: Sequence[Task]) -> list[Any]:
-        """Their outcomes in order, with a fault in place of any that failed."""
-        return list(self._threads.map(partial(self._pool.perform, limits=self.limits), tasks))
+    def perform(self, task: Task) -> Any:
+        """Its outcome, or a fault in place of that."""
+        return self._pool.perform(task, self.limits)
 
     def _outcome(self, check: Check) -> Any:
-        return self._pool.perform(check, self.limits, share=self._share)
+        with closing(Errands(self._helpers, self.perform, self._idle)) as errands:
+            return self._pool.perform(check, self.limits, serve=lambda call: call(errands))
+
+    def _idle(self) -> int:
+        """The further cores that one check may count on."""
+        return math.ceil(self.count / max(len(self._unfinished), 1)) - 1
+
+    def _threads(self) -> ThreadPoolExecutor:
+        threads = ThreadPoolExecutor(self.count)
+        self._stack.callback(threads.shutdown, wait=False, cancel_futures=True)
+        return threads
 
     def _failure(self, job: Job, breakdown: Breakdown) -> Result:
         if breakdown.running is None:
@@ -69,18 +81,3 @@ class Workers:
         if isinstance(described, Result):
             return described
         return job.failure(breakdown.reason, breakdown.running.part)
-
-    def _cores_for_one(self) -> int:
-        return math.ceil(self.count / len(self._checks))
-
-    def _share(self, read: Read) -> Any:
-        """None, if no core is idle."""
-        if (cores := self._cores_for_one()) < 2:
-            return None
-        size = math.ceil(len(read.examples) / cores)
-        starts = range(0, len(read.examples), size)
-        pieces = [replace(read, examples=read.examples[i : i + size]) for i in starts]
-        answers = self.perform_all(pieces)
-        # The first fault in order, as one process would have met it.
-        fault = next((answer for answer in answers if isinstance(answer, Exception)), None)
-        return fault or [evaluations for answer in answers for evaluations in answer]

@@ -11,7 +11,7 @@ from tightbound.results.result import Result
 from tightbound.suite.progress import Progress
 from tightbound.suite.sandbox import Breakdown, Sandbox, fresh_sandbox
 from tightbound.suite.selection import files_named
-from tightbound.suite.tasks import Check, Load, Read, Task
+from tightbound.suite.tasks import Check, Load, Task
 from tightbound.verification.resources import Limits
 from tightbound.verification.trials.runner import RunError
 
@@ -29,20 +29,15 @@ class Pool:
         task: Task,
         limits: Limits,
         *,
-        share: Callable[[Read], Any] | None = None,
+        serve: Callable[[Any], Any] | None = None,
         run: str = "",
     ) -> Any:
         """The task's outcome. A fault is returned, not raised, so that no scheduler retries it."""
         with self.borrow(run) as sandbox:
             try:
-                outcome = sandbox.call(task, limits, share, self.hear)
-            except (ClaimError, RunError) as error:
+                outcome = sandbox.call(task, limits, serve, self.hear)
+            except (ClaimError, RunError, Breakdown) as error:
                 return error
-            except Breakdown as breakdown:
-                if not isinstance(task, Read):
-                    return breakdown
-                example = breakdown.running.example if breakdown.running else task.examples[0]
-                return RunError(breakdown.reason, example, is_costly=True)
             if task.job.shipments:
                 if isinstance(outcome, Result) and (printed := sandbox.printed()):
                     outcome.notes.append(f"The last that the code printed: {printed}")

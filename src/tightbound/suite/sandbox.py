@@ -92,7 +92,7 @@ class Sandbox:
         self._stopwatch, self._stall = Stopwatch(), ""  # what to say if the present call goes on
         self._moved_at: float | None = None  # by the stopwatch, while there is a heartbeat
         self._tree = ProcessTree(self._process.pid)
-        self._inbox: SimpleQueue[Message] = SimpleQueue()
+        self._inbox: SimpleQueue[Message | None] = SimpleQueue()
         Thread(target=self._listen, daemon=True).start()
         self.is_open = True
         self.code: dict[str, str] = {}  # the digest of each user's module that it has loaded
@@ -160,6 +160,7 @@ class Sandbox:
             forward(self._process.stdout, self._inbox)
         except Exception as error:
             self._inbox.put(Message("raised", unforeseen(error)))
+        self._inbox.put(None)  # so that a call notices the end at once
 
     def _send(self, message: object) -> None:
         assert self._process.stdin is not None

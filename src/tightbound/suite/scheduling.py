@@ -1,7 +1,7 @@
 """Decides where the statements are checked: in this process, in sandboxes or on a cluster."""
 
 from collections.abc import Callable, Generator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import as_completed
 from contextlib import ExitStack
 from contextvars import copy_context
 from typing import NamedTuple
@@ -61,9 +61,8 @@ def check_all(
             if scheduler
             else Workers(jobs, limits, pool, stack)
         )
-        drivers = ThreadPoolExecutor(workers.count)
-        stack.callback(drivers.shutdown, wait=False, cancel_futures=True)
-        started = {drivers.submit(workers.result, Check(job, shares=True)): job for job in work}
+        checks = [Check(job, shares=workers.count > 1) for job in work]
+        started = dict(zip(workers.start(checks), work, strict=True))
         meanwhile()
         for future in as_completed(started):
             yield started[future], future.result()

@@ -1,12 +1,16 @@
 """The kinds of work that a worker can be sent."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+import sympy
+
 from tightbound.core.binding import left_free
+from tightbound.core.errors import ClaimError
 from tightbound.core.theorem import Theorem
 from tightbound.results.comparison import Comparison
 from tightbound.results.finding import Finding, Verdict, Witness
@@ -19,11 +23,11 @@ from tightbound.verification.fit import fit
 from tightbound.verification.lost import lost
 from tightbound.verification.rates import rates
 from tightbound.verification.replay import replay
+from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trace import trace
-from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
-from tightbound.verification.trials.runner import Runner
+from tightbound.verification.trials.runner import RunError, Runner
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,7 @@ class Task:
 
     @property
     def theorem(self) -> Theorem:
-        # A statement's many reads should not each declare it again.
+        # A statement's many errands should not each declare it again.
         key = repr((self.job.selected, [shipment.digest for shipment in self.job.shipments]))
         if key not in _loaded:
             _loaded[key] = self.job.selected.load()
@@ -97,7 +101,7 @@ class Task:
 class Check(Task):
     """Check the whole statement."""
 
-    shares: bool = False  # whether other workers may be asked to read its examples
+    shares: bool = False  # whether other workers may be offered its errands
 
     def __call__(self) -> Result:
         job, theorem = self.job, self.theorem
@@ -117,18 +121,25 @@ class Check(Task):
 
 
 @dataclass(frozen=True)
-class Read(Task):
-    """Read some examples of one part."""
+class Declare(Task):
+    """Get ready for work on the statement."""
+
+    def __call__(self) -> None:
+        _ = self.theorem
+
+
+@dataclass(frozen=True)
+class Errand(Task):
+    """Call `work` with one part and the arguments. The answer comes with the part's fingerprint."""
 
     part: str
-    kind: Callable[..., Any]
-    examples: tuple[Example, ...]
-    horizons: tuple[int, ...]
+    work: Callable[..., Any]
+    arguments: tuple[Any, ...]
 
-    def __call__(self) -> list[list[Evaluation]]:
+    def __call__(self) -> tuple[str, Any]:
+        part = self.theorem.parts[self.part]
         with isolated():
-            runner = _runner(self.kind, self.theorem.parts[self.part])
-            return runner.read_each(self.examples, self.horizons)
+            return fingerprint(part), self.work(part, *self.arguments)
 
 
 @dataclass(frozen=True)
@@ -154,5 +165,11 @@ class Replay(Task):
 
 
 @cache
-def _runner(kind: Callable[[Theorem], Runner], theorem: Theorem) -> Runner:
-    return kind(theorem)
+def fingerprint(part: Theorem) -> str:
+    """A file may declare another statement in each process, as when it draws a constant."""
+    runner, seen = Runner(part), []
+    with suppress(RunError, ClaimError):
+        if not runner.is_trusted:
+            seen = [runner.read(example)[:2] for example in generic_examples(part, 1)]
+    params = [value for value in part.params.values() if isinstance(value, sympy.Basic)]
+    return str((part.formulas, part.hypotheses, part.given.constants, params, seen))

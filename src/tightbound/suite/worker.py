@@ -1,6 +1,7 @@
 """The inside of a sandbox: runs the tasks that its parent sends."""
 
 import gc
+import math
 import os
 import pickle
 import shutil
@@ -8,14 +9,15 @@ import signal
 import sys
 import time
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
+from operator import methodcaller
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Lock, Thread
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from tightbound.core.errors import ClaimError
 from tightbound.core.theorem import Theorem
@@ -23,23 +25,24 @@ from tightbound.suite.claim_files import digest_of, users_modules
 from tightbound.suite.heartbeat import heartbeat
 from tightbound.suite.progress import ReportingHost
 from tightbound.suite.sandbox import Kind, Message, Running, forward, send, unforeseen
-from tightbound.suite.tasks import Check, Load, Read, Task
+from tightbound.suite.tasks import Check, Errand, Load, Task, fingerprint
 from tightbound.verification.resources import Limits, overtime_reason
 from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
-from tightbound.verification.trials.runner import RunError
+from tightbound.verification.trials.runner import RunError, Runner
 from tightbound.verification.trials.watch import Host, Reader, host
 
-# Seconds of work, below which sending it away costs more than it saves. The first time, other
-# workers have yet to start.
-_WORTH_SHARING, _WORTH_STARTING = 0.02, 1.0
+_T = TypeVar("_T")
+
+_WORTH_SHARING = 0.02  # seconds of work, below which sending it away costs more than it saves
 
 
 class WorkerHost(ReportingHost):
     def __init__(self, task: Task, limits: Limits, note: IO[bytes], parent: "Parent") -> None:
         super().__init__(task.theorem, limits.seconds, partial(parent.tell, "tells"))
         self._task, self._note, self._parent = task, note, parent
-        self._part, self._worth_sharing = next(iter(task.theorem.parts)), 0.0
+        self._part = next(iter(task.theorem.parts))
+        self._shares = isinstance(task, Check) and task.shares
 
     def running(self, theorem: Theorem, example: Example | None) -> None:
         self._parent.run = None if example is None else object()
@@ -47,22 +50,55 @@ class WorkerHost(ReportingHost):
         self._note.seek(0)  # what is left of a longer note is never read
         self._note.write(pickle.dumps(example and Running(self._part, example)))
 
+    def saw(self, theorem: Theorem, examples: Example, evaluation: Evaluation) -> None:
+        if not isinstance(self._task, Errand):  # its counts would replace those of the check
+            super().saw(theorem, examples, evaluation)
+
+    def begin(self, work: Callable[..., _T], theorem: Theorem, *arguments: Any) -> Callable[[], _T]:
+        return self._offer(work, theorem, arguments, super().begin(work, theorem, *arguments))
+
     def read_each(
         self, runner: Reader, examples: Sequence[Example], horizons: Sequence[int]
     ) -> list[list[Evaluation]]:
-        task, started = self._task, time.perf_counter()
-        first, rest = super().read_each(runner, examples[:1], horizons), examples[1:]
-        seconds, answer = (time.perf_counter() - started) * len(rest), None
-        self._worth_sharing += seconds * (seconds > _WORTH_SHARING)
-        is_slow = seconds > _WORTH_SHARING and self._worth_sharing > _WORTH_STARTING
-        if is_slow and isinstance(task, Check) and task.shares and runner.theorem in self.names:
-            read = Read(task.job, self.names[runner.theorem], type(runner), (*rest,), (*horizons,))
-            answer = self._parent.ask(read)
-        if answer is None:
-            return first + super().read_each(runner, rest, horizons)
-        if isinstance(answer, Exception):
-            raise answer
-        return [*first, *answer]
+        here, started = partial(super().read_each, runner, horizons=horizons), time.perf_counter()
+        first, rest = here(examples[:1]), examples[1:]
+        is_slow = (time.perf_counter() - started) * len(rest) > _WORTH_SHARING
+        idle = self._parent.ask("idle") if is_slow and self._shares else 0
+        size = max(math.ceil(len(rest) / (idle + 1)), 1)
+        pieces = [rest[start : start + size] for start in range(size, len(rest), size)]
+        given = type(runner), runner.mode, horizons
+        later = [self._offer(_read, runner.theorem, (*given, p), partial(here, p)) for p in pieces]
+        return [*first, *here(rest[:size]), *(each for collect in later for each in collect())]
+
+    def _offer(
+        self, work: Callable[..., _T], theorem: Theorem, given: Any, here: Callable[[], _T]
+    ) -> Callable[[], _T]:
+        """`here` gives the same, if no other worker has."""
+        if not (self._shares and theorem in self.names):
+            return here
+        number = self._parent.ask("offer", Errand(self._task.job, self.names[theorem], work, given))
+
+        def collect() -> _T:
+            answer: tuple[str, _T] | None = self._parent.ask("collect", number)
+            return answer[1] if answer and answer[0] == fingerprint(theorem) else here()
+
+        return collect
+
+
+def _read(
+    theorem: Theorem,
+    kind: Callable[[Theorem], Runner],
+    mode: Mapping[str, bool],
+    horizons: Sequence[int],
+    examples: Sequence[Example],
+) -> list[list[Evaluation]]:
+    vars(runner := _runner(kind, theorem)).update(mode)
+    return runner.read_each(examples, horizons)
+
+
+@cache
+def _runner(kind: Callable[[Theorem], Runner], theorem: Theorem) -> Runner:
+    return kind(theorem)
 
 
 class Parent:
@@ -103,8 +139,9 @@ class Parent:
             code = {str(path): digest_of(path, unless_after=self._since) for path in new}
             self.tell("imported", code)
 
-    def ask(self, request: Read) -> Any:
-        self.tell("asks", request)
+    def ask(self, method: str, *arguments: object) -> Any:
+        """Call a method of the check's `Errands`."""
+        self.tell("asks", methodcaller(method, *arguments))
         return self.inbox.get()
 
 

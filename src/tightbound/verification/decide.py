@@ -15,7 +15,6 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.chance.conclude import conclude
-from tightbound.verification.chance.noiseless import NoisyAfterAll
 from tightbound.verification.chance.rejection import from_rejection
 from tightbound.verification.chance.survey import NoisySearcher, budget_for
 from tightbound.verification.definedness import hole
@@ -31,18 +30,21 @@ from tightbound.verification.search.curve import CURVE_SHARE, sweep
 from tightbound.verification.search.effort import EFFORTS, Effort
 from tightbound.verification.search.follow import Follower
 from tightbound.verification.search.horizons import horizon_grid, search
-from tightbound.verification.search.outposts import search_outposts
+from tightbound.verification.search.outposts import Outposts
 from tightbound.verification.search.polish import polish
 from tightbound.verification.search.searcher import Found, Searcher
 from tightbound.verification.search.shrink import shrink
 from tightbound.verification.search.shrink_error import shrink_error
 from tightbound.verification.search.strata import FEWEST
 from tightbound.verification.search.tally import Record
-from tightbound.verification.solve_worst_cases import meets_bound, solve_worst_cases
+from tightbound.verification.solve_worst_cases import meets_bound, usual_table, with_table
 from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.runner import RunError
+from tightbound.verification.trials.watch import host
 from tightbound.verification.unbroken import NOTHING_LEARNT, from_nan, from_no_example, why_doubtful
+
+Step = Callable[[Searcher, Effort, PartResult], PartResult]  # from a claim that stands so far
 
 _TOPPING_UP = 40  # generations
 
@@ -86,21 +88,34 @@ def _decide(
     theorem, searcher = judge.theorem, searcher_for(judge, rng)
     searcher.shrinks, is_sampled = effort.is_shown, isinstance(searcher, NoisySearcher)
     by = decide_existence if theorem.exists else _by_sampling if is_sampled else _by_search
+    follows = effort.follows and not theorem.exists
+    is_limit = isinstance(theorem.claim, Eventually)
+    steps = _further_steps(searcher, effort) if follows and not is_limit else []
     result = _outcome(searcher, effort, lambda: _reviewed(judge, by(searcher, effort)))
-    if theorem.exists or not effort.follows:
-        return result
-    if result.verdict is Verdict.UPHELD and result.instances < FEWEST // 2:
+    if follows and result.verdict is Verdict.UPHELD and result.instances < FEWEST // 2:
         result = _outcome(searcher, effort, partial(_with_more_instances, searcher, result))
-    if isinstance(theorem.claim, Eventually):
-        return result
-    for further in (_with_worst_cases, with_free_answers, _with_growth, _with_outposts):
+    for further in steps:
         # A proof covers all that lies beyond the window.
         if result.verdict is not Verdict.UPHELD or (further is _with_growth and is_proved()):
             break
         result = _outcome(searcher, effort, partial(further, searcher, effort, result))
-    if result.verdict is Verdict.UPHELD and judge.runner.has_met_noise:
-        raise NoisyAfterAll("runs far out have to be sampled")  # where errors are passed over
     return result
+
+
+def _further_steps(searcher: Searcher, effort: Effort) -> list[Step]:
+    """What they need not wait for begins now, if a worker is idle."""
+    theorem = searcher.judge.theorem
+    solved, outposts = host.get().begin(usual_table, theorem, effort), Outposts(searcher, effort)
+
+    def with_worst_cases(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
+        table = solved()
+        return with_table(theorem, upheld, table, effort, searcher.rng) if table else upheld
+
+    def with_outposts(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
+        outposts.search()
+        return upheld
+
+    return [with_worst_cases, with_free_answers, _with_growth, with_outposts]
 
 
 def _reviewed(judge: Judge, result: PartResult) -> PartResult:
@@ -176,10 +191,6 @@ def _with_more_instances(searcher: Searcher, upheld: PartResult) -> PartResult:
     return replace(upheld, verdict=Verdict.INCONCLUSIVE, reason=reason)
 
 
-def _with_worst_cases(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
-    return solve_worst_cases(searcher.judge.theorem, upheld, effort, searcher.rng)
-
-
 def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
     """A ratio that is rising where the search ended is followed, and may spoil the verdict."""
     peaks, leader = _peaks(searcher)
@@ -199,13 +210,6 @@ def _with_growth(searcher: Searcher, effort: Effort, upheld: PartResult) -> Part
         trend = exact if exact.will_cross else None
         upheld.ratio = max([upheld.ratio or 0, *(rung.y for rung in exact.rungs)]) or upheld.ratio
     return replace(upheld, verdict=Verdict.INCONCLUSIVE, reason=trend.doubt) if trend else upheld
-
-
-def _with_outposts(searcher: Searcher, effort: Effort, upheld: PartResult) -> PartResult:
-    judge = searcher.judge
-    if effort.scale >= 1 and judge.theorem.algorithm is not None and not judge.runner.is_trusted:
-        search_outposts(searcher, effort)
-    return upheld
 
 
 def _peaks(searcher: Searcher) -> tuple[dict[int, Record], Record]:

@@ -13,13 +13,14 @@ from tightbound.core.theorem import Theorem
 from tightbound.results.confidence import FALSE_ALARM
 from tightbound.verification.chance.averaged import AveragingJudge, ListingJudge
 from tightbound.verification.chance.exact import ExactJudge
-from tightbound.verification.chance.noiseless import NoiselessJudge, NoisyAfterAll
+from tightbound.verification.chance.noiseless import NoiselessJudge
 from tightbound.verification.chance.sampled import SampledJudge
 from tightbound.verification.chance.survey import NoisySearcher
 from tightbound.verification.limits.limit import LimitJudge
 from tightbound.verification.search.searcher import Searcher
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.judge import Judge, is_about_probability
+from tightbound.verification.trials.runner import NoisyAfterAll
 from tightbound.verification.trials.surroundings import Surroundings
 
 _T = TypeVar("_T")

@@ -13,6 +13,7 @@ from tightbound.proofs.errors import NoProofError
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.results.proof import Argument
 from tightbound.verification.definedness import is_defined
+from tightbound.verification.trials.watch import host
 
 # For each case of a claim, in the finder's own units. 200,000 take about a second.
 PROOF_WORK = {"none": 0, "default": 400_000, "thorough": 2_500_000}
@@ -26,26 +27,17 @@ def proof_level(asked: str | None = None) -> str:
 
 
 class ProofSearch:
-    """One attempt at a proof, which is made when it is first needed."""
+    """One attempt at a proof, which is made by the time that it is first needed."""
 
     def __init__(self, theorem: Theorem, level: str) -> None:
-        self._theorem, self._work, self._is_thorough = (
-            theorem,
-            PROOF_WORK[level],
-            level == "thorough",
-        )
+        self._theorem, self._work = theorem, PROOF_WORK[level]
+        self._is_thorough = level == "thorough"
+        if self._work:
+            self._attempt = host.get().begin(_attempt, theorem, self._work, self._is_thorough)
 
     @cached_property
     def _outcome(self) -> list[Argument] | str:
-        """The proof, or why there is none."""
-        from tightbound.proofs import prover
-
-        try:
-            return prover.prove(self._theorem, self._work, thorough=self._is_thorough)
-        except NoProofError as error:
-            return str(error)
-        except Exception as error:  # whatever goes wrong, the search's verdict stands
-            return f"the search for one failed ({error!r})"
+        return self._attempt()
 
     def succeeds(self) -> bool:
         return bool(self._work) and not isinstance(self._outcome, str)
@@ -66,6 +58,18 @@ class ProofSearch:
             is_induction = any(lemma.start for case in result.proof for lemma in case.lemmas)
             how = "a potential, for every T" if is_induction else "a weighted sum of inequalities"
             result.verdict, result.reason = Verdict.PROVED, f"by {how}, checked in exact arithmetic"
+
+
+def _attempt(theorem: Theorem, work: int, is_thorough: bool) -> list[Argument] | str:
+    """The proof, or why there is none."""
+    from tightbound.proofs import prover
+
+    try:
+        return prover.prove(theorem, work, thorough=is_thorough)
+    except NoProofError as error:
+        return str(error)
+    except Exception as error:  # whatever goes wrong, the search's verdict stands
+        return f"the search for one failed ({error!r})"
 
 
 def is_about_symbols(theorem: Theorem) -> bool:

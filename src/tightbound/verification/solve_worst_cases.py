@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from tightbound.results.worst_case import WorstCase, certified_at, settings_of
 from tightbound.verification.findings import confirmed_finding, failure
 from tightbound.verification.scaling import holds_at_every_scale
 from tightbound.verification.search.effort import Effort
+from tightbound.verification.search.space import Point
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
@@ -30,25 +31,42 @@ _UNLESS_TOLD = 5  # horizons in a table
 _FIRST_HORIZONS = {"quick": 2, "default": 6, "thorough": 10}
 
 
-def solve_worst_cases(
-    theorem: Theorem, result: PartResult, effort: Effort, rng: np.random.Generator
-) -> PartResult:
-    """The search's result, after the worst cases at a few small horizons."""
-    if result.verdict is not Verdict.UPHELD:
-        return result
+@dataclass
+class Table:
+    """The worst cases at some settings, as far as they were solved."""
+
+    settings: list[Example]
+    rows: list[tuple[WorstCase, Attained]] = field(default_factory=list)
+    missed: dict[str, list[int]] = field(default_factory=dict)  # the horizons, by the reason
+    unattained: list[WorstCase] = field(default_factory=list)  # only samples break the bound
+    leaders: list[Point] = field(default_factory=list)  # of the families, where they were climbed
+    error: RunError | None = None
+
+
+def usual_table(theorem: Theorem, effort: Effort) -> Table | None:
+    """At a few small horizons. None for a statement of the wrong kind."""
     try:
         cases = WorstCases(theorem)
     except NoWorstCaseError:
-        return result
+        return None
     settings = list(filter(None, map(cases.setting, usual_horizons(cases, effort))))
-    if not settings:
+    return _solve(cases, settings, stops=True)
+
+
+def with_table(
+    theorem: Theorem, upheld: PartResult, table: Table, effort: Effort, rng: np.random.Generator
+) -> PartResult:
+    """The search's result after its usual table, and after a few other settings."""
+    if not table.settings:
         beyond = f"verify solves them up to T = {LONGEST_IN_VERIFY}"
-        result.notes.append(f"No exact worst case: {beyond}, where the hypotheses allow.")
-        return result
-    short = [setting for setting in settings if cases.steps(setting) <= _FEW]
+        upheld.notes.append(f"No exact worst case: {beyond}, where the hypotheses allow.")
+        return upheld
+    cases = WorstCases(theorem)
+    cases.leaders = table.leaders
+    short = [setting for setting in table.settings if cases.steps(setting) <= _FEW]
     is_new = short and theorem.given.extra_families  # the search has tried the families
-    others = _other_settings(cases, result, short, round(2 * effort.scale), rng) if is_new else ()
-    return _solve(cases, result, settings, others, stops=True)
+    others = _other_settings(cases, upheld, short, round(2 * effort.scale), rng) if is_new else ()
+    return _weighed(cases, upheld, table, others, stops=True)
 
 
 def tabulate(theorem: Theorem) -> PartResult:
@@ -72,7 +90,8 @@ def tabulate(theorem: Theorem) -> PartResult:
     settings = list(filter(None, map(cases.setting, horizons)))
     if not settings:
         return replace(result, reason="no symbols tried meet the hypotheses; set them with --at")
-    result = _solve(cases, replace(result, verdict=Verdict.UPHELD), settings, (), stops=False)
+    table = _solve(cases, settings, stops=False)
+    result = _weighed(cases, replace(result, verdict=Verdict.UPHELD), table, (), stops=False)
     is_unbroken = result.verdict is Verdict.UPHELD and result.worst_case
     if is_unbroken and (reason := _why_undecided(cases, settings, result.worst_case)):
         return replace(result, verdict=Verdict.INCONCLUSIVE, reason=reason)
@@ -140,28 +159,38 @@ def _other_settings(
             yield other
 
 
-def _solve(
-    cases: WorstCases,
-    result: PartResult,
-    settings: Iterable[Example],
-    others: Iterable[Example],
-    *,
-    stops: bool,
-) -> PartResult:
-    """Intervals at `settings`, and only counterexamples at `others`. `stops` at the first."""
-    missed: dict[str, list[int]] = {}
+def _solve(cases: WorstCases, settings: list[Example], *, stops: bool) -> Table:
+    """It `stops` at the first counterexample."""
+    table = Table(settings, unattained=cases.unattained)
     try:
         for setting in settings:
             try:
                 estimation = cases.trace(setting)
                 attained = cases.attain(setting, estimation)
             except NoWorstCaseError as error:
-                missed.setdefault(str(error), []).append(setting.sizes.get("T", 0))
+                table.missed.setdefault(str(error), []).append(setting.sizes.get("T", 0))
                 continue
-            result.worst_case.append(cases.interval(setting, estimation, attained))
+            table.rows.append((cases.interval(setting, estimation, attained), attained))
+            if stops and attained.evaluation.score > 0 and cases.judge.confirm(attained.example):
+                break
+    except RunError as error:
+        table.error = error
+    table.leaders = cases.leaders
+    return table
+
+
+def _weighed(
+    cases: WorstCases, result: PartResult, table: Table, others: Iterable[Example], *, stops: bool
+) -> PartResult:
+    """With the table's rows, and any counterexample at `others`. It `stops` at the first."""
+    try:
+        if table.error:
+            raise table.error
+        for case, attained in table.rows:
+            result.worst_case.append(case)
             _weigh(cases, result, attained)
-            if stops and result.verdict is Verdict.REFUTED:
-                return result
+        if stops and result.verdict is Verdict.REFUTED:
+            return result
         for setting in others if result.worst_case else ():
             with suppress(NoWorstCaseError):
                 _weigh(cases, result, cases.attain(setting, cases.trace(setting)))
@@ -169,21 +198,22 @@ def _solve(
                 return result
     except RunError as error:
         return failure(cases.judge, str(error), error.example)
-    result.notes += _notes(result, missed)
-    if result.verdict is Verdict.UPHELD and (reason := _why_doubted(cases, result, missed)):
+    result.notes += _notes(result, table.missed)
+    if result.verdict is Verdict.UPHELD and (reason := _why_doubted(cases, result, table)):
         result.verdict, result.reason = Verdict.INCONCLUSIVE, reason
     return result
 
 
-def _why_doubted(cases: WorstCases, result: PartResult, missed: Iterable[str]) -> str:
+def _why_doubted(cases: WorstCases, result: PartResult, table: Table) -> str:
     """The conditions allow more than the bound, though no instance was found that reaches it."""
     theorem = cases.theorem
     says_more = "d" in theorem.symbols
     if says_more or depends_on_run(cases.estimator.multiple) or not cases.estimator.may_fall_short:
         return ""
-    if any(UNBOUNDED in reason for reason in (*missed, *(c.reason for c in result.worst_case))):
+    reasons = (*table.missed, *(case.reason for case in result.worst_case))
+    if any(UNBOUNDED in reason for reason in reasons):
         return f"no family breaks the bound, but {UNBOUNDED}; assume more of it"
-    if not (over := cases.unattained):
+    if not (over := table.unattained):
         return ""
     return (
         f"samples that meet the class's conditions break the bound at {settings_of(over)}, but "

@@ -44,7 +44,7 @@ class WorstCases:
 
     def __init__(self, theorem: Theorem, share: float = 1 / 24) -> None:
         """Where families must attain it, a setting gets `share` of a search's budget."""
-        self._share, self._leaders = share, list[Point]()
+        self._share, self.leaders = share, list[Point]()
         self.unattained: list[WorstCase] = []  # where only the solver's samples break the bound
         claim, sense = theorem.claim, in_expectation if theorem.given.random else always
         if type(claim) is not AtMost or theorem.exists or theorem.holds != sense:
@@ -159,10 +159,10 @@ class WorstCases:
         theorem = self.theorem.replace(bound=bound, at=self.symbols(setting))
         judge = exact_judge(theorem)
         searcher = Searcher(judge, Space(theorem), np.random.default_rng(0), stops=False)
-        self._leaders = search_at(
-            searcher, setting.sizes.get("T"), self._share * judge.budget, self._leaders
+        self.leaders = search_at(
+            searcher, setting.sizes.get("T"), self._share * judge.budget, self.leaders
         )
-        yield from ((searcher.space.example(point), math.inf) for point in self._leaders[:1])
+        yield from ((searcher.space.example(point), math.inf) for point in self.leaders[:1])
 
     def interval(self, setting: Example, estimation: Estimation, attained: Attained) -> WorstCase:
         per, setup = self.estimator.per, self.judge.runner.prepare(setting)

@@ -253,8 +253,10 @@ def _power(base: Raw, exponent: Raw) -> Raw:
     is_wide = type(exponent) in _PYTHONS and len(base) > _WIDE and base.dtype is _DOUBLE
     if is_wide and base[0] == base[1] == base[2]:
         bits = base.view(np.int64)  # which tell 0 from −0
-        ends = [0, *((bits[1:] != bits[:-1]).nonzero()[0] + 1).tolist(), len(base)]
-        return np.float_power(base[ends[:-1]], exponent).repeat([*map(operator.sub, ends[1:], ends)])
+        is_end = np.ones(len(base) + 1, bool)
+        is_end[1:-1] = bits[1:] != bits[:-1]
+        (ends,) = is_end.nonzero()
+        return np.float_power(base[ends[:-1]], exponent).repeat(ends[1:] - ends[:-1])
     return np.float_power(base, exponent)
 
 

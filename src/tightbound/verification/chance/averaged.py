@@ -1,5 +1,6 @@
 """Exact expectations, for a run that can list every way that chance could have fallen."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import reduce
 
@@ -12,10 +13,9 @@ from tightbound.core.errors import NotOfferedError
 from tightbound.core.rounded import Rounded, add, multiply
 from tightbound.core.run import Run
 from tightbound.core.scope import Scope
-from tightbound.verification.chance.noiseless import NoisyAfterAll
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.runner import Runner
+from tightbound.verification.trials.runner import NoisyAfterAll, Runner
 
 _PARTS = 5  # into which its pasts typically split a batch
 _CALLS = 3  # of the oracle in a step, as in variance reduction
@@ -27,6 +27,8 @@ class Averaged(Scope):
     def __init__(self, scope: Scope, outcomes: Sequence[tuple[Array, Run]]) -> None:
         super().__init__(scope.at, scope.arithmetic, scope.run, scope.scrutiny)
         self.outcomes = [(p, self._beside(run.at, run)) for p, run in outcomes]
+        for _, each in self.outcomes:  # their errors add up, so they share the first look's tries
+            each.blurs = math.ceil(self.blurs / len(outcomes))
 
     def scrutinised(self, scrutiny: int) -> Scope:
         return Averaged(super().scrutinised(scrutiny), [(p, s.run) for p, s in self.outcomes])
@@ -78,7 +80,6 @@ class AveragingJudge(Judge):
 
 class _ListingRunner(_AveragingRunner):
     def unlisted(self) -> Exception:
-        self.has_met_noise = True
         return NoisyAfterAll("the last step has too many outcomes to list")
 
 

@@ -7,18 +7,13 @@ import numpy as np
 
 from tightbound.core.arithmetic import FLOAT, Arithmetic
 from tightbound.core.blur import Blur
-from tightbound.core.errors import ClaimError
 from tightbound.core.scope import Scope
 from tightbound.verification.trials.confirm import Confirmation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
-from tightbound.verification.trials.runner import Runner, steps_of
+from tightbound.verification.trials.runner import NoisyAfterAll, Runner, steps_of
 
 _FEWEST_REPEATS, _MOST_REPEATS, _LATER_REPEATS = 32, 256, 4
-
-
-class NoisyAfterAll(ClaimError):
-    """The code has randomness of its own, or too many outcomes, so the claim must be sampled."""
 
 
 class _WatchedRunner(Runner):
@@ -31,7 +26,6 @@ class _WatchedRunner(Runner):
             random.seed(example.seed)
             np.random.seed(example.seed)
             if following != (random.random(), np.random.random()):
-                self.has_met_noise = True
                 raise NoisyAfterAll("the algorithm draws random numbers, so one run shows nothing")
         return scope
 

@@ -63,6 +63,10 @@ class Sampler(Runner):
         self._enumerated: set[tuple[object, ...]] = set()
         self.lists_outcomes = True
 
+    @property
+    def mode(self) -> Mapping[str, bool]:
+        return {"lists_outcomes": self.lists_outcomes}
+
     def is_enumerated(self, family: str, sizes: Mapping[str, int]) -> bool:
         """Whether one run has so far been enough for examples of this kind."""
         kinds = (_kind(family, sizes, at_any_horizon=flag) for flag in (False, True))

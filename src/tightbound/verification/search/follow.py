@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 import sympy
 
-from tightbound.core.errors import ClaimError
 from tightbound.core.problem import Numbers
 from tightbound.core.quantity import Operator, Quantity
 from tightbound.core.scope import Scope
@@ -24,7 +23,7 @@ from tightbound.verification.search.trend import SLOWEST, Axis, Rung, Trend
 from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.judge import is_about_probability
 from tightbound.verification.trials.own_classes import is_own
-from tightbound.verification.trials.runner import RunError
+from tightbound.verification.trials.runner import further_out
 
 Height = Callable[[float, Record], Rung]
 
@@ -96,7 +95,7 @@ class Follower:
         """At ten times the horizon, with no leader to draw the search back to the trivial case."""
         domain, at = self.space.domains["T"], self.space.pinned
         x, budget = int(min(10 * horizon, domain.stated_top, domain.most)), self.reserve / 3
-        with suppress(RunError, ClaimError, _OutOfRange):
+        with further_out(), suppress(_OutOfRange):
             if x > horizon and self.price(leader, {**at, "T": x}) <= budget:
                 self.worst(Ascent(self.judge, self.searcher.rng, stops=True), "T", x, at, budget)
 
@@ -141,8 +140,7 @@ class Follower:
         if ladder.axis.top <= max([first, *ladder.rungs]):
             return Trend([])
         try:
-            # Code that fails only out here has been asked for more than its statement searches.
-            with suppress(RunError, ClaimError):
+            with further_out():
                 ladder.begin()
                 ladder.go_on()
         except _OutOfRange:
@@ -150,7 +148,7 @@ class Follower:
         if not ladder.trend.will_cross:
             return ladder.trend
         self.spent = min(self.spent, self.budget)
-        with suppress(RunError, ClaimError, _OutOfRange):
+        with further_out(), suppress(_OutOfRange):
             ladder.leap()
             ladder.look_back()
         trend, leader = ladder.trend, ladder.ascent.leaders[0]
@@ -231,7 +229,7 @@ class Follower:
             end, is_open = domain.end(scope, is_upper=place > 0.5)
             if is_open and end != value:
                 axis = Axis(name, end=end, side=math.copysign(1, value - end), slowest=SLOWEST)
-                with suppress(RunError, ClaimError, _OutOfRange):
+                with further_out(), suppress(_OutOfRange):
                     yield self._towards(axis, max(axis.x(value), 1), leader)
 
     def _towards(self, axis: Axis, x: float, leader: Record) -> Trend:

@@ -33,6 +33,7 @@ class Found(Exception):
     """Ends a search with a confirmed example."""
 
     def __init__(self, point: Point, confirmation: Confirmation) -> None:
+        super().__init__(point, confirmation)
         self.point, self.confirmation = point, confirmation
 
 

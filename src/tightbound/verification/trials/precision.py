@@ -8,11 +8,11 @@ roughness; but smooth results show that the type has no part in them.
 import dis
 import sys
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from cProfile import Profile
 from functools import cache
-from types import CodeType, FrameType
+from types import CodeType, FrameType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -34,6 +34,8 @@ _NAMES: dict[str, Precision] = {name: name for name in FLOAT_TYPES}
 _ATTRIBUTES: dict[str, Precision] = _NAMES | {"half": "float16", "single": "float32"}
 _CODES: dict[str, Precision] = _NAMES | {"f2": "float16", "f4": "float32"}
 _COMPARISONS = ("COMPARE_OP", "IS_OP", "CONTAINS_OP")
+_UNTYPED = {type(None), bool, int, float, list, tuple, dict, ModuleType}
+_OF_NUMPY = (np.ndarray, np.floating)
 _RUNS, _SMOOTH_RUNS = 24, 4
 _FEWEST_VALUES = 12  # a constant has few bits in any type
 _MOST_EVENTS = 20_000  # in all the runs that are followed together
@@ -156,10 +158,12 @@ class _Observer:
             sys.settrace(None)
             sys.setprofile(None)
             return None
+        variables, line = frame.f_locals, frame.f_lineno
         if event == "line":
-            self.types.update(_named(frame))
-        for name, value in frame.f_locals.items():
-            self._see((code, (name, frame.f_lineno)), value)
+            self.types.update(_named(frame, variables))
+        for name, value in variables.items():
+            if type(value) not in _UNTYPED:
+                self._see((code, (name, line)), value)
         if event == "return":
             self._see((code, None), argument)
         return self._trace
@@ -167,7 +171,7 @@ class _Observer:
     def _profile(self, frame: FrameType, event: str, argument: Any) -> None:
         """Libraries are not followed, but their arrays show in calls such as `.astype`."""
         seen = getattr(argument, "__self__", None) if event == "c_call" else argument
-        if seen is None or (type(seen) is np.ndarray and seen.dtype.char == "d"):
+        if type(seen) in _UNTYPED or (type(seen) is np.ndarray and seen.dtype.char == "d"):
             return
         if (name := _type_of(seen)) and np.ndim(cast(Array, seen)):
             self.types.add(name)
@@ -175,7 +179,7 @@ class _Observer:
     def _see(self, place: tuple[CodeType, object], value: Any) -> None:
         if name := _type_of(value):
             self.types.add(name)
-        if name == "float64" and isinstance(value, np.ndarray | np.floating):
+        if name == "float64" and isinstance(value, _OF_NUMPY):
             self._values[place].update(value.flat[:8].tolist())
 
 
@@ -191,7 +195,7 @@ def _name_of(dtype: object) -> Precision | None:
     return _NAMES.get(str(dtype).rpartition(".")[2])
 
 
-def _named(frame: FrameType) -> Iterator[Precision]:
+def _named(frame: FrameType, variables: Mapping[str, Any]) -> Iterator[Precision]:
     """The types that the line about to run names, other than to compare with them."""
     for operation, operand in _operands(frame.f_code).get(frame.f_lineno, ()):
         name: Precision | None = None
@@ -200,7 +204,7 @@ def _named(frame: FrameType) -> Iterator[Precision]:
         elif operation.endswith("CONST"):
             name = _CODES.get(operand)
         else:
-            value = frame.f_locals.get(operand, frame.f_globals.get(operand))
+            value = variables.get(operand, frame.f_globals.get(operand))
             if isinstance(value, type) or type(value).__name__.lower().endswith("dtype"):
                 name = _name_of(getattr(value, "__name__", value))
             elif isinstance(value, str):

@@ -1,8 +1,8 @@
 """Builds the instance for an example, runs the algorithm on it and reads the claim."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cached_property, reduce
 
@@ -59,6 +59,21 @@ class RunError(Exception):
         return RunError, (str(self), self.example, self.is_costly)
 
 
+class NoisyAfterAll(ClaimError):
+    """The code has randomness of its own, or too many outcomes, so the claim must be sampled."""
+
+
+@contextmanager
+def further_out() -> Iterator[None]:
+    """Code that fails only out here has been asked for more than its statement searches."""
+    try:
+        yield
+    except NoisyAfterAll:
+        raise
+    except (RunError, ClaimError):
+        pass
+
+
 def steps_of(theorem: Theorem, sizes: Mapping[str, int]) -> int:
     if theorem.algorithm is None:
         return sizes.get("T", 0)
@@ -97,7 +112,6 @@ class Runner:
     """A statement of one part, ready to be tried on examples."""
 
     is_exact_mean = False  # whether it averages all outcomes, so that no seed matters
-    has_met_noise = False  # that it cannot judge
 
     def __init__(self, theorem: Theorem) -> None:
         self.theorem, given, algorithm = theorem, theorem.given, theorem.algorithm
@@ -136,6 +150,11 @@ class Runner:
         self._on_run = [c for c in hypotheses if reads_run(c, theorem)]
         self._on_symbols = [c for c in hypotheses if c not in self._on_run]
         self._on_horizon = [c for c in self._on_symbols if T in terms_of(c)]
+
+    @property
+    def mode(self) -> Mapping[str, bool]:
+        """The attributes that a new runner must be given, to read as this one does."""
+        return {}
 
     @cached_property
     def surroundings(self) -> Surroundings:

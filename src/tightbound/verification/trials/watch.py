@@ -3,16 +3,19 @@
 import ctypes
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Protocol
+from functools import partial
+from typing import Any, Protocol, TypeVar
 
 from tightbound.core.theorem import Theorem
 from tightbound.verification.resources import Limits, Stopwatch
 from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
+
+_T = TypeVar("_T")
 
 _GLANCE = 0.2
 
@@ -23,6 +26,9 @@ class Overtime(BaseException):
 
 class Reader(Protocol):
     theorem: Theorem
+
+    @property
+    def mode(self) -> Mapping[str, bool]: ...
 
     def read_horizons(self, example: Example, horizons: Sequence[int]) -> list[Evaluation]: ...
 
@@ -38,6 +44,13 @@ class Host:
 
     def saw(self, theorem: Theorem, examples: Example, evaluation: Evaluation) -> None:
         """The search has tried this batch."""
+
+    def begin(self, work: Callable[..., _T], theorem: Theorem, *arguments: Any) -> Callable[[], _T]:
+        """What gives `work(theorem, *arguments)` when called. An idle worker may get there first.
+
+        So the work depends on nothing else, and its arguments and its answer can be pickled.
+        """
+        return partial(work, theorem, *arguments)
 
     def read_each(
         self, runner: Reader, examples: Sequence[Example], horizons: Sequence[int]
