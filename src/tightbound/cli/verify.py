@@ -1,6 +1,8 @@
 """tightbound verify, prove and audit"""
 
 import sys
+from functools import partial
+from importlib import import_module
 from typing import Any
 
 import typer
@@ -58,27 +60,21 @@ def verify(
 ) -> int:
     from tightbound.results.finding import Verdict
     from tightbound.suite.pool import pool_for
-    from tightbound.suite.scheduling import Machines
     from tightbound.suite.selection import select
-    from tightbound.suite.verifying import Request, verify_selection
     from tightbound.suite.what_if import from_flags
 
     is_audit, proves = (isinstance(context.command, kind) for kind in (AuditCommand, ProveCommand))
-    request = Request(
-        out,
-        seed,
-        effort,
-        context.obj,
-        resume,
-        explains=explain,
-        audits=is_audit,
-        proves=proves,
-        as_latex=latex,
-    )
     what_if = from_flags(bound, param or [], algorithm, at or [], fit)
     limits = Limits(time_limit, memory_limit)
     try:
-        with pool_for(targets or [], what_if, limits) as pool:
+        meanwhile = partial(import_module, "tightbound.suite.verifying")
+        with pool_for(targets or [], what_if, limits, meanwhile) as pool:
+            from tightbound.suite.scheduling import Machines
+            from tightbound.suite.verifying import Request, verify_selection
+
+            request = Request(
+                out, seed, effort, context.obj, resume, explain, is_audit, proves, as_latex=latex
+            )
             machines = Machines(pool, jobs, scheduler, limits)
             results = verify_selection(select(targets or [], what_if), request, machines).results
     except InterruptedRunError as error:

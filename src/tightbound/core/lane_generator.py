@@ -2,6 +2,7 @@
 
 import pickle
 from functools import lru_cache, partial
+from threading import get_ident
 from typing import Any
 
 import numpy as np
@@ -42,10 +43,16 @@ class LaneGenerator:
         return python_float(lanes) if type(values[0]) is float else made(lanes)
 
 
+@lru_cache(8)
+def _generator(thread: int) -> EnumeratingGenerator:
+    """One takes longer to make than to draw from."""
+    return EnumeratingGenerator()
+
+
 @lru_cache(16384)
 def _last_of(calls: tuple[bytes, ...], step: int, seed: float) -> Any:
     """Remembered, since each outcome of a step asks about the same past."""
-    rng = EnumeratingGenerator()
+    rng = _generator(get_ident())
     rng.restart(step, seed)
     each = map(pickle.loads, calls)
     return [getattr(rng, name)(*args, **options) for name, args, options in each][-1]

@@ -72,13 +72,20 @@ class Pool:
 
 
 @contextmanager
-def pool_for(targets: Sequence[str], what_if: WhatIf | None, limits: Limits) -> Iterator[Pool]:
+def pool_for(
+    targets: Sequence[str],
+    what_if: WhatIf | None,
+    limits: Limits,
+    meanwhile: Callable[[], object] = lambda: None,
+) -> Iterator[Pool]:
     """Sandboxes for a command. A file whose top level hangs or crashes is refused here."""
     with closing(Pool()) as pool:
         for file in dict.fromkeys(files_named(targets, what_if)):
             with pool.borrow() as sandbox:
                 try:
-                    sandbox.call(Load(file, what_if.fit if what_if else None), limits)
+                    sandbox.begin(Load(file, what_if.fit if what_if else None), limits)
+                    meanwhile()
+                    sandbox.finish(limits)
                 except Breakdown as breakdown:
                     raise ClaimError(f"{file} cannot be loaded: {breakdown.reason}") from None
         yield pool

@@ -14,8 +14,7 @@ from threading import Lock, Thread
 from typing import IO, Any, Literal, NamedTuple
 
 from tightbound.core.blame import cause_of
-from tightbound.suite.process_tree import ProcessTree
-from tightbound.verification.resources import COLLECT_AFTER, Limits, Stopwatch, overtime_reason
+from tightbound.verification.resources import Limits, Stopwatch, overtime_reason
 
 _MOST_OUTPUT = 50 * 2**20  # bytes that one call may print
 _GLANCE = 0.05
@@ -23,10 +22,7 @@ _GLANCE = 0.05
 # a worker whose heartbeat has stopped may only be short of a turn.
 _GRACE, _PATIENCE = 1.0, 8.0
 _TAIL = 500
-_WORKER = (
-    f"import gc; gc.set_threshold({COLLECT_AFTER}); "
-    "from tightbound.suite.worker import serve; serve()"
-)
+_WORKER = "import gc; gc.disable(); from tightbound.suite.worker import serve; serve()"
 # Otherwise glibc hands a batch's arrays back to the system, and faults them in again, all the time.
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(16 << 20), "MALLOC_TRIM_THRESHOLD_": str(32 << 20)}
 _UTF8 = {"PYTHONIOENCODING": "utf-8:backslashreplace"}
@@ -88,6 +84,8 @@ class Sandbox:
                 env=_ONE_THREAD | _KEEP_MEMORY | os.environ | _UTF8,
                 start_new_session=True,  # Ctrl-C is for the parent to act on
             )
+        from tightbound.suite.process_tree import ProcessTree  # which a worker need not wait for
+
         self._killing, self._is_killed = Lock(), False
         self._stopwatch, self._stall = Stopwatch(), ""  # what to say if the present call goes on
         self._moved_at: float | None = None  # by the stopwatch, while there is a heartbeat
@@ -105,9 +103,20 @@ class Sandbox:
         hear: Callable[[Any], None] | None = None,
     ) -> Any:
         """The task's result. Meanwhile `serve` answers what it asks, and `hear` gets its news."""
+        self.begin(task, limits)
+        return self.finish(limits, serve, hear)
+
+    def begin(self, task: Callable[[], Any], limits: Limits) -> None:
         os.truncate(self._output, 0)
         self._moved_at = None
         self._send((task, limits))
+
+    def finish(
+        self,
+        limits: Limits,
+        serve: Callable[[Any], Any] | None = None,
+        hear: Callable[[Any], None] | None = None,
+    ) -> Any:
         while (message := self._receive(limits)).kind not in ("returned", "raised"):
             if message.kind == "asks":
                 self._send(serve and serve(message.content))

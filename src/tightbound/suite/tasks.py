@@ -1,4 +1,4 @@
-"""The kinds of work that a worker can be sent."""
+"""The kinds of work that a worker can be sent. Each imports what it needs where it is done."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -17,14 +17,7 @@ from tightbound.results.finding import Finding, Verdict, Witness
 from tightbound.results.result import Result
 from tightbound.suite.claim_files import Shipment, load
 from tightbound.suite.selection import Selected
-from tightbound.verification.audits.audit import audit
-from tightbound.verification.check import check
-from tightbound.verification.fit import fit
-from tightbound.verification.lost import lost
-from tightbound.verification.rates import rates
-from tightbound.verification.replay import replay
 from tightbound.verification.search.space import generic_examples
-from tightbound.verification.trace import trace
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.runner import RunError, Runner
@@ -63,6 +56,8 @@ class Job:
     def failure(
         self, reason: str, part: str | None = None, example: Example | None = None
     ) -> Result:
+        from tightbound.verification.lost import lost
+
         return self.stamped(lost(self.selected.load(), reason, part, example))
 
 
@@ -104,18 +99,27 @@ class Check(Task):
     shares: bool = False  # whether other workers may be offered its errands
 
     def __call__(self) -> Result:
+        from tightbound.verification.check import check
+        from tightbound.verification.rates import rates
+
         job, theorem = self.job, self.theorem
         if constant := job.selected.what_if and job.selected.what_if.fit:
+            from tightbound.verification.fit import fit
+
             result = fit(theorem, constant, seed=job.seed, effort=job.effort)
         else:
             result = check(theorem, seed=job.seed, effort=job.effort, proof=job.proof)
         for part in result.parts if job.explains else ():
+            from tightbound.verification.trace import trace
+
             if part.verdict is not Verdict.ERROR:
                 part.trace = trace(theorem.parts[part.name], part.witness)
         # A what-if is no longer the statement that a comparison's label speaks of.
         if job.selected.what_if is None:
             result.rates = rates(theorem, result, job.comparisons, seed=job.seed, effort=job.effort)
         if job.audits:
+            from tightbound.verification.audits.audit import audit
+
             audit(theorem, result, seed=job.seed, effort=job.effort)
         return job.stamped(result)
 
@@ -161,6 +165,8 @@ class Replay(Task):
     witness: Witness
 
     def __call__(self) -> Finding:
+        from tightbound.verification.replay import replay
+
         return replay(self.theorem, self.witness)
 
 

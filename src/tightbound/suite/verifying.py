@@ -50,6 +50,10 @@ def _prepare_page() -> None:
     saved.prepare(Results, Witness)
 
 
+def _may_end_early(job: Job) -> bool:
+    return bool(job.selected.claim_file) and job.selected.load().expected == "refuted"
+
+
 def verify_selection(
     selection: Sequence[Selected], request: Request, machines: Machines
 ) -> Results:
@@ -76,6 +80,7 @@ def verify_selection(
     if request.resume:
         errors.print(f"resuming with {len(done)} of {len(work)} results")
     board, left = Board(errors), [job for job in work if job.selected.id not in done]
+    left.sort(key=_may_end_early)  # the longest get the workers that are ready first
     machines.pool.hear = board.update
     try:
         with board.shown(len(left)), closing(check_all(left, machines, _prepare_page)) as finished:

@@ -26,7 +26,7 @@ from tightbound.suite.heartbeat import heartbeat
 from tightbound.suite.progress import ReportingHost
 from tightbound.suite.sandbox import Kind, Message, Running, forward, send, unforeseen
 from tightbound.suite.tasks import Check, Errand, Load, Task, fingerprint
-from tightbound.verification.resources import Limits, overtime_reason
+from tightbound.verification.resources import COLLECT_AFTER, Limits, overtime_reason
 from tightbound.verification.trials.evaluation import Evaluation
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.runner import RunError, Runner
@@ -43,6 +43,7 @@ class WorkerHost(ReportingHost):
         self._task, self._note, self._parent = task, note, parent
         self._part = next(iter(task.theorem.parts))
         self._shares = isinstance(task, Check) and task.shares
+        self._seconds_each = 0.0  # of the examples last read
 
     def running(self, theorem: Theorem, example: Example | None) -> None:
         self._parent.run = None if example is None else object()
@@ -60,9 +61,19 @@ class WorkerHost(ReportingHost):
     def read_each(
         self, runner: Reader, examples: Sequence[Example], horizons: Sequence[int]
     ) -> list[list[Evaluation]]:
-        here, started = partial(super().read_each, runner, horizons=horizons), time.perf_counter()
-        first, rest = here(examples[:1]), examples[1:]
-        is_slow = (time.perf_counter() - started) * len(rest) > _WORTH_SHARING
+        read = super().read_each
+
+        def here(some: Sequence[Example]) -> list[list[Evaluation]]:
+            started = time.perf_counter()
+            evaluations = read(runner, some, horizons)
+            if some:
+                self._seconds_each = (time.perf_counter() - started) / len(some)
+            return evaluations
+
+        # One is timed first, unless the last were slow.
+        first = here(examples[: self._seconds_each * len(examples) < _WORTH_SHARING])
+        rest = examples[len(first) :]
+        is_slow = len(rest) > 1 and self._seconds_each * len(rest) > _WORTH_SHARING
         idle = self._parent.ask("idle") if is_slow and self._shares else 0
         size = max(math.ceil(len(rest) / (idle + 1)), 1)
         pieces = [rest[start : start + size] for start in range(size, len(rest), size)]
@@ -147,9 +158,12 @@ class Parent:
 
 def serve() -> None:
     parent = Parent(scratch := Path(sys.argv.pop()))
-    if parent.inbox.empty():  # most claims need it, and the parent is still starting
-        import_module("tightbound.problems.first_order.classes")
+    for needed in ("verification.check", "problems.first_order.classes"):  # by most claims
+        if parent.inbox.empty():  # the parent is still starting
+            import_module(f"tightbound.{needed}")
     gc.freeze()  # or each full collection would walk through all of SymPy
+    gc.set_threshold(COLLECT_AFTER)
+    gc.enable()
     with (scratch / "running").open("r+b", buffering=0) as note:
         while True:
             task, limits = parent.inbox.get()

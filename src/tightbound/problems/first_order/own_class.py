@@ -197,6 +197,8 @@ def _breach(
             "return the two sides of left ≤ right as a pair, so that rounding can be allowed for"
         )
     left, right = (np.asarray(side, float) for side in sides)
+    if (left <= right).all():
+        return None
     slack = _TOLERANCE * (abs(left) + abs(right))
     if np.all((left <= right) | (left <= right + slack)):
         return None

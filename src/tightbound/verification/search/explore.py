@@ -43,7 +43,7 @@ def explore(searcher: Searcher, examples: int, budget: float) -> None:
             return tried.setdefault(coarse, _seems_to_fail(searcher, coarse))
         if outcome := _attempt(searcher, coarse):
             if not outcomes:
-                most, end = len(tried) + 1 + _MOST_SHRINKS, searcher.spent + budget
+                most, end = len(tried) + 1 + _MOST_SHRINKS, searcher.spent + budget / 4
             outcomes[coarse] = outcome
             most = most if searcher.shrinks and _is_worth_shrinking(outcome) else 0
         return tried.setdefault(coarse, outcome is not None)

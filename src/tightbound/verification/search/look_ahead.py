@@ -153,8 +153,8 @@ class _Beam:
             children = self._children(row, self._corners(size))
             order = np.argsort(-(yield children), kind="stable")
             sums = children[self.rows].sum(axis=0)[:, order]
-            is_repeat = np.ones(len(order), bool)
-            is_repeat[np.unique(sums, axis=1, return_index=True)[1]] = False
+            alike, is_repeat = np.lexsort(sums), np.zeros(len(order), bool)
+            is_repeat[alike[1:]] = ~np.diff(sums[:, alike]).any(axis=0)
             self.cube = children[:, order[np.argsort(is_repeat, kind="stable")[:width]]]
         return (yield from self._rearranged(self.cube[:, 0], min(width * moves, 256)))
 

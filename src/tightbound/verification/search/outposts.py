@@ -8,12 +8,12 @@ import numpy as np
 from tightbound.core.theorem import Theorem
 from tightbound.verification.search.domain import LARGEST_SIZE
 from tightbound.verification.search.effort import Effort
-from tightbound.verification.search.evolution import Population
+from tightbound.verification.search.evolution import Population, sample
 from tightbound.verification.search.horizons import further_budget
 from tightbound.verification.search.near_miss import close_in, is_near_miss
 from tightbound.verification.search.searcher import Found, Searcher, distinct, variants_first
 from tightbound.verification.search.space import Space, Structure
-from tightbound.verification.search.strata import FEWEST, floor_price, spread_over, strata
+from tightbound.verification.search.strata import floor_price, spread_over, strata
 from tightbound.verification.search.tally import Tally
 from tightbound.verification.trials.judge import Judge
 from tightbound.verification.trials.own_classes import is_own
@@ -24,6 +24,7 @@ _FURTHER, _LARGER = 10, 5  # times the windows of T, and of the sizes
 _SMALL_WINDOW = 16
 _REACHES = (1, 0.7, 0.4)  # powers of those factors, of which the first that is affordable is used
 _LEADERS = 4
+_PROBED = 32  # instances
 _MOST_ALARMS = 2  # a long run is dear to confirm, and its rounding raises many
 
 
@@ -42,7 +43,7 @@ class Outposts:
     """Made before the search in the window, of which the survey needs nothing but the judge.
 
     So an idle worker may make it meanwhile, with a new judge. That will not do where the judge
-    keeps the account of false alarms, or learns on the way what the code's branches cost.
+    keeps the account of false alarms, or has since found that batches mislead or do not pay.
     """
 
     def __init__(self, searcher: Searcher, effort: Effort) -> None:
@@ -51,9 +52,9 @@ class Outposts:
         self._afresh: Callable[[], _Survey] | None = None
         is_own_code = theorem.algorithm is not None and not judge.runner.is_trusted
         self._is_due = is_own_code and effort.scale >= 1 and searcher.space.horizons is not None
-        if self._is_due and not (judge.is_sampled or (judge.batcher and judge.batcher.dropped)):
-            given = type(judge), judge.runner.batched, effort, searcher.rng.spawn(1)[0]
-            self._first_price = self._price()
+        self._was_batched = judge.runner.batched
+        if self._is_due and not judge.is_sampled:
+            given = type(judge), self._was_batched, effort, searcher.rng.spawn(1)[0]
             self._afresh = host.get().begin(_survey_afresh, theorem, *given)
 
     def search(self) -> None:
@@ -66,7 +67,7 @@ class Outposts:
             # The shortest runs had the least budget, yet often have their outcomes listed.
             with further_out(), searcher.in_space(near) as outpost:
                 _search(outpost, strata(near, {"T": max(near.horizons.low, 1)}), budget / 8)
-        if self._afresh and self._price() == self._first_price:
+        if self._afresh and judge.runner.batched == self._was_batched:
             survey = self._afresh()
         else:
             survey = _survey(searcher, self._effort)
@@ -86,17 +87,18 @@ class Outposts:
             if is_near_miss(outpost) and outpost.tally.ratio > 1.05 * ratio:
                 close_in(outpost, budget / 2)
 
-    def _price(self) -> float:
-        horizons = self._searcher.space.horizons
-        return self._searcher.judge.cost(horizons.high if horizons else 0, {}, FEWEST)
-
 
 def _survey_afresh(
     theorem: Theorem, kind: type[Judge], batched: bool, effort: Effort, rng: np.random.Generator
 ) -> _Survey:
     judge = kind(theorem)
     judge.runner.batched &= batched
-    return _survey(Searcher(judge, Space(theorem), rng), effort)
+    searcher = Searcher(judge, space := Space(theorem), rng)
+    if judge.batcher and space.horizons:  # to learn what the code's branches cost
+        with further_out():
+            for structure in strata(space, {"T": space.horizons.high})[:1]:
+                judge.read(space.examples(structure, sample(structure, _PROBED, rng), 0))
+    return _survey(searcher, effort)
 
 
 def _survey(searcher: Searcher, effort: Effort) -> _Survey:

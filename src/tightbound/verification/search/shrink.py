@@ -10,6 +10,7 @@ _DEAR = 0.5  # of that, for one generation
 _MOST = 1.0  # nominal seconds of that budget that count, however slow the code
 _IN_ALL = 6  # budgets, after which nothing is climbed again
 _MOST_ROUNDS = 4
+_LONG = 100  # steps
 _MOST_STEPS_BACK = 100
 _FINEST = 500  # beyond the window, a size is lowered to within one part in so many
 
@@ -130,6 +131,8 @@ def _bulk(structure: Structure) -> int:
 
 def shrink(searcher: Searcher, found: Found) -> Found:
     shrinker = _Shrinker(searcher, found)
+    if shrinker.structure.steps > _LONG and "T" in shrinker.structure.ranges:
+        shrinker.lower("T")  # which makes every later attempt cheaper
     for _ in range(_MOST_ROUNDS):
         before = shrinker.structure.key
         shrinker.simplify_family()
