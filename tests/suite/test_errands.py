@@ -11,7 +11,7 @@ from tightbound.suite.local import Workers
 from tightbound.suite.selection import Selected
 from tightbound.suite.tasks import Errand, Job
 
-ERRAND = Errand(Job(Selected("gd.smooth"), 0, "quick"), "", print, ())
+ERRAND = Errand(Job.without_search(Selected("gd.smooth")), "", print, ())
 CLAIM = """
     import os
     from itertools import count
@@ -25,7 +25,26 @@ CLAIM = """
             x = x - {step} * f.grad(x)
             yield x
 
-    claim = Theorem("mine", given=SmoothConvex(1, 1), algorithm=method, measure=gap, bound={bound})
+    claim = Theorem(
+        "mine", given=SmoothConvex(1, 1), algorithm=method, measure=gap, bound={bound},
+        searched={{T: (1, 6)}},
+    )
+"""
+# Its own coins make the class's few outcomes only a part of its chance.
+TOSSES = """
+    import time
+    import numpy as np
+    from tightbound import Theorem, in_expectation
+    from tightbound.problems import FiniteSum, SmoothConvex, gap
+
+    def method(f, x):
+        time.sleep(0.002)
+        yield x - np.random.random() * f.grad(x)
+
+    claim = Theorem(
+        "mine", given=FiniteSum(SmoothConvex(1, 1)), algorithm=method, measure=gap, bound=0.01,
+        holds=in_expectation, at={"T": 1, "d": 1},
+    )
 """
 
 
@@ -90,14 +109,16 @@ def result(cli, file, *options):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("step", "bound", "verdict", "errands"),
+    ("text", "verdict", "errands"),
     [
-        (1, "1 / (2 * T)", "proved", {"_attempt", "usual_table"}),
-        ("(1 if k < 120 else -1)", 1, "refuted", {"_survey_afresh"}),
+        (CLAIM.format(step=1, bound="1 / (2 * T)"), "proved", {"_attempt", "usual_table"}),
+        (CLAIM.format(step="(1 if k < 12 else -1)", bound=1), "refuted", {"_survey_afresh"}),
+        (TOSSES, "refuted", {"_read"}),
     ],
+    ids=["a proof", "an outpost", "a sample"],
 )
-def test_the_result_is_that_of_one_worker(cli, write, eager, step, bound, verdict, errands):
-    file = write("mine.py", CLAIM.format(step=step, bound=bound))
+def test_the_result_is_that_of_one_worker(cli, write, eager, with_proofs, text, verdict, errands):
+    file = write("mine.py", text)
     alone = result(cli, file, "--jobs", 1)
     assert (alone["verdict"], eager) == (verdict, [])
     assert result(cli, file, "--jobs", 2) == alone

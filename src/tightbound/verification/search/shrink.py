@@ -131,8 +131,10 @@ def _bulk(structure: Structure) -> int:
 
 def shrink(searcher: Searcher, found: Found) -> Found:
     shrinker = _Shrinker(searcher, found)
-    if shrinker.structure.steps > _LONG and "T" in shrinker.structure.ranges:
-        shrinker.lower("T")  # which makes every later attempt cheaper
+    first = shrinker.structure
+    is_smallest = all(_bulk(s) == _bulk(first) for s in shrinker.smaller_in_any_family(None) if s)
+    if is_smallest and first.steps > _LONG and "T" in first.ranges:
+        shrinker.lower("T")  # so that other families are tried on short runs
     for _ in range(_MOST_ROUNDS):
         before = shrinker.structure.key
         shrinker.simplify_family()
