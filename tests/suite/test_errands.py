@@ -30,7 +30,6 @@ CLAIM = """
         searched={{T: (1, 6)}},
     )
 """
-# Its own coins make the class's few outcomes only a part of its chance.
 TOSSES = """
     import time
     import numpy as np
@@ -39,7 +38,7 @@ TOSSES = """
 
     def method(f, x):
         time.sleep(0.002)
-        yield x - np.random.random() * f.grad(x)
+        yield x - np.random.choice([0.5, 1]) * f.grad(x)
 
     claim = Theorem(
         "mine", given=FiniteSum(SmoothConvex(1, 1)), algorithm=method, measure=gap, bound=0.01,
