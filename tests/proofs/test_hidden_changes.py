@@ -65,6 +65,18 @@ def changes_the_start_by_another_name(f, x, L, c):
         yield start
 
 
+def changes_what_a_generator_holds(f, x, L, c):
+    steps = descent(f, x, L * (1 + math.sqrt(c - 1)))
+    x += 10 / L * f.grad(x)
+    yield from steps
+
+
+def has_no_schedules(f, x, L, schedules=()):
+    for _ in zip(*schedules, strict=True):
+        x = x - f.grad(x) / L
+        yield x
+
+
 FALSE = {
     "a sequence turns negative": {
         "algorithm": descent,
@@ -85,6 +97,15 @@ FALSE = {
     "an array has two names": {
         "algorithm": changes_the_start_by_another_name,
         "ranges": {c: (2, 3)},
+    },
+    "an array is held by a generator that has not started": {
+        "algorithm": changes_what_a_generator_holds,
+        "ranges": {c: (2, 3)},
+    },
+    "a zip of nothing ends at once": {
+        "algorithm": has_no_schedules,
+        "measure": gap,
+        "bound": L * R**2 / (2 * T),
     },
     "the mean of a norm is under its root mean square": {
         "given": RandomCoordinate(SmoothConvex(L, R)),

@@ -498,13 +498,13 @@ class Interpreter:
             first, end = (zero, _number(first)) if end is None else (_number(first), _number(end))
             return Stream(lambda n: first + n, (end - first,))
 
-        def together(*iterators: Any, strict: Any = False) -> Stream:
-            streams = list(map(self._stream, iterators))
+        def together(first: Any, /, *others: Any, strict: Any = False) -> Stream:
+            streams = list(map(self._stream, (first, *others)))
             lengths = tuple(length for stream in streams for length in stream.lengths)
             return Stream(lambda n: tuple(stream.item(n) for stream in streams), lengths)
 
-        def mapped(function: Any, /, *iterators: Any) -> Stream:
-            each = together(*iterators)
+        def mapped(function: Any, first: Any, /, *others: Any) -> Stream:
+            each = together(first, *others)
             return Stream(lambda n: self.call(function, each.item(n), {}), each.lengths)
 
         def repeat(value: Any, /) -> Stream:
@@ -604,6 +604,8 @@ def _parts(value: Any) -> Iterator[Any]:
     yield value
     if isinstance(value, Modelled) and isinstance(value.function, functools.partial):
         value = value.function.args
+    if isinstance(value, Generator):  # it has its arguments before it starts
+        value = value.frame.variables
     if isinstance(value, tuple | dict):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _parts(item)
