@@ -1,13 +1,14 @@
 """The prover is asked directly, with no search before it to refute the claim."""
 
 import pytest
-from sympy import Abs, Eq, Interval, Ne, Rational, Symbol, exp, log, oo, sqrt, symbols
+from sympy import Abs, Eq, Interval, Ne, Rational, Sum, Symbol, exp, log, oo, sqrt, symbols
 
 from tightbound import Theorem, get
+from tightbound.problems import SmoothConvex, gap, state
 from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.prover import prove
 from tightbound.suite.catalogue import headings
-from tightbound.symbols import L, R, T, mu
+from tightbound.symbols import L, R, T, mu, n, previous, step
 
 WORK = 400_000
 HAIR = Rational(1, 10**12)
@@ -57,6 +58,34 @@ def test_every_horizon_of_the_range_counts():
     late = get("gd.smooth").replace(bound=L * R**2 / (4 * T + 2) * (1 - (2 - T) * HAIR))
     assert not is_proved(late.replace(searched={T: (2, 50)}), WORK / 4)
     assert not is_proved(get("gd.smooth").replace(ranges={T: (0, oo)}))
+
+
+def descent(f, x, L, step=1):
+    while True:
+        x = x - step * f.grad(x) / L
+        yield {"x": x, "step": step}
+
+
+def about_descent(**stated):
+    return Theorem("descent", algorithm=descent, **{"given": SmoothConvex(L, R)} | stated)
+
+
+def test_a_constant_of_the_class_hides_a_parameter_of_its_name():
+    stated = {"given": SmoothConvex(h, R), "params": {"L": 4 * h}, "measure": gap}
+    assert is_proved(about_descent(**stated, bound=2 * L * R**2 / T))
+    assert not is_proved(about_descent(**stated, bound=L * R**2 / (2 * T)), WORK / 8)
+
+
+def test_the_index_of_a_sum_does_not_reach_into_a_parameter():
+    stated = {"params": {"step": 1 / n}, "ranges": {n: (1, 9)}, "bound": Sum(n * step, (n, 1, T))}
+    assert is_proved(about_descent(**stated, measure=T / n))
+    assert not is_proved(about_descent(**stated, measure=T), WORK / 8)
+
+
+def test_a_state_has_no_value_before_the_first_step():
+    stated = {"measure": state("step"), "bound": previous(state("step"))}
+    assert is_proved(about_descent(**stated, ranges={T: (2, 9)}))
+    assert not is_proved(about_descent(**stated, searched={T: (2, 9)}))
 
 
 def test_a_rate_that_is_a_little_too_fast_is_not_proved():

@@ -277,9 +277,10 @@ class _Reader:
             if e.name in bound or e.name in self.symbols:
                 is_earlier = e.name == "T" and e.name not in bound
                 return {**self.symbols, **bound}[e.name] - back * is_earlier
-            param = self.theorem.params.get(e.name)
+            # As in a run: the class's constant hides a parameter, and neither sees a sum's index.
+            param = {**self.theorem.params, **self.given.constants}.get(e.name)
             if isinstance(param, sympy.Basic | int) and not sympy.sympify(param).has(t):
-                return self._value(sympy.sympify(param), 0, bound)
+                return self._value(sympy.sympify(param))
         elif e.is_Add or e.is_Mul:
             first, *others = values(e.args)
             return sum(others, first) if e.is_Add else math.prod(others, start=first)
@@ -344,6 +345,8 @@ class _Reader:
             raise NoProofError(f"the code does not yield {name}")
         value, first = model.yielded[name], None
         if steps.xreplace({k: 0}) == 0:
+            if start is None:
+                raise NoProofError(f"{name} is read before the first step, and has no start")
             is_term = isinstance(start, Quantity)
             first = model.given_vector(start) if is_term else interpreter.adopt(start)
             if callable(start) and not is_term:
