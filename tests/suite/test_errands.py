@@ -125,6 +125,17 @@ def test_the_result_is_that_of_one_worker(cli, write, eager, with_proofs, text, 
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("effect", ["seen.append(k)", "print('far out')"])
+def test_an_errand_that_leaves_a_trace_is_done_again_by_the_check(cli, write, eager, effect):
+    text = CLAIM.format(step=f"(1 if k < 12 or {effect} else 0.5)", bound=1)
+    file = write("mine.py", text.replace("def method", "seen = []\n    def method"))
+    found = result(cli, file, "--jobs", 2)
+    assert "usual_table" in eager
+    assert "_survey_afresh" not in eager
+    assert any("far out" in note for note in found["notes"]) == ("print" in effect)
+
+
+@pytest.mark.slow
 def test_nothing_is_taken_from_a_worker_for_which_the_file_says_something_else(cli, write, eager):
     # The first worker has the file before this process, and any helper after it.
     counting = "print(end='.', file=open('loads', 'a'))\n    loads = os.path.getsize('loads')\n    "

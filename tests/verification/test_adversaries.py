@@ -186,6 +186,22 @@ def test_the_terminal_says_what_a_verdict_rests_on(cli):
     assert "instances; T = 1 to 3; d = 1 to 12; 1 oracle call a step" in out
 
 
+@pytest.mark.parametrize(("safe", "longest"), [(120, np.inf), (300, 1)], ids=["erratic", "cycling"])
+def test_rounding_that_a_long_run_amplifies_refutes_nothing(safe, longest):
+    def two_phases(f, x):
+        for k in count(1):
+            step = (1 if k <= safe else 2.5) * f.grad(x)
+            x = x - step / max(1, (step @ step) ** 0.5 / longest)
+            yield x
+
+    steps, curvatures = safe * 11 // 6, np.linspace(0, 1, 10_001)
+    left = (1 - curvatures) ** safe * (1 - 2.5 * curvatures) ** (steps - safe)
+    assert max(curvatures / 2 * left**2) < 0.01
+    given, at = Quadratic(SmoothConvex(1, 1)), {T: steps, d: 10}
+    theorem = Theorem("true", given=given, algorithm=two_phases, measure=gap, bound=0.01, at=at)
+    assert check(theorem, effort="quick").verdict == "inconclusive"
+
+
 def test_rounding_that_plain_code_amplifies_refutes_nothing():
     def exact_steps(f, x):
         while True:

@@ -61,7 +61,8 @@ class Cluster(Workers):
         if not check.job.shipments:
             return self.perform(replace(check, shares=False))
         with self._steering:
-            return super()._outcome(check)
+            # What waits in the cluster's queue cannot be taken back, and would hold up the rest.
+            return super()._outcome(replace(check, works_ahead=False))
 
     def _idle(self) -> int:
         return self.count

@@ -11,7 +11,7 @@ from tightbound.results.result import Result
 from tightbound.suite.progress import Progress
 from tightbound.suite.sandbox import Breakdown, Sandbox, fresh_sandbox
 from tightbound.suite.selection import files_named
-from tightbound.suite.tasks import Check, Load, Task
+from tightbound.suite.tasks import Check, Errand, Load, Task
 from tightbound.verification.resources import Limits
 from tightbound.verification.trials.runner import RunError
 
@@ -39,6 +39,8 @@ class Pool:
             except (ClaimError, RunError, Breakdown) as error:
                 return error
             if task.job.shipments:
+                if isinstance(task, Errand) and sandbox.printed():
+                    return None  # so the check does it again, and has those lines for its note
                 if isinstance(outcome, Result) and (printed := sandbox.printed()):
                     outcome.notes.append(f"The last that the code printed: {printed}")
                 if isinstance(task, Check) and sandbox.gigabytes() > limits.gigabytes / 2:

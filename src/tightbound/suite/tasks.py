@@ -21,6 +21,7 @@ from tightbound.verification.search.space import generic_examples
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.isolation import isolated
 from tightbound.verification.trials.runner import RunError, Runner
+from tightbound.verification.trials.slots import Snapshot
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class Check(Task):
     """Check the whole statement."""
 
     shares: bool = False  # whether other workers may be offered its errands
+    works_ahead: bool = True  # whether also those that it may turn out not to need
 
     def __call__(self) -> Result:
         from tightbound.verification.check import check
@@ -134,16 +136,25 @@ class Declare(Task):
 
 @dataclass(frozen=True)
 class Errand(Task):
-    """Call `work` with one part and the arguments. The answer comes with the part's fingerprint."""
+    """Call `work` with one part and the arguments. The answer comes with the part's fingerprint.
+
+    There is none if the code has kept some state, which the check must see for itself.
+    """
 
     part: str
     work: Callable[..., Any]
     arguments: tuple[Any, ...]
 
-    def __call__(self) -> tuple[str, Any]:
+    def __call__(self) -> tuple[str, Any] | None:
         part = self.theorem.parts[self.part]
-        with isolated():
-            return fingerprint(part), self.work(part, *self.arguments)
+        runner = Runner(part)
+        fresh = Snapshot(() if runner.is_trusted else runner.surroundings.slots)
+        try:
+            with isolated():
+                answer = fingerprint(part), self.work(part, *self.arguments)
+            return None if fresh.changed() else answer
+        finally:
+            fresh.pass_on()
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,9 @@ class WorkerHost(ReportingHost):
             super().saw(theorem, examples, evaluation)
 
     def begin(self, work: Callable[..., _T], theorem: Theorem, *arguments: Any) -> Callable[[], _T]:
-        return self._offer(work, theorem, arguments, super().begin(work, theorem, *arguments))
+        here = super().begin(work, theorem, *arguments)
+        works_ahead = isinstance(self._task, Check) and self._task.works_ahead
+        return self._offer(work, theorem, arguments, here) if works_ahead else here
 
     def read_each(
         self, runner: Reader, examples: Sequence[Example], horizons: Sequence[int]

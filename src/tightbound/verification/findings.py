@@ -9,7 +9,7 @@ from tightbound.core.quantity import depends_on_run
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.judges import judge_for
-from tightbound.verification.trials.confirm import Confirmation
+from tightbound.verification.trials.confirm import IN_FLOATS, Confirmation
 from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
@@ -24,6 +24,12 @@ def failure(judge: Judge, reason: str, example: Example) -> PartResult:
 
 
 def confirmed_finding(judge: Judge, example: Example, confirmation: Confirmation) -> PartResult:
+    if confirmation.method == IN_FLOATS and judge.fine.overturns(example):
+        reason = (
+            "the bound was exceeded in floats, but the same run meets it with many digits: "
+            "the code amplifies rounding"
+        )
+        return PartResult(verdict=Verdict.INCONCLUSIVE, reason=reason)
     witness = to_witness(judge.runner, example, confirmation)
     result = PartResult(
         verdict=Verdict.REFUTED, witness=witness, estimate=judge.estimate(confirmation)

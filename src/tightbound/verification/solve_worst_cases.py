@@ -238,9 +238,10 @@ def _weigh(cases: WorstCases, result: PartResult, attained: Attained) -> None:
     if result.verdict is Verdict.REFUTED:
         return
     if confirmation:
-        result.witness = confirmed_finding(judge, example, confirmation).witness
+        found = confirmed_finding(judge, example, confirmation)
+        result.verdict, result.reason, result.witness = found.verdict, found.reason, found.witness
         # The search's curve and closest instance stayed under the bound, and would mislead.
-        result.verdict, result.closest, result.curve = Verdict.REFUTED, None, None
+        result.closest, result.curve = None, None
     elif is_closer:
         sides = Confirmation(float(evaluation.measured), float(evaluation.bound), "")
         result.closest = to_witness(judge.runner, example, sides)

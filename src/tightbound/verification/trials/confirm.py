@@ -20,9 +20,10 @@ from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.runner import Runner, constants_of
 
 _PERTURBATIONS = 8
+IN_FLOATS = f"beyond the rounding allowance, also under {_PERTURBATIONS} tiny perturbations"
 _SCRUTINY = 32  # blurs
 _SPACING, _POINTS = 2.7, 13  # each moves a float by a few units in its last place
-_MOST_DIGITS = 300
+MOST_DIGITS = 300
 _RATIONAL_COST = 5000
 _MANY_DIGIT_COST = 25_000  # array entries; beyond them, many digits take many seconds
 
@@ -80,7 +81,7 @@ def _with_many_digits(
     runner: Runner, example: Example, evaluation: Evaluation
 ) -> Confirmation | None:
     cancellation = np.nan_to_num(evaluation.error / EPS / abs(evaluation.bound), nan=1, posinf=1e30)
-    digits = min(30 + math.ceil(math.log10(max(cancellation, 1))), _MOST_DIGITS)
+    digits = min(30 + math.ceil(math.log10(max(cancellation, 1))), MOST_DIGITS)
     # An unstable run can amplify rounding at any fixed precision, so two must agree.
     coarse, fine = (runner.judge(runner.run(example, with_digits(n))) for n in (digits, 2 * digits))
     drift = abs(_excess(coarse) - _excess(fine))
@@ -106,8 +107,7 @@ def _under_perturbation(
     if not runner.is_trusted and _is_decided_by_rounding(runner, example, evaluations, eps):
         return None
     excesses = np.array([_excess(other) for other in evaluations])
-    # Amplified rounding is erratic. So is chaos, but that exceeds the allowance by far.
-    if np.ptp(excesses) > excesses.min() and excesses.min() < 1e9 * evaluation.error:
+    if np.ptp(excesses) > excesses.min():  # amplified rounding is erratic, and can be of any size
         return None
     # A user's code may lose digits where no type shows it, as when large terms cancel.
     size = abs(evaluation.measured) + abs(evaluation.bound)
@@ -116,9 +116,7 @@ def _under_perturbation(
         noise = noise_in(runner, example, SINGLE, lambda other: other.measured - other.bound)
         if excesses.min() < ROUNDING * noise:
             return None
-    return _confirmed(
-        evaluation, f"beyond the rounding allowance, also under {_PERTURBATIONS} tiny perturbations"
-    )
+    return _confirmed(evaluation, IN_FLOATS)
 
 
 def _is_decided_by_rounding(
