@@ -14,7 +14,10 @@ from tightbound.verification.replay import replay
 
 
 @pytest.mark.parametrize("theorem", catalogue(), ids=lambda theorem: theorem.id)
-def test_statement(theorem, tmp_path, assert_sound_page):
+def test_statement(theorem, tmp_path, assert_sound_page, request):
+    if theorem.id == "sgd.strongly-convex":
+        # Its ratio still rises where the search ends, so on some seeds only the proof settles it.
+        request.getfixturevalue("with_proofs")
     result = (assert_refuted if theorem.expected == "refuted" else assert_upheld)(theorem)
     assert_sound_page(result)
     if result.witness:

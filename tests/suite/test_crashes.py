@@ -16,8 +16,8 @@ import sympy
 
 import tightbound
 from tightbound.core.expressions import parse
-from tightbound.suite import tasks
 from tightbound.suite.progress import Board
+from tightbound.verification import check as checking
 from tightbound.verification.trials.watch import Host, host
 
 FAULTS = """
@@ -262,7 +262,7 @@ def stopped_before_the_report(cli, monkeypatch, *arguments):
 
 def test_resume_checks_an_error_again(cli, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(tasks, "check", lambda *arguments, **options: 1 / 0)
+        patch.setattr(checking, "check", lambda *arguments, **options: 1 / 0)
         stopped_before_the_report(cli, patch, *SOUND)
     run = cli(*SOUND, "--resume")
     assert (run.status, run.results["gd.smooth"]["verdict"]) == (0, "upheld")
@@ -273,7 +273,7 @@ def test_a_resumed_audit_keeps_its_own_results_and_not_those_of_verify(cli, monk
     audit = ("audit", *SOUND[1:], "--resume")
     stopped_before_the_report(cli, monkeypatch, *SOUND)
     stopped_before_the_report(cli, monkeypatch, *audit)
-    monkeypatch.setattr(tasks, "check", pytest.fail)
+    monkeypatch.setattr(checking, "check", pytest.fail)
     run = cli(*audit)
     assert (run.status, "1 of 1" in run.err) == (0, True)
     assert run.results["gd.smooth"]["parts"][0]["audit"]["tightened"]["outcome"] == "caught"

@@ -11,7 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tightbound.suite import process_tree, sandbox, tasks
+from tightbound.suite import process_tree, sandbox
+from tightbound.verification import check as checking
 
 PRELUDE = """
     import ctypes, os, re, subprocess, sys, threading
@@ -137,10 +138,10 @@ def test_a_wait_in_compiled_code_that_holds_the_gil_is_stopped(cli, write, monke
 
 
 def test_an_exception_in_a_built_in_statement_spares_the_others(cli, monkeypatch):
-    def check(theorem, real=tasks.check, **options):
+    def check(theorem, real=checking.check, **options):
         return {}["missing"] if theorem.id == "gd.smooth" else real(theorem, **options)
 
-    monkeypatch.setattr(tasks, "check", check)
+    monkeypatch.setattr(checking, "check", check)
     run = cli("verify", "gd.smooth", "convex.first-order.printed", *QUICK)
     assert [result["verdict"] for result in run.results.values()] == ["error", "refuted"]
     assert "KeyError" in run.results["gd.smooth"]["reason"]
@@ -276,6 +277,6 @@ def test_an_id_in_saved_results_cannot_name_a_file_outside_the_folder(cli):
 
 
 def test_a_file_where_the_witnesses_go_is_noticed_before_any_work(cli, write, monkeypatch):
-    monkeypatch.setattr(tasks, "check", pytest.fail)
+    monkeypatch.setattr(checking, "check", pytest.fail)
     run = cli("verify", "gd.smooth", "--out", Path(write("witnesses", "mine")).parent)
     assert (run.status, Path("witnesses").read_text()) == (2, "mine")

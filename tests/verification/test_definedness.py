@@ -1,9 +1,10 @@
 """A side is read as it was written, and on its whole domain."""
 
 import pytest
-from sympy import Interval, Sum, Symbol, oo
+from sympy import Interval, Sum, Symbol, log, oo
 
 from tightbound import ClaimError, Theorem, check
+from tightbound.symbols import T, t
 
 x = Symbol("x", real=True)
 
@@ -29,6 +30,21 @@ def test_what_sympy_would_cancel_in_text_must_still_be_defined(text, value):
 def test_a_horizon_declared_nonnegative_starts_at_zero():
     T = Symbol("T", integer=True, nonnegative=True)
     assert check(Theorem("a", measure=1, bound=T), effort="quick").witness.at == {"T": 0}
+
+
+@pytest.mark.parametrize(
+    ("measure", "bound"),
+    [("1/T", "1"), (Sum(t**-2, (t, 1, T)), 2 - 1 / T), (Sum(1 / t, (t, 1, T)), 1 + log(T))],
+)
+def test_a_horizon_starts_at_one_where_a_side_has_no_value_at_zero(measure, bound):
+    claim = Theorem("a", measure=measure, bound=bound)
+    assert check(claim, effort="quick").verdict in ("upheld", "proved")
+    assert check(claim.replace(bound=0.99), effort="quick").witness.at == {"T": 1}
+
+
+def test_a_pole_in_the_stated_range_is_an_error_and_no_counterexample():
+    result = check(Theorem("a", measure=1 / T, bound=1, at={T: (0, 5)}), effort="quick")
+    assert (result.verdict, result.witness.at) == ("error", {"T": 0})
 
 
 def test_an_existence_claim_about_symbols_is_tried_far_out():

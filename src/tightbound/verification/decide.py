@@ -75,7 +75,10 @@ def decide(
                 return searched
         return PartResult(verdict=Verdict.PROVED, reason=proof)
     result = search_with(effort)
-    if result.verdict in (Verdict.UPHELD, Verdict.INCONCLUSIVE) and (undefined := hole(theorem)):
+    shown = result.witness if result.verdict is Verdict.REFUTED else None
+    is_pole = shown and not np.isfinite(np.array([shown.measured, shown.bound], float)).all()
+    is_open = is_pole or result.verdict in (Verdict.UPHELD, Verdict.INCONCLUSIVE)
+    if is_open and (undefined := hole(theorem)):
         reason = f"a side of {theorem.claim} divides by zero here; add a side condition"
         return failure(Judge(theorem), reason, undefined)
     return result

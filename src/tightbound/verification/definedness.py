@@ -12,7 +12,7 @@ import sympy
 from sympy.core.function import AppliedUndef
 
 from tightbound.core.theorem import Theorem
-from tightbound.verification.search.domain import Domain
+from tightbound.verification.search.domain import Domain, is_undefined
 from tightbound.verification.search.space import Space
 from tightbound.verification.trials.example import Example
 
@@ -43,7 +43,7 @@ def is_defined(theorem: Theorem) -> bool:
 
 def hole(theorem: Theorem) -> Example | None:
     """A point of the domain at which a side divides by zero. A search would seldom hit it."""
-    space, sides = Space(theorem), sympy.Tuple(theorem.claim.measure, theorem.claim.bound)
+    space = Space(theorem)
     structure = space.simplest_structure({})
     if structure is None:
         return None
@@ -56,19 +56,11 @@ def hole(theorem: Theorem) -> Example | None:
             others = {s: value for s, value in typical.items() if s != symbol}
             for root in _roots(term.subs(others), symbol):
                 point = others | {symbol: root}
-                if _is_in_domain(space, point) and _is_undefined(sides, point):
+                if _is_in_domain(space, point) and is_undefined(theorem, point):
                     whole = {s.name: int(v) for s, v in point.items() if s.is_integer}
                     real = {s.name: np.float64(v) for s, v in point.items() if not s.is_integer}
                     return Example(structure.family, whole, real, {})
     return None
-
-
-def _is_undefined(sides: sympy.Basic, point: Mapping[sympy.Symbol, sympy.Expr]) -> bool:
-    try:
-        parts = (sides.doit(), *(held.args[0] for held in sides.atoms(sympy.UnevaluatedExpr)))
-        return any(part.subs(point).has(sympy.nan, sympy.zoo) for part in parts)
-    except (TypeError, ValueError):  # Max or a comparison has met 1/0
-        return True
 
 
 def _roots(term: sympy.Expr, symbol: sympy.Symbol) -> list[sympy.Expr]:

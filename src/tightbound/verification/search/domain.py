@@ -33,6 +33,16 @@ def reads_run(formula: sympy.Basic, theorem: Theorem) -> bool:
     )
 
 
+def is_undefined(theorem: Theorem, point: Mapping[sympy.Symbol, sympy.Expr]) -> bool:
+    """Whether a side divides by zero there, or takes its logarithm."""
+    sides = sympy.Tuple(theorem.claim.measure, theorem.claim.bound)
+    try:
+        parts = (sides.doit(), *(held.args[0] for held in sides.atoms(sympy.UnevaluatedExpr)))
+        return any(part.subs(point).has(sympy.nan, sympy.zoo) for part in parts)
+    except (TypeError, ValueError):  # Max or a comparison has met 1/0
+        return True
+
+
 class Domain:
     """One symbol's limits, in terms of the symbols that are drawn before it.
 
@@ -66,7 +76,10 @@ class Domain:
             self.window is None or (is_alone and self.window is Numbers.searched["T"])
         ):
             reach = _reach(name, theorem, is_alone)
-            self.window = (-reach, reach)
+            # Whoever writes 2 − 1/T or log T counts from 1.
+            zero = {theorem.symbols[name]: sympy.S.Zero}
+            skips_zero = is_alone and name == "T" and is_undefined(theorem, zero)
+            self.window = (1 if skips_zero else -reach, reach)
             self.most = max(self.most, reach)
 
     @property
