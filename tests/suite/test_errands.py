@@ -5,6 +5,7 @@ from contextlib import closing
 from threading import Event
 
 import pytest
+from distributed import LocalCluster
 
 from tightbound.suite.errands import Errands
 from tightbound.suite.local import Workers
@@ -133,6 +134,24 @@ def test_an_errand_that_leaves_a_trace_is_done_again_by_the_check(cli, write, ea
     assert "usual_table" in eager
     assert "_survey_afresh" not in eager
     assert any("far out" in note for note in found["notes"]) == ("print" in effect)
+
+
+@pytest.mark.slow
+def test_a_cluster_is_sent_nothing_that_the_verdict_may_not_need(cli, write, monkeypatch):
+    offered, offer = set(), Errands.offer
+
+    def noting(errands, errand):
+        offered.add(errand.work.__name__)
+        return offer(errands, errand)
+
+    monkeypatch.setattr(Errands, "offer", noting)
+    file = write("mine.py", CLAIM.format(step=1, bound="1 / (2 * T)"))
+    loopback = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with LocalCluster(n_workers=1, processes=False, **loopback) as cluster:
+        found = result(cli, file, "--scheduler", cluster.scheduler_address)
+    assert offered <= {"_read"}
+    assert result(cli, file, "--jobs", 2) == found
+    assert "usual_table" in offered
 
 
 @pytest.mark.slow
