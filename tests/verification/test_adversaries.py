@@ -186,12 +186,16 @@ def test_the_terminal_says_what_a_verdict_rests_on(cli):
     assert "instances; T = 1 to 3; d = 1 to 12; 1 oracle call a step" in out
 
 
-@pytest.mark.parametrize(("safe", "longest"), [(120, np.inf), (300, 1)], ids=["erratic", "cycling"])
-def test_rounding_that_a_long_run_amplifies_refutes_nothing(safe, longest):
+@pytest.mark.parametrize(
+    ("safe", "longest", "kind"),
+    [(120, np.inf, None), (300, 1, None), (300, 1, float)],
+    ids=["erratic", "cycling", "cast to floats"],
+)
+def test_rounding_that_a_long_run_amplifies_refutes_nothing(safe, longest, kind):
     def two_phases(f, x):
         for k in count(1):
             step = (1 if k <= safe else 2.5) * f.grad(x)
-            x = x - step / max(1, (step @ step) ** 0.5 / longest)
+            x = np.asarray(x - step / max(1, (step @ step) ** 0.5 / longest), kind)
             yield x
 
     steps, curvatures = safe * 11 // 6, np.linspace(0, 1, 10_001)
@@ -200,6 +204,19 @@ def test_rounding_that_a_long_run_amplifies_refutes_nothing(safe, longest):
     given, at = Quadratic(SmoothConvex(1, 1)), {T: steps, d: 10}
     theorem = Theorem("true", given=given, algorithm=two_phases, measure=gap, bound=0.01, at=at)
     assert check(theorem, effort="quick").verdict == "inconclusive"
+
+
+def test_a_cycle_that_is_no_work_of_rounding_refutes_code_that_casts_to_floats():
+    def heavy_ball(f, x):
+        move = 0
+        while True:
+            move = 4 / 9 * move - f.grad(x) / 9
+            x = np.asarray(x + move, float)
+            yield x
+
+    given, at = SmoothStronglyConvex(25, 1, 1), {T: 300}
+    theorem = Theorem("cycles", given=given, algorithm=heavy_ball, measure=gap, bound=1e-3, at=at)
+    assert check(theorem, effort="quick").verdict == "refuted"
 
 
 def test_rounding_that_plain_code_amplifies_refutes_nothing():

@@ -24,11 +24,8 @@ def failure(judge: Judge, reason: str, example: Example) -> PartResult:
 
 
 def confirmed_finding(judge: Judge, example: Example, confirmation: Confirmation) -> PartResult:
-    if confirmation.method == IN_FLOATS and judge.fine.overturns(example):
-        reason = (
-            "the bound was exceeded in floats, but the same run meets it with many digits: "
-            "the code amplifies rounding"
-        )
+    if confirmation.method == IN_FLOATS and (doubt := judge.fine.doubt(example)):
+        reason = f"the bound was exceeded in floats, but {doubt}: the code amplifies rounding"
         return PartResult(verdict=Verdict.INCONCLUSIVE, reason=reason)
     witness = to_witness(judge.runner, example, confirmation)
     result = PartResult(

@@ -35,7 +35,8 @@ class Confirmation:
     method: str
 
 
-def confirm(runner: Runner, example: Example) -> Confirmation | None:
+def confirm(runner: Runner, example: Example, *, is_over_finely: bool) -> Confirmation | None:
+    """`is_over_finely` says that a run with many digits has exceeded the bound too."""
     evaluation = runner.read(example)
     if not evaluation.score > 0:
         return None
@@ -57,7 +58,7 @@ def confirm(runner: Runner, example: Example) -> Confirmation | None:
     with suppress(Exception):
         if is_precise and not _with_many_digits(runner, example, evaluation):
             return None
-    return _under_perturbation(runner, example, evaluation, run.eps)
+    return _under_perturbation(runner, example, evaluation, run.eps, is_over_finely)
 
 
 def _confirmed(evaluation: Evaluation, method: str) -> Confirmation | None:
@@ -96,7 +97,7 @@ def _excess(evaluation: Evaluation) -> Array:
 
 
 def _under_perturbation(
-    runner: Runner, example: Example, evaluation: Evaluation, eps: float
+    runner: Runner, example: Example, evaluation: Evaluation, eps: float, is_over_finely: bool
 ) -> Confirmation | None:
     """For code that may compute in floats whatever it is given."""
     rng = np.random.default_rng(0)
@@ -107,7 +108,9 @@ def _under_perturbation(
     if not runner.is_trusted and _is_decided_by_rounding(runner, example, evaluations, eps):
         return None
     excesses = np.array([_excess(other) for other in evaluations])
-    if np.ptp(excesses) > excesses.min():  # amplified rounding is erratic, and can be of any size
+    # Amplified rounding is erratic, and of any size. So is chaos, but more digits do not calm it.
+    is_chaos = is_over_finely and excesses.min() >= 1e9 * evaluation.error
+    if np.ptp(excesses) > excesses.min() and not is_chaos:
         return None
     # A user's code may lose digits where no type shows it, as when large terms cancel.
     size = abs(evaluation.measured) + abs(evaluation.bound)

@@ -83,10 +83,12 @@ class Judge:
         """Set the modelled time that confirmations may take, where they have no fixed length."""
 
     def confirm(self, example: Example) -> Confirmation | None:
-        if self.fine.clears(example):
+        if is_cleared := self.fine.clears(example):
             return None
         self.detector.inspect(example)
-        return None if self.detector.may_explain(example) else confirm(self.runner, example)
+        if self.detector.may_explain(example):
+            return None
+        return confirm(self.runner, example, is_over_finely=is_cleared is False)
 
     def alone(self, example: Example) -> Example:
         """An example from a batch, with a seed that shows its fault when it is run by itself.
