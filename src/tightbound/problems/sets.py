@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast
 
 import numpy as np
 
@@ -35,7 +35,6 @@ class FeasibleSet(Protocol):
     def describe(self) -> Mapping[str, object]: ...
 
 
-@runtime_checkable
 class BoundedSet(Protocol):
     def lmo(self, g: Array) -> Array:
         """A point of the set with the least g · x."""
@@ -46,12 +45,12 @@ class BoundedSet(Protocol):
 
 def bounded(region: FeasibleSet | None, term: str) -> BoundedSet:
     """The region, for a term that needs it to be bounded."""
-    if not isinstance(region, BoundedSet):
+    if not (hasattr(region, "lmo") and hasattr(region, "diameter")):
         raise ClaimError(
             f"{term} needs a bounded set; "
             'use a class such as Constrained(SmoothConvex(L, R), ["box", "simplex", "ball"])'
         )
-    return region
+    return cast(BoundedSet, region)
 
 
 @dataclass(frozen=True)

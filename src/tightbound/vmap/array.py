@@ -225,12 +225,15 @@ def holds_batch(value: Any) -> bool:
 
 def leading(lanes_last: Raw) -> Raw:
     """A view with the lanes in front. `np.moveaxis` takes ten times as long."""
-    return lanes_last.transpose(-1, *range(lanes_last.ndim - 1))
+    axes = lanes_last.ndim
+    return lanes_last.T if axes <= 2 else lanes_last.transpose(-1, *range(axes - 1))
 
 
 def trailing(lanes_first: Raw) -> Raw:
     """In the usual layout, since later results inherit it, and sums follow it."""
-    return np.ascontiguousarray(lanes_first.transpose(*range(1, lanes_first.ndim), 0))
+    axes = lanes_first.ndim
+    moved = lanes_first.T if axes <= 2 else lanes_first.transpose(*range(1, axes), 0)
+    return np.ascontiguousarray(moved)
 
 
 def is_same(a: Raw, b: Raw) -> bool:

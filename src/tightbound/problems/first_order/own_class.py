@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain, islice
 from typing import Any
@@ -17,6 +17,7 @@ from tightbound.core.errors import ClaimError
 from tightbound.core.fault import OF_PARAMETERS
 from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import Run
+from tightbound.problems.arrays import remembering
 from tightbound.problems.first_order.audit import broken_assumptions, points_to_try, sizes_at
 from tightbound.problems.first_order.blur import BlurredFunction, Sizes
 from tightbound.problems.first_order.classes import FirstOrderClass
@@ -160,15 +161,17 @@ class Functions(FirstOrderClass, built_in=True):
 
     def audit(self, run: Run) -> Iterator[str]:
         assert isinstance(run, Trajectory)
-        points = points_to_try(run)
-        yield from broken_assumptions(run.f, points, (), {})
+        points, shape = points_to_try(run), run.f.shape
+        shape = replace(shape, value=remembering(shape.value), grad=remembering(shape.grad))
+        f = replace(run.f, shape=shape)
+        yield from broken_assumptions(f, points, (), {})
         # Each point meets the minimiser, and another at about its own distance or step.
         pairs = [pair for x in points for pair in ((x, points[1]), (points[1], x))]
         pairs += zip(points, [*points[1:], points[0]], strict=True)
         for sentence, test in self._tests.items():
             keywords = asked_for(test, run.setup.constants)
             for x, y in pairs:
-                if sides := _breach(sentence, test, run.f, x, y, keywords):
+                if sides := _breach(sentence, test, f, x, y, keywords):
                     at = f"x = {numbers(x.tolist())}, y = {numbers(y.tolist())}"
                     yield f'"{sentence}" fails at {at}, where {sides}'
                     break

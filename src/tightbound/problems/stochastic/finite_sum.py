@@ -11,6 +11,7 @@ from tightbound.core.arithmetic import Array, divide, dot, norm
 from tightbound.core.draw import Draw
 from tightbound.core.errors import ClaimError
 from tightbound.pep.conditions import Summand
+from tightbound.problems.arrays import remembering
 from tightbound.problems.first_order.classes import FunctionClass, Variation
 from tightbound.problems.first_order.composite import Composite
 from tightbound.problems.first_order.objective import Objective
@@ -22,7 +23,7 @@ from tightbound.problems.stochastic.noise import Answer, finite, with_noise
 from tightbound.problems.stochastic.run import IndexedOracle, StochasticRun
 
 _HOLD_A_PARABOLA = ("smooth", "smooth convex", "smooth strongly convex", "Lipschitz convex")
-_MOST_KEPT, _WIDEST = 64, 1024  # gradients of a term, or mixed terms; and the entries of one
+_MOST_KEPT, _WIDEST = 64, 1024  # mixed terms, and the entries of one
 
 
 class _Term:
@@ -34,7 +35,6 @@ class _Term:
         self._shape, self._mirror, self._tilt = shape, mirror, tilt
         self._across = divide(2 * mirror, dot(mirror, mirror))
         self._weight, self._flat = rest * share, rest * flat
-        self._grads: dict[bytes, Array] = {}
 
     def _reflect(self, u: Array) -> Array:
         return u - dot(self._mirror, u) * self._across
@@ -44,14 +44,6 @@ class _Term:
         return own + dot(self._tilt, u)
 
     def grad(self, u: Array) -> Array:
-        """Remembered, since each outcome of a step asks about the same past."""
-        if u.dtype.char != "d" or u.size > _WIDEST or len(self._grads) >= _MOST_KEPT:
-            return self._grad(u)
-        if (key := u.tobytes()) not in self._grads:
-            self._grads[key] = self._grad(u)
-        return self._grads[key]
-
-    def _grad(self, u: Array) -> Array:
         slope = self._reflect(self._shape.grad(self._reflect(u)))
         return self._weight * slope + self._flat * u + self._tilt
 
@@ -124,7 +116,7 @@ class _Terms:
             term, mixed = "(sᵢψ(Hᵢu) + (1 − sᵢ)m‖u‖²/2)", {"s": self.shares, "m": self.m}
         return Shape(
             value=lambda u: sum(self[i].value(u) for i in range(self.n)) / self.n,
-            grad=lambda u: sum(self[i].grad(u) for i in range(self.n)) / self.n,
+            grad=remembering(lambda u: sum(self[i].grad(u) for i in range(self.n)) / self.n),
             start=self.shape.start,
             formula=f"the mean of r·{term} + tiltᵢ·u, where Hᵢ reflects along mirrorᵢ (or is I "
             f"if that is 0) and ψ(u) = {self.shape.formula}",
@@ -192,6 +184,7 @@ class FiniteSum(RandomOracle, built_in=True):
             placed = (f.minimiser, f.minimum, f.radius, f.height, f.is_smooth)
             return Objective(terms[i].tilted(shared), *placed)
 
+        @remembering  # each outcome of a step asks about the same past
         def answer(x: Array, i: Array) -> Array:
             return f.steepness * (terms[i].grad((x - f.minimiser) / f.radius) + shared)
 

@@ -38,7 +38,9 @@ def _exponents(count: int, divisible: tuple[bool, ...]) -> Array:
         for chosen in combinations(range(count), size):
             powers = ((1, 2, -1, -2) if divisible[n] else (1, 2) for n in chosen)
             for each in product(*powers):
-                rows.append([dict(zip(chosen, each, strict=True)).get(n, 0) for n in range(count)])
+                rows.append(row := [0] * count)
+                for n, power in zip(chosen, each, strict=True):
+                    row[n] = power
     return np.array(sorted(rows, key=lambda row: sum(map(abs, row)))).reshape(len(rows), count)
 
 

@@ -6,6 +6,7 @@ probability at most α. The wealth here is split evenly over several shares.
 """
 
 import math
+from bisect import bisect_left
 
 import numpy as np
 
@@ -34,29 +35,27 @@ def runs_needed(values: Array, floor: float, level: float) -> float:
 
 def lower_end(values: Array, floor: float, level: float) -> float:
     """The least mean that the test does not reject."""
-    from scipy.optimize import brentq
-
     heights = np.clip(values - floor, 0, _HUGE)
     mean = float((heights / len(heights)).sum())
 
-    def surplus(fraction: float) -> float:
-        return log_wealth(heights / mean - fraction, -fraction) + math.log(level)
+    def stands(millionths: int) -> bool:
+        fraction = millionths / 1e6
+        return log_wealth(heights / mean - fraction, -fraction) <= -math.log(level)
 
-    if mean == 0 or surplus(1e-12) <= 0:
+    if mean == 0:
         return floor
-    return floor + mean * float(brentq(surplus, 1e-12, 1, xtol=1e-6))
+    return floor + mean * bisect_left(range(1, 10**6), True, key=stands) / 1e6
 
 
 def detectable_mean(values: Array, floor: float, level: float, runs: int) -> float:
     """The least mean that `runs` values would show, were they spread above the floor like these."""
-    from scipy.optimize import brentq
-
     heights = np.clip(values[:1000] - floor, 0, _HUGE)
     shape = heights / heights.mean() if heights.any() else np.ones(1)
 
-    def shortfall(log_excess: float) -> float:
-        return 1 - runs / runs_needed(shape * (1 + math.exp(log_excess)) - 1, -1, level)
+    def shows(excess: float) -> bool:
+        return runs_needed(shape * (1 + excess) - 1, -1, level) <= runs
 
-    if shortfall(60) > 0:
+    excesses = np.exp(np.arange(-60, 60, 1 / 128))
+    if not shows(excesses[-1]):
         return math.inf
-    return max(-floor, 0) * math.exp(brentq(shortfall, -60, 60, xtol=1e-2))
+    return max(-floor, 0) * float(excesses[bisect_left(excesses, True, key=shows)])
