@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.optimize import brentq
 from scipy.stats import binomtest, ttest_1samp
 
 from tightbound.verification.chance import betting, binomial
@@ -27,6 +28,20 @@ def test_a_fair_game_leaves_the_expected_wealth_at_one():
     chances = np.where(paths > 0, 0.25, 0.75).prod(axis=1)
     wealth = np.exp([betting.log_wealth(path, -1) for path in paths])
     assert chances @ wealth == pytest.approx(1)
+
+
+@pytest.mark.parametrize("count", [30, 3000])
+def test_the_lower_end_is_where_the_wealth_meets_the_level(count):
+    values = np.random.default_rng(0).exponential(size=count) - 2
+    edge = brentq(lambda m: betting.log_wealth(values - m, -2 - m) - np.log(1e3), -1.999, 0)
+    assert edge - 2e-6 < betting.lower_end(values, -2, 1e-3) <= edge
+
+
+def test_the_detectable_mean_needs_just_the_runs_allowed():
+    heights = np.random.default_rng(0).exponential(size=500)
+    mean = betting.detectable_mean(heights - 2, -2, 1e-3, 400)
+    shifted = heights / heights.mean() * (2 + mean) - 2
+    assert 390 < betting.runs_needed(shifted, -2, 1e-3) <= 400
 
 
 def interval_of(values):
