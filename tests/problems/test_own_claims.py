@@ -218,6 +218,28 @@ def test_a_family_that_leaves_its_class_is_an_error_even_under_a_loose_bound(fam
     assert broken in result.reason
 
 
+@pytest.mark.parametrize(("steepest", "verdict"), [(1, "error"), (1e3, "upheld")])
+def test_an_assumption_that_works_in_place_changes_no_other(steepest, verdict):
+    def bowl(draw):
+        start = draw.uniform("start", 3.2, 3.5, 1)
+        return Function(
+            value=lambda x: (x[0] - 1) ** 2 / 2, grad=lambda x: x - 1, minimiser=[1], start=start
+        )
+
+    def star_convex(f, x, y):
+        value = f(x)
+        x -= 1
+        x *= 0.25
+        x += 1
+        y -= 1
+        return f(x), value / 4
+
+    tests = {"f is star-convex.": star_convex, "f is flat.": lambda f, x, y: (f.grad(x), steepest)}
+    given = Functions("Bowls", families=[bowl], assumptions=tests)
+    theorem = Theorem("low", given=given, measure=gap, bound=steepest * distance)
+    assert quick(theorem).verdict == verdict
+
+
 def test_a_subclass_is_audited_too():
     class Steeper(SmoothConvex):
         def build(self, family, draw, **constants):

@@ -188,7 +188,7 @@ def test_the_terminal_says_what_a_verdict_rests_on(cli):
 
 @pytest.mark.parametrize(
     ("safe", "longest", "kind"),
-    [(120, np.inf, None), (300, 1, None), (300, 1, float)],
+    [(120, np.inf, None), (300, 1, None), (300, 1, np.float64)],
     ids=["erratic", "cycling", "cast to floats"],
 )
 def test_rounding_that_a_long_run_amplifies_refutes_nothing(safe, longest, kind):
@@ -203,6 +203,65 @@ def test_rounding_that_a_long_run_amplifies_refutes_nothing(safe, longest, kind)
     assert max(curvatures / 2 * left**2) < 0.01
     given, at = Quadratic(SmoothConvex(1, 1)), {T: steps, d: 10}
     theorem = Theorem("true", given=given, algorithm=two_phases, measure=gap, bound=0.01, at=at)
+    assert check(theorem, effort="quick").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(("cast", "verdict"), [("float", "upheld"), ("NumPy", "inconclusive")])
+def test_conjugate_gradients_end_in_d_steps_though_floats_do_not(cast, verdict):
+    def conjugate_gradients(f, x):
+        g = f.grad(x)
+        p = -g
+        while True:
+            q = f.grad(x + p) - f.grad(x)
+            if p @ q > 0 and g @ g > 0:
+                step = to_number(g @ g) / to_number(p @ q)
+                x, new = x + step * p, g + step * q
+                p, g = to_number(new @ new) / to_number(g @ g) * p - new, new
+            yield x
+
+    def to_number(value):
+        return float(value) if cast == "float" else np.float64(value)
+
+    given, at = Quadratic(SmoothStronglyConvex(10_000, 1, 1)), {T: 10, d: 10}
+    ends = {"measure": distance, "bound": 1e-3, "at": at}
+    theorem = Theorem("ends", given=given, algorithm=conjugate_gradients, **ends)
+    assert check(theorem, effort="quick").verdict == verdict
+
+
+def test_rounding_on_which_all_neighbours_settle_refutes_nothing():
+    roots = 50.5 + 49.5 * np.cos(np.pi * (np.arange(64) + 0.5) / 64)
+
+    def chebyshev(f, x):
+        for root in roots:
+            x = np.asarray(x - f.grad(x) / root, np.float64)
+            yield x
+
+    assert 1 / np.cosh(64 * np.arccosh(101 / 99)) < 1e-5
+    given = Quadratic(SmoothStronglyConvex(100, 1, 1))
+    theorem = Theorem(
+        "true", given=given, algorithm=chebyshev, measure=distance, bound=1e-5, at={T: 64}
+    )
+    assert check(theorem, effort="quick").verdict == "inconclusive"
+
+
+@pytest.mark.parametrize(
+    ("safe", "unsafe", "step", "kind"),
+    [(600, 14, 100, np.float64), pytest.param(1400, 340, 11, None, marks=pytest.mark.slow)],
+    ids=["in a few steps", "beyond all the digits"],
+)
+def test_rounding_that_grows_to_a_limit_refutes_nothing(safe, unsafe, step, kind):
+    def within_a_ball(f, x):
+        start = x
+        for k in count(1):
+            u = x - (1 if k <= safe else step) * f.grad(x) - start
+            x = np.asarray(start + u / max(1, (u @ u) ** 0.5 / 10), kind)
+            yield x
+
+    c = np.linspace(1e-9, 1 - 1e-9, 100_001)  # curvatures
+    left = np.exp(safe * np.log(1 - c) + unsafe * np.log(np.maximum(abs(1 - step * c), 1e-300)))
+    assert max(c / 2 * left**2) < 0.01
+    given, at = Quadratic(SmoothConvex(1, 1)), {T: safe + unsafe, d: 3}
+    theorem = Theorem("true", given=given, algorithm=within_a_ball, measure=gap, bound=0.01, at=at)
     assert check(theorem, effort="quick").verdict == "inconclusive"
 
 

@@ -95,6 +95,11 @@ def _decide(
     is_limit = isinstance(theorem.claim, Eventually)
     steps = _further_steps(searcher, effort) if follows and not is_limit else []
     result = _outcome(searcher, effort, lambda: _reviewed(judge, by(searcher, effort)))
+    if judge.fine.has_doubted:  # another instance may fail whatever the rounding
+        again = searcher_for(judge, rng)
+        again.shrinks = effort.is_shown
+        steady = _outcome(again, effort, lambda: _reviewed(judge, by(again, effort)))
+        return steady if steady.verdict is Verdict.REFUTED else result
     if follows and result.verdict is Verdict.UPHELD and result.instances < FEWEST // 2:
         result = _outcome(searcher, effort, partial(_with_more_instances, searcher, result))
     for further in steps:

@@ -9,7 +9,7 @@ from tightbound.core.quantity import depends_on_run
 from tightbound.core.theorem import Theorem
 from tightbound.results.finding import PartResult, Verdict
 from tightbound.verification.judges import judge_for
-from tightbound.verification.trials.confirm import IN_FLOATS, Confirmation
+from tightbound.verification.trials.confirm import IN_FLOATS, IN_RATIONALS, Confirmation
 from tightbound.verification.trials.evaluation import Evaluation, Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.judge import Judge
@@ -24,7 +24,11 @@ def failure(judge: Judge, reason: str, example: Example) -> PartResult:
 
 
 def confirmed_finding(judge: Judge, example: Example, confirmation: Confirmation) -> PartResult:
-    if confirmation.method == IN_FLOATS and (doubt := judge.fine.doubt(example)):
+    is_in_floats = confirmation.method == IN_FLOATS
+    if confirmation.method != IN_RATIONALS and (
+        doubt := judge.fine.doubt(example, is_in_floats=is_in_floats)
+    ):
+        judge.fine.has_doubted = True
         reason = f"the bound was exceeded in floats, but {doubt}: the code amplifies rounding"
         return PartResult(verdict=Verdict.INCONCLUSIVE, reason=reason)
     witness = to_witness(judge.runner, example, confirmation)

@@ -32,28 +32,31 @@ from tightbound.vmap.rules import JOINERS
 _OF_A_MODULE = ["__name__", "__package__", "__builtins__"]
 
 
-def rebound(value: Any, copies: dict[int, Any] | None = None) -> Any:
-    """The value, or what stands in for it."""
+def rebound(
+    value: Any, stand_ins: dict[int, Any] | None = None, copies: dict[int, Any] | None = None
+) -> Any:
+    """The value, or what stands in for it, by identity: in a batch, unless others are given."""
+    stand_ins = stand_ins or _stand_ins()
     copies = {} if copies is None else copies
     if id(value) in copies:
         return copies[id(value)]
     if type(value) is partial:
-        return partial(rebound(value.func, copies), *value.args, **value.keywords)
+        return partial(rebound(value.func, stand_ins, copies), *value.args, **value.keywords)
     if type(value) is not FunctionType:
-        return _stand_ins().get(id(value), value)
+        return stand_ins.get(id(value), value)
     code, names = value.__code__, value.__globals__
     if str(names.get("__name__")).startswith(("numpy.", "scipy.")):
-        return _stand_ins().get(id(value), value)
+        return stand_ins.get(id(value), value)
     own = {key: names[key] for key in _OF_A_MODULE if key in names}
     # A cell that holds a number may be assigned to, so it stays shared with the original.
     cells = [CellType(c.cell_contents) if _holds_code(c) else c for c in value.__closure__ or ()]
     copy = copies[id(value)] = FunctionType(code, own, None, value.__defaults__, tuple(cells))
     copy.__kwdefaults__, copy.__dict__ = value.__kwdefaults__, value.__dict__
     for cell in filter(_holds_code, cells):
-        cell.cell_contents = rebound(cell.cell_contents, copies)
+        cell.cell_contents = rebound(cell.cell_contents, stand_ins, copies)
     for name in _names_in(code):
         if name in names or name in ("float", "isinstance", "max", "min"):
-            own[name] = rebound(names.get(name, getattr(builtins, name, None)), copies)
+            own[name] = rebound(names.get(name, getattr(builtins, name, None)), stand_ins, copies)
     return copy
 
 

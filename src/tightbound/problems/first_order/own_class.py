@@ -188,7 +188,7 @@ def _breach(
 ) -> str | None:
     """Both sides, if the left is over the right by more than rounding explains."""
     try:
-        sides = test(f, x, y, **keywords)
+        sides = test(f, x.copy(), y.copy(), **keywords)
     except Exception as error:
         raise ClaimError(
             f'the test of "{sentence}" raised {cause_of(error)}; '
@@ -207,7 +207,8 @@ def _breach(
         return None
     sizes = Sizes(*np.maximum(sizes_at(f, x), sizes_at(f, y)))
     blurred = BlurredFunction(f, Blur(_TOLERANCE), sizes)
-    moves = (np.subtract(*test(blurred, x, y, **keywords)) - (left - right) for _ in range(4))
+    again = (test(blurred, x.copy(), y.copy(), **keywords) for _ in range(4))
+    moves = (np.subtract(*sides) - (left - right) for sides in again)
     if np.all(left <= right + slack + np.max([*map(abs, moves)], axis=0)):
         return None
     return f"{numbers(left.tolist())} is not at most {numbers(right.tolist())}"

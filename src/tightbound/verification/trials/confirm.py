@@ -21,6 +21,7 @@ from tightbound.verification.trials.runner import Runner, constants_of
 
 _PERTURBATIONS = 8
 IN_FLOATS = f"beyond the rounding allowance, also under {_PERTURBATIONS} tiny perturbations"
+IN_RATIONALS = "rerun in exact rationals"
 _SCRUTINY = 32  # blurs
 _SPACING, _POINTS = 2.7, 13  # each moves a float by a few units in its last place
 MOST_DIGITS = 300
@@ -75,7 +76,7 @@ def _in_rationals(runner: Runner, example: Example) -> Confirmation | None:
     for side in (claim.measure, claim.bound):
         if not all(isinstance(v, Fraction | int) for v in np.ravel(scope.value(side))):
             raise NotRationalError(str(side))
-    return _confirmed(runner.judge(scope), "rerun in exact rationals")
+    return _confirmed(runner.judge(scope), IN_RATIONALS)
 
 
 def _with_many_digits(

@@ -1,28 +1,72 @@
 """Clears code of an excess that only amplified rounding made, by rerunning it finely."""
 
+import sys
 from contextlib import suppress
-from functools import cached_property, wraps
-from typing import Any
+from functools import cache, cached_property, wraps
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tightbound.core.arithmetic import EPS, with_digits
+from tightbound.core.arithmetic import EPS, Arithmetic, is_exact, with_digits
+from tightbound.core.blur import Blur
+from tightbound.core.eventually import Eventually
 from tightbound.core.run import batched
+from tightbound.core.scope import Scope
 from tightbound.verification.trials.confirm import MOST_DIGITS, perturbed
+from tightbound.verification.trials.drift import Drift
 from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
 from tightbound.verification.trials.runner import Runner, steps_of
+from tightbound.vmap.stand_ins import rebound
 
 _DIGITS = 50  # and one for each step, which may amplify rounding tenfold
 _FOR_AN_ALARM, _FOR_A_WITNESS = 2000, 200_000  # the most array entries
-_COMPARED, _SETTLED = 200, 10  # steps in all, and those of them in a row within the bound
+_NEIGHBOURS = 4
+_FAR, _STEADY = 1e4, 100  # times the rounding allowance
+
+
+class _Rerun(NamedTuple):
+    scope: Scope
+    meets_bound: bool
+
+
+class _KeepingDigits(type):
+    def __instancecheck__(cls, value: object) -> bool:
+        return isinstance(value, float)
+
+    def __call__(cls, value: Any = 0.0) -> Any:
+        return np.asarray(value).item() if is_exact(value) else float(value)
+
+
+class _Real(metaclass=_KeepingDigits):
+    """Stands in for `float`, as a function and as a dtype."""
+
+    dtype = np.dtype(object)
+
+
+@cache
+def _noting_casts(digits: int) -> tuple[Arithmetic, set[str]]:
+    """With the other modules that have made floats of its numbers. No later number shows that."""
+    arithmetic, casts = with_digits.__wrapped__(digits), set[str]()
+    kind = type(arithmetic.ratio(1, 1))  # mpmath makes a class for each precision
+    to_float = kind.__float__
+
+    def noted(number: Any) -> Any:
+        module = str(sys._getframe(1).f_globals.get("__name__"))
+        if module.partition(".")[0] not in ("tightbound", "mpmath"):
+            casts.add(module)
+        return to_float(number)
+
+    kind.__float__ = noted
+    return arithmetic, casts
 
 
 class FineRerun:
-    """Code that makes floats of its own, or fails on other numbers, cannot be rerun."""
+    """Code that makes floats other than by `float`, or fails on other numbers, cannot be rerun."""
 
     def __init__(self, runner: Runner) -> None:
         self._in_floats, self._theorem, self.cleared = runner, runner.theorem, 0
+        self.has_doubted = False  # then only a steady run is confirmed
         theorem = runner.theorem
         self._applies = (
             theorem.holds.sense == "always"
@@ -36,56 +80,63 @@ class FineRerun:
         """An alarm of the search, which then goes on. None if it was not rerun."""
         if not self._applies or self._in_floats.is_trusted or self._in_floats.own_quantities:
             return None
-        is_cleared = self._meets_bound(example, _FOR_AN_ALARM)
-        self.cleared += bool(is_cleared)
-        return is_cleared
+        if (fine := self._rerun(example, _FOR_AN_ALARM)) is None:
+            return None
+        self.cleared += fine.meets_bound
+        return fine.meets_bound
 
-    def doubt(self, example: Example) -> str:
-        """About a witness that only floats have confirmed. There is one, so it may cost seconds."""
-        is_met = self._applies and self._meets_bound(example, _FOR_A_WITNESS)
-        if is_met is None and self._drifts(example):
-            return "runs that differ only by rounding drift far apart on the way"
-        return "the same run meets it with many digits" if is_met else ""
+    def doubt(self, example: Example, *, is_in_floats: bool) -> str:
+        """About a confirmed witness. There is one, so it may cost seconds."""
+        if not self._applies or isinstance(self._theorem.claim, Eventually):
+            return ""
+        drift = self._drift(example)
+        drifts = drift is not None and drift.outgrows(_FAR) and not drift.begins_with_a_tie()
+        fine = self._rerun(example, _FOR_A_WITNESS) if drifts or is_in_floats else None
+        if fine and fine.meets_bound:
+            return "the same run meets it with many digits"
+        if not drifts:
+            return ""
+        # Many digits may drift too, only later. Then half as many go another way.
+        coarse = fine and self._rerun(example, _FOR_A_WITNESS, share=0.5)
+        if fine and coarse and Drift(self._in_floats, [fine.scope, coarse.scope]).is_negligible():
+            return ""
+        return "runs that differ only by rounding drift far apart on the way"
 
-    def _meets_bound(self, example: Example, most_entries: int) -> bool | None:
-        """None if it cannot be rerun."""
+    def _rerun(self, example: Example, most_entries: int, share: float = 1) -> _Rerun | None:
+        """None if it cannot be made, or is over the bound after a cast that may have caused it."""
         steps, given = steps_of(self._theorem, example.sizes), self._theorem.given
         if not given.precise or given.cost(steps, example.sizes) > most_entries:
             return None
         with suppress(Exception, SystemExit):
             if example.family in given.families and self._runner.is_marked:
-                scope = self._runner.run(example, with_digits(min(_DIGITS + steps, MOST_DIGITS)))
+                digits = int(share * min(_DIGITS + steps, MOST_DIGITS))
+                arithmetic, casts = _noting_casts(digits)
+                casts.clear()
+                scope = self._runner.run(example, arithmetic)
                 evaluation, started = self._runner.judge(scope), scope.run.setup.started
-                is_read = evaluation.status == Status.EVIDENCE or evaluation.score > 0
+                is_over = bool(evaluation.score > 0)
+                is_read = not casts if is_over else evaluation.status == Status.EVIDENCE
                 if is_read and started and not started.gave_floats:
-                    return not evaluation.score > 0
+                    return _Rerun(scope, not is_over)
         return None
 
-    def _drifts(self, example: Example) -> bool:
-        """Whether neighbouring runs that were within the bound part by degrees, and far.
+    def is_steady(self, example: Example) -> bool:
+        """Stricter than `doubt`, since a search would find the gaps in that."""
+        drift = self._drift(example)
+        return drift is not None and not drift.outgrows(_STEADY)
 
-        They may end together all the same, on a cycle that the exact run never reaches. A tie parts
-        them at once, and chaos while they are beyond the bound.
-        """
+    def _drift(self, example: Example) -> Drift | None:
+        """Neighbours may settle on the same floats, so the oracle's answers are moved as well."""
         runner, rng = self._in_floats, np.random.default_rng(0)
+        blur = Blur(4 * EPS, spares_whole=True)
         with suppress(Exception, SystemExit):
-            scopes = [runner.run(perturbed(runner, example, 4 * EPS, rng)) for _ in range(4)]
-            evaluation, steps = runner.judge(scopes[0]), scopes[0].run.steps
-            over, has_begun = evaluation.measured - evaluation.bound, False
-            excess, side, within = abs(over), np.sign(over), 0
-            for back in reversed(range(0, steps, steps // _COMPARED + 1)):
-                each = [s.earlier(back).evaluate(self._theorem.claim.measure) for s in scopes]
-                spread = np.max(np.ptp([measure.value for measure in each], axis=0))
-                if spread > excess / 10:
-                    return has_begun
-                within = within + 1 if np.all(side * (each[0].value - evaluation.bound) < 0) else 0
-                is_parting = max(np.max(each[0].error), 1e-6 * excess) < spread < excess / 1e3
-                has_begun |= bool(is_parting and within >= _SETTLED)
-        return False
+            nearby = (perturbed(runner, example, 4 * EPS, rng) for _ in range(_NEIGHBOURS))
+            return Drift(runner, [runner.run(example), *(runner.run(e, blur=blur) for e in nearby)])
+        return None
 
     @cached_property
     def _runner(self) -> Runner:
-        algorithm: Any = self._theorem.algorithm
+        algorithm = rebound(self._theorem.algorithm, {id(float): _Real})
 
         @wraps(algorithm)
         def marked(*inputs: Any, **keywords: Any) -> Any:

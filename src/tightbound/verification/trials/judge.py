@@ -83,6 +83,8 @@ class Judge:
         """Set the modelled time that confirmations may take, where they have no fixed length."""
 
     def confirm(self, example: Example) -> Confirmation | None:
+        if self.fine.has_doubted and not self.fine.is_steady(example):
+            return None
         if is_cleared := self.fine.clears(example):
             return None
         self.detector.inspect(example)
