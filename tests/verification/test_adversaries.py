@@ -265,6 +265,18 @@ def test_rounding_that_grows_to_a_limit_refutes_nothing(safe, unsafe, step, kind
     assert check(theorem, effort="quick").verdict == "inconclusive"
 
 
+def test_the_sign_of_what_rounding_leaves_of_a_zero_refutes_nothing():
+    def newton_then_sign(f, x):
+        x = x - f.grad(x) / f.hessian(x)[0, 0]  # the minimiser
+        yield x
+        yield x - np.sign(f.grad(x)) / 10
+
+    given = Quadratic(SmoothStronglyConvex(1, 0.01, 1))
+    stays = {"measure": distance, "bound": 0.01, "at": {T: 2, d: 1}}
+    theorem = Theorem("stays", given=given, algorithm=newton_then_sign, **stays)
+    assert check(theorem, effort="quick").verdict == "inconclusive"
+
+
 def test_a_cycle_that_is_no_work_of_rounding_refutes_code_that_casts_to_floats():
     def heavy_ball(f, x):
         move = 0

@@ -291,3 +291,22 @@ def test_a_large_batch_is_read_in_pieces(monkeypatch):
     monkeypatch.setattr(runners, "MOST_ENTRIES", 50)
     _, pieces = evaluations(get("gd.smooth"))
     assert_alike((a, b) for (a, _), (b, _) in zip(whole, pieces, strict=True))
+
+
+def test_lanes_may_part_again_after_dropped_ones_have_raised():
+    def method(f, x, L):
+        g = f.grad(x)
+        pivot = np.maximum(g[0], 0) * np.ones((1, 1))
+        if pivot[0, 0] > 0:  # it is singular in the lanes that are dropped here
+            x = x - np.linalg.solve(pivot, g[:1]) / 100
+        yield x - g / L if f.grad(x)[-1] > 0 else x
+
+    theorem = on_functions(method, at={T: 1})
+    runner, space = judge_for(theorem).runner, Space(theorem)
+    assert runner.batched
+    structure = space.structure("quadratic", {"d": 2})
+    for seed in range(4):
+        cube = np.random.default_rng(seed).random((len(structure.group), 100))
+        examples = space.examples(structure, cube, 0)
+        (alone,) = runner.read_apart(examples, [1])
+        assert runner.read(examples).measured == pytest.approx(alone.measured)

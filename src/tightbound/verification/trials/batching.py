@@ -96,11 +96,12 @@ class Batcher:
         evaluations, left, passes = unread(examples.batch, len(horizons)), np.arange(count), 0
         while len(left) > 1 and runner.batched:
             kept, found = self._pass(examples.select(left) if passes else examples, horizons)
+            finished = kept  # among the lanes of the last pass
             if found is None and kept.any():  # the lanes that were dropped may have raised
-                kept[kept], found = self._pass(examples.select(left[kept]), horizons)
-                kept &= found is not None
-            elif found is not None and not kept.all():
-                found = [evaluation.select(kept) for evaluation in found]
+                finished, found = self._pass(examples.select(left[kept]), horizons)
+                kept[kept] = finished & (found is not None)
+            if found is not None and not finished.all():
+                found = [evaluation.select(finished) for evaluation in found]
             passes += 1
             if found is not None:
                 fill(evaluations, left[kept], found)

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, cached_property, wraps
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from tightbound.core.arithmetic import EPS, Arithmetic, is_exact, with_digits
 from tightbound.core.blur import Blur
 from tightbound.core.eventually import Eventually
+from tightbound.core.rounded import ROUNDING
 from tightbound.core.run import batched
 from tightbound.core.scope import Scope
 from tightbound.verification.trials.confirm import MOST_DIGITS, perturbed
@@ -22,6 +24,7 @@ from tightbound.vmap.stand_ins import rebound
 _DIGITS = 50  # and one for each step, which may amplify rounding tenfold
 _FOR_AN_ALARM, _FOR_A_WITNESS = 2000, 200_000  # the most array entries
 _NEIGHBOURS = 4
+_GRIDS = (0.3, 0.7, 1.9)  # of the rounding allowance
 _FAR, _STEADY = 1e4, 100  # times the rounding allowance
 
 
@@ -89,6 +92,8 @@ class FineRerun:
         """About a confirmed witness. There is one, so it may cost seconds."""
         if not self._applies or isinstance(self._theorem.claim, Eventually):
             return ""
+        if self._rests_on_a_residue(example):
+            return "not where the oracle's answers that are 0 but for rounding are made 0"
         drift = self._drift(example)
         drifts = drift is not None and drift.outgrows(_FAR) and not drift.begins_with_a_tie()
         fine = self._rerun(example, _FOR_A_WITNESS) if drifts or is_in_floats else None
@@ -123,14 +128,24 @@ class FineRerun:
     def is_steady(self, example: Example) -> bool:
         """Stricter than `doubt`, since a search would find the gaps in that."""
         drift = self._drift(example)
-        return drift is not None and not drift.outgrows(_STEADY)
+        return not (drift is None or drift.outgrows(_STEADY) or self._rests_on_a_residue(example))
+
+    def _rests_on_a_residue(self, example: Example) -> bool:
+        """A sign or a normalised step magnifies what is left of a 0, however many the digits."""
+        runner = self._in_floats
+        with suppress(Exception, SystemExit):
+            grids = (Blur(k * ROUNDING * EPS, spares_whole=True, snaps=True) for k in _GRIDS)
+            snapped = (runner.judge(runner.run(example, blur=grid)) for grid in grids)
+            return any(each.status == Status.EVIDENCE and not each.score > 0 for each in snapped)
+        return False
 
     def _drift(self, example: Example) -> Drift | None:
         """Neighbours may settle on the same floats, so the oracle's answers are moved as well."""
         runner, rng = self._in_floats, np.random.default_rng(0)
         blur = Blur(4 * EPS, spares_whole=True)
         with suppress(Exception, SystemExit):
-            nearby = (perturbed(runner, example, 4 * EPS, rng) for _ in range(_NEIGHBOURS))
+            moved = (perturbed(runner, example, 4 * EPS, rng) for _ in range(_NEIGHBOURS))
+            nearby = (replace(e, symbols=example.symbols) for e in moved)  # √(1 − γ) is steep at 1
             return Drift(runner, [runner.run(example), *(runner.run(e, blur=blur) for e in nearby)])
         return None
 
