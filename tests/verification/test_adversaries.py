@@ -277,6 +277,19 @@ def test_the_sign_of_what_rounding_leaves_of_a_zero_refutes_nothing():
     assert check(theorem, effort="quick").verdict == "inconclusive"
 
 
+def test_a_normalised_step_after_an_exact_one_refutes_nothing():
+    def newton_then_normalised(f, x):
+        x = x - np.linalg.solve(f.hessian(x), f.grad(x))  # the minimiser
+        yield x
+        length = np.linalg.norm(g := f.grad(x))
+        yield x - 0.1 * g / length if length > 0 else x
+
+    given = Quadratic(SmoothStronglyConvex(1, 0.01, 1))
+    stays = {"measure": distance, "bound": 0.01, "at": {T: 2}}
+    theorem = Theorem("stays", given=given, algorithm=newton_then_normalised, **stays)
+    assert check(theorem).verdict == "inconclusive"
+
+
 def test_a_cycle_that_is_no_work_of_rounding_refutes_code_that_casts_to_floats():
     def heavy_ball(f, x):
         move = 0

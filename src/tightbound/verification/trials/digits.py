@@ -135,8 +135,12 @@ class FineRerun:
         runner = self._in_floats
         with suppress(Exception, SystemExit):
             grids = (Blur(k * ROUNDING * EPS, spares_whole=True, snaps=True) for k in _GRIDS)
-            snapped = (runner.judge(runner.run(example, blur=grid)) for grid in grids)
-            return any(each.status == Status.EVIDENCE and not each.score > 0 for each in snapped)
+            for snapped in (runner.run(example, blur=grid) for grid in grids):
+                evaluation = runner.judge(snapped)
+                is_within = evaluation.status == Status.EVIDENCE and not evaluation.score > 0
+                # What grows by degrees may be small in earnest, and many digits can tell.
+                if is_within and Drift(runner, [runner.run(example), snapped]).leaps():
+                    return True
         return False
 
     def _drift(self, example: Example) -> Drift | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from tightbound.core.scope import Scope
 from tightbound.verification.trials.runner import Runner
 
 _COMPARED = 2000  # steps
-_APART, _JUMP = 10, 1e7  # times the measure's rounding allowance
+_APART, _LEAP, _JUMP = 10, 1e3, 1e7  # times the measure's rounding allowance
 
 
 class Drift:
@@ -32,6 +33,11 @@ class Drift:
 
     def is_negligible(self) -> bool:
         return all(self._spread(step)[0] <= 1e-9 * self._excess for step in self._steps)
+
+    def leaps(self) -> bool:
+        """Whether they part much further from one compared step to the next."""
+        each = [(0.0, 0.0), *map(self._spread, self._steps)]
+        return any(now > _LEAP * max(before, error) for (before, _), (now, error) in pairwise(each))
 
     def begins_with_a_tie(self) -> bool:
         """A tie parts them at once, and either way is that of a nearby instance."""
