@@ -8,7 +8,7 @@ from itertools import count
 
 import numpy as np
 import pytest
-from sympy import Symbol
+from sympy import Interval, Symbol
 
 from tightbound import (
     AtMost,
@@ -42,6 +42,7 @@ from tightbound.proofs.errors import NoProofError
 from tightbound.proofs.prover import prove
 from tightbound.proofs.reading.interpreter import Interpreter
 from tightbound.proofs.reading.statement import read
+from tightbound.proofs.terms import Vector
 from tightbound.symbols import D, G, L, R, T, previous
 
 MILLION = 1_000_000
@@ -308,6 +309,35 @@ def test_a_misreading_is_caught_by_running_the_code(monkeypatch):
     monkeypatch.setattr(Interpreter, "_operate", lambda *arguments: 2 * operate(*arguments))
     with pytest.raises(NoProofError, match="does not follow the recurrence"):
         read(rate(plain))
+
+
+@pytest.mark.parametrize("root", [math.sqrt, np.sqrt], ids=["raises", "gives NaN"])
+def test_a_misreading_is_caught_in_code_that_needs_large_constants(root, monkeypatch):
+    def descent(f, x, L):
+        while True:
+            x = x - f.grad(x) / (L + root(L - 5))
+            yield x
+
+    theorem = rate(descent).replace(ranges={L: Interval(6, 9)})
+    assert read(theorem)
+    operate = Interpreter._operate
+
+    def doubled(*arguments):
+        return 2 * value if isinstance(value := operate(*arguments), Vector) else value
+
+    monkeypatch.setattr(Interpreter, "_operate", doubled)
+    with pytest.raises(NoProofError, match="does not follow the recurrence"):
+        read(theorem)
+
+
+def test_code_that_cannot_be_rehearsed_gets_no_proof():
+    def descent(f, x, L):
+        while True:
+            x = x - f.grad(x) / (L + math.sqrt(L - 10**9))
+            yield x
+
+    with pytest.raises(NoProofError, match="could not be run on sample constants"):
+        read(rate(descent).replace(ranges={L: Interval(10**9, 10**10)}))
 
 
 class Tripled(RecordingOracle):

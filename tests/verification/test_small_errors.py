@@ -33,6 +33,17 @@ def test_a_method_fails_on_the_least_instance_that_shows_it(fault, words):
     assert replay(theorem, result.witness).verdict == "error"
 
 
+def test_a_method_that_asks_the_oracle_for_what_it_lacks_is_told_what_it_has():
+    def polyak(f, x):
+        g = f.grad(x)
+        yield x - (f(x) - f.minimum) / (g @ g) * g
+
+    theorem = Theorem("t", given=SmoothConvex(1, 1), algorithm=polyak, measure=gap, bound=1)
+    reason = check(theorem, effort="quick").reason
+    assert "'minimum'" in reason
+    assert {"grad", "prox", "value"} <= set(reason.partition("it has: ")[2].split(", "))
+
+
 class Forgetful:
     def __init__(self):
         self.left = 777

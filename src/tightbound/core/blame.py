@@ -33,7 +33,17 @@ def cause_of(error: BaseException) -> str:
     own = [(file, line) for file, line in frames if is_users_file(file) and file[:1] != "<"]
     place = f" ({Path(own[-1][0]).name}, line {own[-1][1]})" if own else ""
     step = f" at step {vars(error)[_STEP]}" if _STEP in vars(error) else ""
-    return f"{type(error).__name__}: {_printable(str(error))}{place}{step}"
+    return f"{type(error).__name__}: {_printable(str(error))}{place}{step}{_instead(error)}"
+
+
+def _instead(error: BaseException) -> str:
+    """What an oracle or a run has, if it was asked for something else."""
+    asked = error.obj if isinstance(error, AttributeError) else None
+    module = type(asked).__module__
+    if is_users_module(module, ("tightbound",)):
+        return ""
+    names = ", ".join(name for name in dir(asked) if not name.startswith("_"))
+    return f"; it has: {names}" if names else ""
 
 
 def note_step(error: Exception, step: int) -> None:

@@ -36,9 +36,7 @@ def read_own(quantity: Quantity, run: Run) -> Array:
         raise
     except Exception as error:
         remedy = "it must give a number on every run"
-        if isinstance(error, AttributeError) and error.obj is run:
-            remedy = f"this run has: {', '.join(n for n in dir(run) if not n.startswith('_'))}"
-        elif isinstance(error, KeyError):
+        if isinstance(error, KeyError):
             remedy = f"run.at has: {', '.join(run.at)}"
         raise UnusableOutputError(
             f"the quantity {quantity.name} raised {cause_of(error)}; {remedy}"

@@ -16,7 +16,7 @@ from tightbound.proofs.reading.interpreter import Loop, Modelled, StandIn
 from tightbound.proofs.reading.recurrence import Recurrence
 from tightbound.proofs.terms import Atom, Dot, Norm2, Vector, VectorAtom, k
 
-_STEPS, _DIMENSION = 6, 3
+_STEPS, _DIMENSION, _SAMPLES = 6, 3, 100
 _DIFFERS = "the code does not follow the recurrence that was read from it"
 
 
@@ -77,9 +77,33 @@ def rehearse(
 ) -> None:
     """Run the code on an oracle that answers from a script, and compare all that it says."""
     names = [name for name, each in recurrence.names.items() if each.kind == "scalar"]
-    at = {name: 0.9 - 0.7 * place / len(names) for place, name in enumerate(names)}
-    numbers = _Numbers(recurrence, at | {"T": 10 * _STEPS})
-    calls = recurrence.calls
+    for at in _sample_constants(names):
+        numbers = _Numbers(recurrence, at | {"T": 10 * _STEPS})
+        try:
+            with np.errstate(all="ignore"):
+                return _follow(theorem, numbers, loop, inputs, keywords, symbols)
+        except (ArithmeticError, ValueError):
+            continue  # these constants are outside the statement's range
+        except (TypeError, AttributeError, KeyError, RuntimeError, StopIteration) as error:
+            raise NoProofError(f"{_DIFFERS} ({error!r})") from None
+    raise NoProofError("the code could not be run on sample constants, to check how it was read")
+
+
+def _sample_constants(names: list[str]) -> Iterator[dict[str, float]]:
+    yield {name: 0.9 - 0.7 * place / len(names) for place, name in enumerate(names)}
+    for values in np.random.default_rng(0).lognormal(0, 2, (_SAMPLES, len(names))):
+        yield dict(zip(names, values, strict=True))
+
+
+def _follow(
+    theorem: Theorem,
+    numbers: _Numbers,
+    loop: Loop,
+    inputs: tuple[Any, ...],
+    keywords: Mapping[str, Any],
+    symbols: Mapping[str, sympy.Expr],
+) -> None:
+    calls = numbers.recurrence.calls
     script = chain(
         ((call, 0) for call in calls if not call.is_in_loop),
         ((call, step) for step in range(_STEPS) for call in calls if call.is_in_loop),
@@ -107,24 +131,20 @@ def rehearse(
         return round(float(value)) if getattr(keywords[name], "is_integer", False) else value
 
     assert theorem.algorithm is not None
-    try:
-        with np.errstate(all="ignore"):
-            outputs: Iterator[Any] = theorem.algorithm(
-                *map(real, inputs), **{name: parameter(name) for name in keywords}
-            )
-            for step, output in zip(count(), islice(outputs, _STEPS)):
-                is_dict = isinstance(loop.yielded, dict)
-                for name, wanted in loop.yielded.items() if is_dict else [(None, loop.yielded)]:
-                    if name is None or isinstance(wanted, Vector):
-                        _compare(output[name] if is_dict else output, numbers.of(wanted, step))
-    except (ArithmeticError, ValueError):
-        return  # these values of the symbols are outside the statement's range
-    except (TypeError, AttributeError, KeyError, RuntimeError, StopIteration) as error:
-        raise NoProofError(f"{_DIFFERS} ({error!r})") from None
+    outputs: Iterator[Any] = theorem.algorithm(
+        *map(real, inputs), **{name: parameter(name) for name in keywords}
+    )
+    for step, output in zip(count(), islice(outputs, _STEPS)):
+        is_dict = isinstance(loop.yielded, dict)
+        for name, wanted in loop.yielded.items() if is_dict else [(None, loop.yielded)]:
+            if name is None or isinstance(wanted, Vector):
+                _compare(output[name] if is_dict else output, numbers.of(wanted, step))
 
 
 def _compare(real: Any, read: Any) -> None:
     pairs = zip(real, read, strict=True) if isinstance(read, tuple) else [(real, read)]
     for a, b in pairs:
-        if np.isfinite(b).all() and not np.allclose(a, b, rtol=1e-9, atol=1e-9 * np.abs(b).max()):
+        if not np.isfinite(b).all():
+            raise FloatingPointError
+        if not np.allclose(a, b, rtol=1e-9, atol=1e-9 * np.abs(b).max()):
             raise NoProofError(_DIFFERS)
