@@ -120,7 +120,7 @@ FAILING = {
         algorithm=stepping(lambda f, x: 1 / 0)
     ),
     "the quantity q raised IndexError": lambda: measuring(lambda run: run.x[99]),
-    "; it has: ": lambda: measuring(lambda run: run.xs),
+    "; did you mean x": lambda: measuring(lambda run: run.xs),
     "run.at has: d, L, R, T": lambda: measuring(lambda run: run.at["mu"]),
     "the quantity q gave None; return a number": lambda: measuring(lambda run: None),
     'read a symbol as run.at["L"]': lambda: measuring(lambda run: L * run.x[0]),

@@ -7,6 +7,8 @@ import pytest
 from sympy import Sum, Symbol, log, sqrt
 
 from tightbound import (
+    AtLeast,
+    AtMost,
     ClaimError,
     Theorem,
     any_sequence,
@@ -27,6 +29,8 @@ from tightbound.problems import (
     first,
     gap,
     mean,
+    minimum,
+    state,
 )
 from tightbound.symbols import L, R, T, d, delta, gamma, mu, rho, t
 from tightbound.verification.replay import replay
@@ -316,3 +320,65 @@ def test_rounding_that_plain_code_amplifies_refutes_nothing():
     descends = {"measure": gap, "bound": 1.01 * gap.of(first)}
     theorem = Theorem("descends", given=given, algorithm=exact_steps, at=at, **descends)
     assert check(theorem, effort="quick").verdict == "upheld"
+
+
+def polyak(f, x, least, L):
+    s = 1 / L
+    while True:
+        g = f.grad(x)
+        if g @ g > 0:
+            s = (f(x) - least) / (g @ g)
+            x = x - s * g
+        yield {"x": x, "s": s}
+
+
+@pytest.mark.parametrize(
+    "claim",
+    [AtLeast(state("s"), 1 / (2 * L)), AtMost(1 / (2 * L), state("s"))],
+    ids=["on the left", "on the right"],
+)
+def test_a_tight_bound_that_many_digits_exceed_by_their_own_rounding_is_not_refuted(claim):
+    """‖∇f‖² ≤ 2L(f − f*), with equality on x²/2."""
+    given, params = SmoothConvex(L, R), {"least": minimum}
+    theorem = Theorem("true", given=given, algorithm=polyak, params=params, claim=claim)
+    verdicts = {check(theorem, effort="quick", seed=seed).verdict for seed in range(4)}
+    assert verdicts <= {"upheld", "inconclusive"}
+
+
+def backtracking(kind, least_step):
+    def armijo(f, x, L):
+        s = 4 / L
+        while True:
+            g, value = f.grad(x), f(x)
+            while f(x - s * g) > value - s / 2 * (g @ g):
+                s /= 2
+            x = np.asarray(x - s * g, kind)
+            yield {"x": x, "s": s}
+
+    claim, given = AtLeast(state("s"), least_step), SmoothConvex(1, 1)
+    return Theorem("armijo", given=given, algorithm=armijo, claim=claim, at={T: (1, 5), d: 1})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("kind", "seed"), [(None, 0), (np.float64, 3)], ids=["many digits", "cast to floats"]
+)
+def test_a_comparison_of_values_that_rounding_has_merged_is_no_tie(kind, seed):
+    """By the descent lemma every step of at most 1/L is accepted, and on x²/2 no longer one."""
+    true = check(backtracking(kind, 0.5), effort="quick", seed=seed)
+    assert true.verdict in ("upheld", "inconclusive")
+    assert check(backtracking(kind, 1.01), effort="quick").verdict == "refuted"
+
+
+@pytest.mark.parametrize(("share", "verdict"), [(1, "upheld"), (0.99, "refuted")])
+def test_exact_line_search_on_quadratics_meets_the_bound_of_kantorovich(share, verdict):
+    def steepest_descent(f, x):
+        while True:
+            x = f.line_search(x, f.grad(x))
+            yield x
+
+    given, bound = Quadratic(SmoothStronglyConvex(3, 1, 1)), share / 4 * gap.of(first)
+    theorem = Theorem(
+        "t", given=given, algorithm=steepest_descent, measure=gap, bound=bound, at={T: 1}
+    )
+    assert check(theorem, effort="quick").verdict == verdict

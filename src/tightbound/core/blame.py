@@ -5,6 +5,7 @@ import sysconfig
 import traceback
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
+from difflib import get_close_matches
 from pathlib import Path
 
 from tightbound.core.errors import ClaimError, UnsuitableError, UnusableOutputError
@@ -14,6 +15,7 @@ _LIBRARIES = map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
 _INSTALLED = (str(Path(__file__).parents[1]) + os.sep, *_LIBRARIES, "<frozen")
 _STEP = "_tightbound_step"
 _LONGEST = 1000  # characters of an exception's own text
+_MOST_NAMES = 16  # an object with more is mostly the engine's
 
 
 def is_users_file(name: str) -> bool:
@@ -42,8 +44,11 @@ def _instead(error: BaseException) -> str:
     module = type(asked).__module__
     if is_users_module(module, ("tightbound",)):
         return ""
-    names = ", ".join(name for name in dir(asked) if not name.startswith("_"))
-    return f"; it has: {names}" if names else ""
+    names = [name for name in dir(asked) if not name.startswith("_")]
+    if len(names) > _MOST_NAMES:
+        nearest = get_close_matches(str(getattr(error, "name", "")), names, n=2, cutoff=0.5)
+        return f"; did you mean {' or '.join(nearest)}?" if nearest else ""
+    return f"; it has: {', '.join(names)}" if names else ""
 
 
 def note_step(error: Exception, step: int) -> None:

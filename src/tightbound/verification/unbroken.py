@@ -78,7 +78,8 @@ def why_doubtful(judge: Judge) -> str:
         names = ", ".join(sorted(quantity.name for quantity in judge.runner.own_quantities))
         return (
             f"the bound was exceeded only where rounding decides a comparison in {names}; "
-            "measure by how much it fails, as in max(b - a), and not how often"
+            "measure by how much it fails, as in max(b - a), and not as a count or as a "
+            "quotient of numbers that vanish"
         )
     return (
         "the bound was exceeded, by an amount that 16-bit arithmetic may or may not explain; "

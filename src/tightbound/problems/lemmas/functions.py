@@ -24,6 +24,7 @@ from tightbound.problems.first_order.smooth_convex import (
     strengthened,
 )
 from tightbound.problems.first_order.smooth_nonconvex import cosine, gaussian_well
+from tightbound.problems.first_order.trajectory import ConvexOracle
 
 _LEAST = "least curvature of φ"
 
@@ -196,6 +197,8 @@ class Quadratic(Variation, built_in=True):
         if not names:
             raise ClaimError(f"{functions!r} has no quadratics; use a smooth class")
         self.families = MappingProxyType({name: self.families[name] for name in names})
+        if functions.oracle is ConvexOracle:
+            self.oracle = ConvexOracle
 
     def promises(self) -> Sequence[str]:
         return ["f is quadratic.", *super().promises()]

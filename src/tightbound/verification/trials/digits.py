@@ -24,6 +24,7 @@ from tightbound.vmap.stand_ins import rebound
 _DIGITS = 50  # and one for each step, which may amplify rounding tenfold
 _FOR_AN_ALARM, _FOR_A_WITNESS = 2000, 200_000  # the most array entries
 _NEIGHBOURS = 4
+_BESIDE = 1e-8  # a relative move that is far beyond rounding, and keeps nearly any excess
 _GRIDS = (0.3, 0.7, 1.9)  # of the rounding allowance
 _FAR, _STEADY = 1e4, 100  # times the rounding allowance
 
@@ -83,7 +84,7 @@ class FineRerun:
         """An alarm of the search, which then goes on. None if it was not rerun."""
         if not self._applies or self._in_floats.is_trusted or self._in_floats.own_quantities:
             return None
-        if (fine := self._rerun(example, _FOR_AN_ALARM)) is None:
+        if (fine := self._rerun(example, _FOR_AN_ALARM, self._digits(example))) is None:
             return None
         self.cleared += fine.meets_bound
         return fine.meets_bound
@@ -95,26 +96,46 @@ class FineRerun:
         if self._rests_on_a_residue(example):
             return "not where the oracle's answers that are 0 but for rounding are made 0"
         drift = self._drift(example)
-        drifts = drift is not None and drift.outgrows(_FAR) and not drift.begins_with_a_tie()
-        fine = self._rerun(example, _FOR_A_WITNESS) if drifts or is_in_floats else None
+        drifts = drift is not None and drift.outgrows(_FAR)
+        is_tie = drift is not None and drifts and drift.begins_with_a_tie()
+        # Superlinear convergence uses up any few digits within a step.
+        fine = (drifts or is_in_floats) and self._rerun(example, _FOR_A_WITNESS, MOST_DIGITS)
         if fine and fine.meets_bound:
             return "the same run meets it with many digits"
-        if not drifts:
+        if fine and self._are_one_run(self._in_floats.run(example), fine.scope):
             return ""
-        # Many digits may drift too, only later. Then half as many go another way.
-        coarse = fine and self._rerun(example, _FOR_A_WITNESS, share=0.5)
-        if fine and coarse and Drift(self._in_floats, [fine.scope, coarse.scope]).is_negligible():
-            return ""
-        return "runs that differ only by rounding drift far apart on the way"
+        if is_tie:
+            stands = self._fails_beside_the_tie(example)
+        elif fine:  # Many digits may drift too, only later. Then fewer go another way.
+            coarse = self._rerun(example, _FOR_A_WITNESS, self._digits(example) // 2)
+            stands = bool(
+                coarse and Drift(self._in_floats, [fine.scope, coarse.scope]).is_negligible()
+            )
+        else:
+            stands = not drifts
+        return "" if stands else "runs that differ only by rounding drift far apart on the way"
 
-    def _rerun(self, example: Example, most_entries: int, share: float = 1) -> _Rerun | None:
+    def _are_one_run(self, in_floats: Scope, fine: Scope) -> bool:
+        return not Drift(self._in_floats, [in_floats, fine]).outgrows(_FAR)
+
+    def _fails_beside_the_tie(self, example: Example) -> bool:
+        """A small move settles a true tie, but not numbers that rounding has merged."""
+        runner, rng = self._in_floats, np.random.default_rng(0)
+        with suppress(Exception, SystemExit):
+            moved = (perturbed(runner, example, _BESIDE, rng) for _ in range(_NEIGHBOURS))
+            return any(runner.read(e).score > 0 and self.is_steady(e) for e in moved)
+        return False
+
+    def _digits(self, example: Example) -> int:
+        return min(_DIGITS + steps_of(self._theorem, example.sizes), MOST_DIGITS)
+
+    def _rerun(self, example: Example, most_entries: int, digits: int) -> _Rerun | None:
         """None if it cannot be made, or is over the bound after a cast that may have caused it."""
         steps, given = steps_of(self._theorem, example.sizes), self._theorem.given
         if not given.precise or given.cost(steps, example.sizes) > most_entries:
             return None
         with suppress(Exception, SystemExit):
             if example.family in given.families and self._runner.is_marked:
-                digits = int(share * min(_DIGITS + steps, MOST_DIGITS))
                 arithmetic, casts = _noting_casts(digits)
                 casts.clear()
                 scope = self._runner.run(example, arithmetic)

@@ -8,20 +8,21 @@ from itertools import pairwise
 import numpy as np
 
 from tightbound.core.arithmetic import as_float
+from tightbound.core.quantity import depends_on_run
 from tightbound.core.scope import Scope
 from tightbound.verification.trials.runner import Runner
 
 _COMPARED = 2000  # steps
-_APART, _LEAP, _JUMP = 10, 1e3, 1e7  # times the measure's rounding allowance
+_APART, _LEAP, _JUMP = 10, 1e3, 1e7  # times the rounding allowance
 
 
 class Drift:
     """The first of the runs is over the bound."""
 
     def __init__(self, runner: Runner, runs: Sequence[Scope]) -> None:
-        self._runs, self._measure = runs, runner.theorem.claim.measure
-        evaluation, self._last = runner.judge(runs[0]), runs[0].run.steps
-        self._excess = abs(evaluation.measured - evaluation.bound)
+        self._runner, self._runs, claim = runner, runs, runner.theorem.claim
+        self._sides = [side for side in (claim.measure, claim.bound) if depends_on_run(side)]
+        self._excess, self._last = self._excess_of(runs[0]), runs[0].run.steps
         self._stride = self._last // _COMPARED + 1
         self._steps = range(self._last, 0, -self._stride)[::-1]
         self._spread = cache(self._spread_and_allowance)
@@ -32,7 +33,10 @@ class Drift:
         return any(spread > min(allowances * error, self._excess / 10) for spread, error in each)
 
     def is_negligible(self) -> bool:
-        return all(self._spread(step)[0] <= 1e-9 * self._excess for step in self._steps)
+        """Where a bound is tight, a run with many digits may exceed it by its own rounding."""
+        spreads = [np.ptp([self._excess_of(run) for run in self._runs])]
+        spreads += [self._spread(step)[0] for step in self._steps]
+        return self._excess > 0 and all(spread <= 1e-9 * self._excess for spread in spreads)
 
     def leaps(self) -> bool:
         """Whether they part much further from one compared step to the next."""
@@ -46,13 +50,19 @@ class Drift:
         spread, allowance = self._spread(first)
         return spread > _JUMP * allowance
 
+    def _excess_of(self, run: Scope) -> float:
+        evaluation = self._runner.judge(run)
+        return float(abs(evaluation.measured - evaluation.bound))
+
     def _are_apart(self, step: int) -> bool:
         spread, allowance = self._spread(step)
         return spread > _APART * allowance
 
     def _spread_and_allowance(self, step: int) -> tuple[float, float]:
-        with suppress(Exception):  # a measure need not have a value at every step
-            each = [run.earlier(self._last - step).evaluate(self._measure) for run in self._runs]
-            spread = np.ptp([as_float(measure.value) for measure in each], axis=0)
-            return float(np.max(spread)), float(np.max(each[0].error))
-        return 0.0, 0.0
+        spread = allowance = 0.0
+        for side in self._sides:
+            with suppress(Exception):  # a side need not have a value at every step
+                each = [run.earlier(self._last - step).evaluate(side) for run in self._runs]
+                spread += float(np.max(np.ptp([as_float(one.value) for one in each], axis=0)))
+                allowance += float(np.max(each[0].error))
+        return spread, allowance
