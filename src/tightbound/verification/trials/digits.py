@@ -138,6 +138,8 @@ class FineRerun:
             if example.family in given.families and self._runner.is_marked:
                 arithmetic, casts = _noting_casts(digits)
                 casts.clear()
+                # Many digits never underflow, so a loop that halves a step may never end.
+                self._runner.time_share = 0.1 if most_entries == _FOR_AN_ALARM else 1
                 scope = self._runner.run(example, arithmetic)
                 evaluation, started = self._runner.judge(scope), scope.run.setup.started
                 is_over = bool(evaluation.score > 0)

@@ -113,6 +113,8 @@ class Runner:
 
     is_exact_mean = False  # whether it averages all outcomes, so that no seed matters
 
+    time_share = 1.0  # of the limit on a run
+
     def __init__(self, theorem: Theorem) -> None:
         self.theorem, given, algorithm = theorem, theorem.given, theorem.algorithm
         formulas = [value for value in theorem.params.values() if isinstance(value, sympy.Basic)]
@@ -200,7 +202,8 @@ class Runner:
         if self.is_trusted:
             return Scope(setup.at, arithmetic, self.theorem.given.run(setup))
         try:
-            with self.surroundings.seeded(example.seed), watched(self.theorem, example):
+            watch = watched(self.theorem, example, self.time_share)
+            with self.surroundings.seeded(example.seed), watch:
                 return Scope(setup.at, arithmetic, self.theorem.given.run(setup))
         except Overtime:
             raise RunError(overtime_reason(host.get().time_limit), example, True) from None

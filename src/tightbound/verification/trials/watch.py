@@ -67,12 +67,15 @@ _watchdog: list[threading.Thread] = []
 
 
 @contextmanager
-def watched(theorem: Theorem, example: Example) -> Iterator[None]:
+def watched(theorem: Theorem, example: Example, share: float = 1) -> Iterator[None]:
+    """`share` is how much of the time limit the run may take."""
     present, thread = host.get(), threading.get_ident()
     present.running(theorem, example.select(0) if example.batch else example)
     with _lock:
         # A batch that is slow is run again one by one, and only that decides.
-        _deadlines[thread] = _stopwatch.seconds() + present.time_limit / (4 if example.batch else 1)
+        _deadlines[thread] = _stopwatch.seconds() + share * present.time_limit / (
+            4 if example.batch else 1
+        )
         if not any(dog.is_alive() for dog in _watchdog):
             _watchdog[:] = [threading.Thread(target=_watch, daemon=True)]
             _watchdog[0].start()
