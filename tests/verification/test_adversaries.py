@@ -370,6 +370,53 @@ def test_a_comparison_of_values_that_rounding_has_merged_is_no_tie(kind, seed):
     assert check(backtracking(kind, 1.01), effort="quick").verdict == "refuted"
 
 
+def test_a_test_that_holds_with_equality_is_not_left_to_rounding():
+    def orthogonal_gradients(f, x):
+        """Counts the exact steps after which Powell's test would restart."""
+        restarts = 0
+        while True:
+            g = f.grad(x)
+            if (curvature := g @ f.hessian(x) @ g) > 0:
+                x = x - (g @ g) / curvature * g
+                new = g - (g @ g) / curvature * (f.hessian(x) @ g)
+                restarts += bool(abs(new @ g) > 0.2 * (new @ new))
+            yield {"x": x, "restarts": restarts}
+
+    given, claim = Quadratic(SmoothStronglyConvex(L, mu, R)), AtMost(state("restarts"), 0)
+    theorem = Theorem("t", given=given, algorithm=orthogonal_gradients, claim=claim, at={T: 1})
+    verdicts = {check(theorem, effort="quick", seed=seed).verdict for seed in range(3)}
+    assert verdicts <= {"upheld", "inconclusive"}
+
+
+CASTING = """
+    import numpy as np
+    from tightbound import AtLeast, Theorem
+    from tightbound.problems import SmoothConvex, state
+    from tightbound.symbols import L, R, T
+
+    def armijo(f, x, L):
+        s = 1 / L
+        while True:
+            g = np.asarray(f.grad(x), dtype=np.float64)
+            for _ in range(30):
+                if f(x - s * g) <= f(x) - s / 2 * (g @ g):
+                    break
+                s /= 2
+            x = x - s * g
+            yield {"x": x, "s": s}
+
+    given, kept = SmoothConvex(L, R), AtLeast(state("s"), 1 / L)
+    claim = Theorem("U2", given=given, algorithm=armijo, claim=kept, at={T: (1, 3)})
+"""
+
+
+@pytest.mark.slow
+def test_a_cast_in_a_claim_file_is_noticed(cli, write):
+    """The descent lemma accepts 1/L, with equality on Lx²/2."""
+    out = cli("verify", write("casting.py", CASTING), "--seed", 1, "--jobs", 1).out
+    assert "1 inconclusive" in out or "1 upheld" in out
+
+
 @pytest.mark.parametrize(("share", "verdict"), [(1, "upheld"), (0.99, "refuted")])
 def test_exact_line_search_on_quadratics_meets_the_bound_of_kantorovich(share, verdict):
     def steepest_descent(f, x):

@@ -50,6 +50,7 @@ class ProblemClass:
     random = False  # whether the run loop draws from `setup.rng`
     batched = False  # whether families and the run loop accept a batch of instances
     precise = False  # whether they also accept rationals and many-digit floats
+    measures_rounding = False  # whether its claims allow for amplified rounding themselves
     exhaustive = False  # whether the families draw whole numbers only, and so list every instance
     rational_steps = 6  # the longest run to redo in rationals, whose digits may double each step
     own_families: frozenset[str] = frozenset()  # those that a user gave to a built-in class

@@ -107,6 +107,8 @@ rounding = quantity(
 class Compared(ProblemClass, built_in=True):
     """The instances of another class, for a `Twins`."""
 
+    measures_rounding = True
+
     def __init__(self, given: ProblemClass) -> None:
         self.given = given
         self.constants, self.families, self.inputs = given.constants, given.families, given.inputs

@@ -1,14 +1,13 @@
 """Clears code of an excess that only amplified rounding made, by rerunning it finely."""
 
-import sys
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, cached_property, wraps
+from functools import cached_property, wraps
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from tightbound.core.arithmetic import EPS, Arithmetic, is_exact, with_digits
+from tightbound.core.arithmetic import EPS, is_exact
 from tightbound.core.blur import Blur
 from tightbound.core.eventually import Eventually
 from tightbound.core.rounded import ROUNDING
@@ -18,6 +17,7 @@ from tightbound.verification.trials.confirm import MOST_DIGITS, perturbed
 from tightbound.verification.trials.drift import Drift
 from tightbound.verification.trials.evaluation import Status
 from tightbound.verification.trials.example import Example
+from tightbound.verification.trials.nearly_exact import nearly_exact
 from tightbound.verification.trials.runner import Runner, steps_of
 from tightbound.vmap.stand_ins import rebound
 
@@ -48,23 +48,6 @@ class _Real(metaclass=_KeepingDigits):
     dtype = np.dtype(object)
 
 
-@cache
-def _noting_casts(digits: int) -> tuple[Arithmetic, set[str]]:
-    """With the other modules that have made floats of its numbers. No later number shows that."""
-    arithmetic, casts = with_digits.__wrapped__(digits), set[str]()
-    kind = type(arithmetic.ratio(1, 1))  # mpmath makes a class for each precision
-    to_float = kind.__float__
-
-    def noted(number: Any) -> Any:
-        module = str(sys._getframe(1).f_globals.get("__name__"))
-        if module.partition(".")[0] not in ("tightbound", "mpmath"):
-            casts.add(module)
-        return to_float(number)
-
-    kind.__float__ = noted
-    return arithmetic, casts
-
-
 class FineRerun:
     """Code that makes floats other than by `float`, or fails on other numbers, cannot be rerun."""
 
@@ -78,6 +61,7 @@ class FineRerun:
             and not (theorem.exists or theorem.given.random or "rng" in theorem.keywords)
             and callable(theorem.algorithm)
             and not isinstance(theorem.algorithm, type)
+            and not theorem.given.measures_rounding
         )
 
     def clears(self, example: Example) -> bool | None:
@@ -136,7 +120,7 @@ class FineRerun:
             return None
         with suppress(Exception, SystemExit):
             if example.family in given.families and self._runner.is_marked:
-                arithmetic, casts = _noting_casts(digits)
+                arithmetic, casts = nearly_exact(digits)
                 casts.clear()
                 # Many digits never underflow, so a loop that halves a step may never end.
                 self._runner.time_share = 0.1 if most_entries == _FOR_AN_ALARM else 1
