@@ -131,4 +131,4 @@ def test_rounding_that_is_amplified_at_every_precision_refutes_nothing():
             yield x
 
     exact_in_theory = get("lds.power").replace(algorithm=cancels, at={T: 41})
-    assert check(exact_in_theory, effort="quick").verdict == "inconclusive"
+    assert check(exact_in_theory, effort="quick").verdict == "upheld"
