@@ -86,15 +86,11 @@ def _with_many_digits(
     digits = min(30 + math.ceil(math.log10(max(cancellation, 1))), MOST_DIGITS)
     # An unstable run can amplify rounding at any fixed precision, so two must agree.
     coarse, fine = (runner.judge(runner.run(example, with_digits(n))) for n in (digits, 2 * digits))
-    drift = abs(_excess(coarse) - _excess(fine))
+    drift = abs(coarse.excess - fine.excess)
     # An excess that floats cannot show is not the one that raised the alarm.
-    if not coarse.score > 0 or _excess(fine) == 0 or drift > 1e-6 * _excess(fine):
+    if not coarse.score > 0 or fine.excess == 0 or drift > 1e-6 * fine.excess:
         return None
     return _confirmed(fine, f"rerun with {digits} and {2 * digits} digits")
-
-
-def _excess(evaluation: Evaluation) -> Array:
-    return abs(evaluation.measured - evaluation.bound)
 
 
 def _under_perturbation(
@@ -108,7 +104,7 @@ def _under_perturbation(
         return None
     if not runner.is_trusted and _is_decided_by_rounding(runner, example, evaluations, eps):
         return None
-    excesses = np.array([_excess(other) for other in evaluations])
+    excesses = np.array([other.excess for other in evaluations])
     # Amplified rounding is erratic, and of any size. So is chaos, but more digits do not calm it.
     is_chaos = is_over_finely and excesses.min() >= 1e9 * evaluation.error
     if np.ptp(excesses) > excesses.min() and not is_chaos:

@@ -68,7 +68,9 @@ class FineRerun:
         """An alarm of the search, which then goes on. None if it was not rerun."""
         if not self._applies or self._in_floats.is_trusted or self._in_floats.own_quantities:
             return None
-        if (fine := self._rerun(example, _FOR_AN_ALARM, self._digits(example))) is None:
+        # Many digits never underflow, so a loop that halves a step may never end.
+        fine = self._rerun(example, _FOR_AN_ALARM, self._digits(example), time_share=0.1)
+        if fine is None:
             return None
         self.cleared += fine.meets_bound
         return fine.meets_bound
@@ -113,7 +115,9 @@ class FineRerun:
     def _digits(self, example: Example) -> int:
         return min(_DIGITS + steps_of(self._theorem, example.sizes), MOST_DIGITS)
 
-    def _rerun(self, example: Example, most_entries: int, digits: int) -> _Rerun | None:
+    def _rerun(
+        self, example: Example, most_entries: int, digits: int, time_share: float = 1
+    ) -> _Rerun | None:
         """None if it cannot be made, or is over the bound after a cast that may have caused it."""
         steps, given = steps_of(self._theorem, example.sizes), self._theorem.given
         if not given.precise or given.cost(steps, example.sizes) > most_entries:
@@ -122,8 +126,7 @@ class FineRerun:
             if example.family in given.families and self._runner.is_marked:
                 arithmetic, casts = nearly_exact(digits)
                 casts.clear()
-                # Many digits never underflow, so a loop that halves a step may never end.
-                self._runner.time_share = 0.1 if most_entries == _FOR_AN_ALARM else 1
+                self._runner.time_share = time_share
                 scope = self._runner.run(example, arithmetic)
                 evaluation, started = self._runner.judge(scope), scope.run.setup.started
                 is_over = bool(evaluation.score > 0)

@@ -22,7 +22,7 @@ class Drift:
     def __init__(self, runner: Runner, runs: Sequence[Scope]) -> None:
         self._runner, self._runs, claim = runner, runs, runner.theorem.claim
         self._sides = [side for side in (claim.measure, claim.bound) if depends_on_run(side)]
-        self._excess, self._last = self._excess_of(runs[0]), runs[0].run.steps
+        self._excess, self._last = float(runner.judge(runs[0]).excess), runs[0].run.steps
         self._stride = self._last // _COMPARED + 1
         self._steps = range(self._last, 0, -self._stride)[::-1]
         self._spread = cache(self._spread_and_allowance)
@@ -34,9 +34,12 @@ class Drift:
 
     def is_negligible(self) -> bool:
         """Where a bound is tight, a run with many digits may exceed it by its own rounding."""
-        spreads = [np.ptp([self._excess_of(run) for run in self._runs])]
-        spreads += [self._spread(step)[0] for step in self._steps]
-        return self._excess > 0 and all(spread <= 1e-9 * self._excess for spread in spreads)
+        most, others = 1e-9 * self._excess, map(self._runner.judge, self._runs[1:])
+        return (
+            self._excess > 0
+            and np.ptp([self._excess, *(other.excess for other in others)]) <= most
+            and all(self._spread(step)[0] <= most for step in self._steps)
+        )
 
     def leaps(self) -> bool:
         """Whether they part much further from one compared step to the next."""
@@ -49,10 +52,6 @@ class Drift:
         first = next(filter(self._are_apart, range(max(seen - self._stride, 0) + 1, seen)), seen)
         spread, allowance = self._spread(first)
         return spread > _JUMP * allowance
-
-    def _excess_of(self, run: Scope) -> float:
-        evaluation = self._runner.judge(run)
-        return float(abs(evaluation.measured - evaluation.bound))
 
     def _are_apart(self, step: int) -> bool:
         spread, allowance = self._spread(step)

@@ -38,6 +38,11 @@ class Evaluation(NamedTuple):
     ratio: Array  # NaN where it means nothing
     status: Array
 
+    @property
+    def excess(self) -> Array:
+        """How far apart the sides are."""
+        return abs(self.measured - self.bound)
+
     def select(self, columns: Array) -> "Evaluation":
         return Evaluation(*(field[columns] for field in self))
 

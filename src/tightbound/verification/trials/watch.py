@@ -73,9 +73,8 @@ def watched(theorem: Theorem, example: Example, share: float = 1) -> Iterator[No
     present.running(theorem, example.select(0) if example.batch else example)
     with _lock:
         # A batch that is slow is run again one by one, and only that decides.
-        _deadlines[thread] = _stopwatch.seconds() + share * present.time_limit / (
-            4 if example.batch else 1
-        )
+        allowed = share * present.time_limit / (4 if example.batch else 1)
+        _deadlines[thread] = _stopwatch.seconds() + allowed
         if not any(dog.is_alive() for dog in _watchdog):
             _watchdog[:] = [threading.Thread(target=_watch, daemon=True)]
             _watchdog[0].start()
